@@ -1,0 +1,55 @@
+# Every target takes PHP_CONFIG=/path/to/php-config. The PHPT targets take TESTS=<files or folders>.
+PHP_CONFIG ?= php-config
+TESTS ?= php-tests
+JOBS ?= $(shell nproc)
+MAKEFLAGS += --no-print-directory
+
+# All lazy: on a fresh machine there is no php-config until the packages are installed.
+php_config = $(shell command -v $(PHP_CONFIG))
+php_binary = $(shell $(PHP_CONFIG) --php-binary)
+php_beside = $(dir $(php_config))php
+php = $(shell [ $(php_beside) -ef $(php_binary) ] && echo $(php_beside) || echo $(php_binary))
+flavour = $(shell $(php) -n -r 'echo PHP_MAJOR_VERSION, ".", PHP_MINOR_VERSION, PHP_ZTS ? "-zts" : "";')
+target = $(CURDIR)/target/$(flavour)
+extension = $(target)/release/libphaenon.so
+extension_dir = $(INSTALL_ROOT)$(shell $(PHP_CONFIG) --extension-dir)
+cargo = PHP_CONFIG=$(php_config) PHP=$(php) CARGO_TARGET_DIR=$(target) cargo
+phpt = PHP_CONFIG=$(php_config) tools/phpt $(extension) -j$(JOBS)
+
+.PHONY: build ext-path install demo test lint cargo-test phpt test-jit test-xdebug test-valgrind
+.NOTPARALLEL:
+
+build: packages-build
+	@$(cargo) build --release $(cargo_flags)
+
+ext-path: cargo_flags = --quiet
+ext-path: build
+	@echo $(extension)
+
+# `install` replaces the file instead of writing into it, so running workers keep the old one.
+install: build
+	install -D -m 644 $(extension) $(extension_dir)/phaenon.so
+	@echo 'Now add extension=phaenon to your php.ini (`$(php) --ini` says where it is).'
+
+demo: build
+	@$(php) -n -d extension=$(extension) examples/demo.php
+
+test: packages-lint packages-test build
+	@tools/tally '$(MAKE) lint' '$(MAKE) cargo-test' '$(phpt) $(TESTS)'
+
+lint: packages-build packages-lint
+	cargo fmt --check
+	@$(cargo) clippy --release --all-targets -- -D warnings
+	phpcs
+
+cargo-test: packages-build
+	@$(cargo) test --release
+
+phpt: packages-test build
+	@tools/tally '$(phpt) $(TESTS)'
+
+test-jit test-xdebug test-valgrind: test-%: packages-test build
+	@tools/tally 'VARIANT=$* $(phpt) $(TESTS)'
+
+packages-%:
+	@PHP_CONFIG=$(PHP_CONFIG) tools/packages $*
