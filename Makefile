@@ -13,10 +13,11 @@ flavour = $(shell $(php) -n -r 'echo PHP_MAJOR_VERSION, ".", PHP_MINOR_VERSION, 
 target = $(CURDIR)/target/$(flavour)
 extension = $(target)/release/libphaenon.so
 extension_dir = $(INSTALL_ROOT)$(shell $(PHP_CONFIG) --extension-dir)
+version = $(shell sed -n 's/^version = "\(.*\)"/\1/p' Cargo.toml)
 cargo = PHP_CONFIG=$(php_config) PHP=$(php) CARGO_TARGET_DIR=$(target) cargo
 phpt = PHP_CONFIG=$(php_config) tools/phpt $(extension) -j$(JOBS)
 
-.PHONY: build ext-path install demo test lint cargo-test phpt test-jit test-xdebug test-valgrind
+.PHONY: build ext-path install dist demo stubs test lint cargo-test phpt test-jit test-xdebug test-valgrind
 .NOTPARALLEL:
 
 build: packages-build
@@ -28,8 +29,21 @@ ext-path: build
 
 # `install` replaces the file instead of writing into it, so running workers keep the old one.
 install: build
-	install -D -m 644 $(extension) $(extension_dir)/phaenon.so
+	$(if $(INSTALL_ROOT),,$(shell [ -w $(extension_dir) ] || command -v sudo)) \
+		install -D -m 644 $(extension) $(extension_dir)/phaenon.so
 	@echo 'Now add extension=phaenon to your php.ini (`$(php) --ini` says where it is).'
+
+dist: archive = phaenon-$(version)-php$(flavour)-linux-$(shell uname -m)
+dist: build
+	rm -rf dist/$(archive)
+	mkdir -p dist/$(archive)
+	strip --strip-debug -o dist/$(archive)/phaenon.so $(extension)
+	cp -r LICENSE docs examples stubs $(wildcard README.md) dist/$(archive)
+	tar -C dist --owner=0 --group=0 --remove-files -czf dist/$(archive).tar.gz $(archive)
+
+# Regenerates stubs/map.php and stubs/hooked.php from the catalog.
+stubs: build
+	$(php) -n -d extension=$(extension) tools/generate-stubs.php
 
 demo: build
 	@$(php) -n -d extension=$(extension) examples/demo.php

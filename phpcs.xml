@@ -1,7 +1,7 @@
 <?xml version="1.0"?>
 <ruleset name="Phaenon">
     <file>.</file>
-    <exclude-pattern type="relative">^(target|vendor|dist)/*</exclude-pattern>
+    <exclude-pattern type="relative">^(target|vendor|dist|pie)/*</exclude-pattern>
     <arg name="basepath" value="."/>
     <arg name="extensions" value="php,inc/php,phpt/php"/>
     <arg value="s"/>
