@@ -1,0 +1,91 @@
+--TEST--
+Closing a stream fails the calls that are parked in it
+--EXTENSIONS--
+openssl
+--FILE--
+<?php
+
+namespace Phaenon\Tests;
+
+use Phaenon\Concurrent\Scope;
+use phasync\hooked;
+
+require __DIR__ . '/../support/faults.php';
+
+$closing = fn ($call, $close = 'fclose') => function ($reader, $writer) use ($call, $close) {
+    $task = parked(fn () => $call($reader));
+    $closed = $close($reader);
+    $reusingTheNumber = [...pair(), ...pair()];
+    array_map(fn ($stream) => fwrite($stream, "not yours\n"), $reusingTheNumber);
+    return show($closed) . ", {$task->await()}";
+};
+$transports = ['tcp', 'unix', 'tls', 'pipe', 'fifo'];
+
+on_each($transports, [
+    'fread' => $closing(fn ($stream) => hooked\fread($stream, 10)),
+    'fgets, hooked fclose' => $closing(hooked\fgets(...), hooked\fclose(...)),
+    'fgets, pclose' => $closing(hooked\fgets(...), fn ($stream) => is_int(pclose($stream))),
+    'fgetcsv' => $closing(fn ($stream) => hooked\fgetcsv($stream, escape: '')),
+    'stream_get_contents' => $closing(hooked\stream_get_contents(...)),
+    'stream_copy_to_stream' => $closing(fn ($stream) => hooked\stream_copy_to_stream($stream, tmpfile())),
+    'the stream under a wrapper' => $closing(fn ($stream) => hooked\fgets(Relay::over($stream))),
+    'a wrapper' => fn ($reader, $writer) => $closing(hooked\fgets(...))(Relay::over($reader), $writer),
+    'a reader and those behind it' => function ($reader, $writer) {
+        $tasks = array_map(fn () => parked(fn () => hooked\fgets($reader)), range(1, 3));
+        fclose($reader);
+        return implode(', ', array_unique(Scope::all($tasks)));
+    },
+    'fwrite' => function ($reader, $writer) {
+        $task = parked(fn () => hooked\fwrite($writer, payload(FLOOD * 2)));
+        return show(fclose($writer)) . ", {$task->await()}";
+    },
+    'the target of a copy' => function ($reader, $writer) {
+        $target = tmpfile();
+        $task = parked(fn () => hooked\stream_copy_to_stream($reader, $target, 4));
+        Scope::spawn(fn () => fwrite($writer, 'data'));
+        return show(fclose($target)) . ", {$task->await()}";
+    },
+    'closed by two tasks' => function ($reader, $writer) {
+        $task = parked(fn () => hooked\fgets($reader));
+        $closes = Scope::map([1, 2], fn () => outcome(fn () => fclose($reader)));
+        sort($closes);
+        return implode(', ', $closes);
+    },
+]);
+on_each(['tcp', 'unix', 'fifo'], [
+    'stream_select' => function ($reader, $writer) {
+        $task = parked(function () use ($reader) {
+            [$read, $none] = [[$reader], null];
+            return @hooked\stream_select($read, $none, $none, null);
+        });
+        return show(fclose($reader)) . ', ' . ($task->await() === 'cancelled' ? 'hung' : 'woken');
+    },
+]);
+
+Scope::run(function () {
+    $server = listen()[0];
+    $task = parked(fn () => hooked\stream_socket_accept($server, -1));
+    echo 'stream_socket_accept: ', show(fclose($server)), ", {$task->await()}\n";
+
+    flock($holder = file_with(''), LOCK_EX);
+    $file = fopen(stream_get_meta_data($holder)['uri'], 'r');
+    $task = parked(fn () => hooked\flock($file, LOCK_EX));
+    echo 'flock: ', show(fclose($file)), ", {$task->await()}\n";
+}, timeout: 20);
+?>
+--EXPECT--
+fread: true, TypeError (closed stream)
+fgets, hooked fclose: true, TypeError (closed stream)
+fgets, pclose: true, TypeError (closed stream)
+fgetcsv: true, TypeError (closed stream)
+stream_get_contents: true, TypeError (closed stream)
+stream_copy_to_stream: true, TypeError (closed stream)
+the stream under a wrapper: true, TypeError (closed stream)
+a wrapper: true, TypeError (closed stream)
+a reader and those behind it: TypeError (closed stream)
+fwrite: true, TypeError (closed stream)
+the target of a copy: true, TypeError (closed stream)
+closed by two tasks: TypeError (closed stream), true
+stream_select: true, woken
+stream_socket_accept: true, TypeError (closed stream)
+flock: true, TypeError (closed stream)
