@@ -1,0 +1,78 @@
+//! Engine globals that belong to the code that is running, yet are not switched with a Fiber.
+
+use super::{bg, eg, fg, sys};
+use std::ffi::c_char;
+use std::{mem, ptr};
+
+macro_rules! ambient {
+    ($($name:ident: $type:ty = $globals:ident . $field:ident,)*) => {
+        /// Those globals, set aside while other code runs. Dropping this puts them back.
+        pub struct Ambient {
+            $($name: $type,)*
+        }
+
+        impl Ambient {
+            /// Leaves each global zero, which for all of them means "not in use".
+            #[inline]
+            pub fn set_aside() -> Self {
+                // SAFETY: plain swaps of this thread's globals, all of which are plain C data.
+                unsafe { Self { $($name: ptr::replace(&raw mut (*$globals()).$field, mem::zeroed()),)* } }
+            }
+
+            #[inline]
+            fn put_back(&self) {
+                // SAFETY: plain writes of what these globals held before.
+                unsafe { $((*$globals()).$field = self.$name;)* }
+            }
+        }
+    };
+}
+
+ambient! {
+    exception: *mut sys::zend_object = eg.exception,
+    thrown_at: *const sys::zend_op = eg.opline_before_exception,
+    // Constructors such as PDO's turn warnings into exceptions.
+    error_handling: sys::zend_error_handling_t = eg.error_handling,
+    exception_class: *mut sys::zend_class_entry = eg.exception_class,
+    waits_for_child: i32 = fg.pclose_wait,
+    wrapper_being_opened: *const c_char = fg.user_stream_current_filename,
+    host_buffer: *mut c_char = fg.tmp_host_buf,
+    host_buffer_length: usize = fg.tmp_host_buf_len,
+    // Hooked calls never park under these, but `await()` and the end of a scope must.
+    comparison: sys::zend_fcall_info = bg.user_compare_fci,
+    comparison_cache: sys::zend_fcall_info_cache = bg.user_compare_fci_cache,
+    serialize_lock: u32 = bg.serialize_lock,
+    serializing: sys::_php_basic_globals__bindgen_ty_1 = bg.serialize,
+    unserializing: sys::_php_basic_globals__bindgen_ty_2 = bg.unserialize,
+}
+
+impl Drop for Ambient {
+    #[inline]
+    fn drop(&mut self) {
+        // SAFETY: PHP keeps the last lookup's `malloc`ed buffer here, and nothing reads it again.
+        unsafe {
+            if !(*fg()).tmp_host_buf.is_null() {
+                libc::free((*fg()).tmp_host_buf.cast());
+            }
+        }
+        self.put_back();
+    }
+}
+
+/// The `error_reporting` level in force, which `@` lowers. Each Fiber has its own.
+#[derive(Clone, Copy)]
+pub struct ErrorReporting(i32);
+
+impl ErrorReporting {
+    #[inline]
+    pub fn current() -> Self {
+        // SAFETY: a plain read of this thread's globals.
+        Self(unsafe { (*eg()).error_reporting })
+    }
+
+    #[inline]
+    pub fn apply(self) {
+        // SAFETY: a plain write of this thread's globals.
+        unsafe { (*eg()).error_reporting = self.0 };
+    }
+}

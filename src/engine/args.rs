@@ -1,0 +1,152 @@
+//! The arguments of an internal function, checked as PHP checks its own.
+
+use super::frame::SLOTS;
+use super::{Class, Frame, PhpResult, Thrown, Value, fiber, sys};
+use std::ffi::CStr;
+
+/// The running call of an internal function. Not to be kept beyond its return.
+pub struct Args {
+    pub(super) call: *mut sys::zend_execute_data,
+    pub(super) result: *mut sys::zval,
+}
+
+impl Args {
+    /// # Safety
+    /// The two must be what the engine passed to a function's handler, which has not returned.
+    #[inline]
+    pub unsafe fn new(call: *mut sys::zend_execute_data, result: *mut sys::zval) -> Self {
+        Self { call, result }
+    }
+
+    #[inline]
+    pub fn frame(&self) -> Frame {
+        Frame::from_raw(self.call)
+    }
+
+    /// The tag of the function that was called.
+    ///
+    /// # Safety
+    /// It must be a native function with a tag of type `T`.
+    #[inline(always)]
+    pub unsafe fn tag_of_callee<T>(&self) -> &'static T {
+        // SAFETY: the caller's promise.
+        unsafe {
+            &*(*(*self.call).func).internal_function.reserved.get_unchecked(fiber::slot(fiber::Slot::Strand)).cast()
+        }
+    }
+
+    #[inline]
+    pub fn len(&self) -> usize {
+        // SAFETY: the frame is live, and keeps its argument count there.
+        unsafe { (*self.call).This.u2.num_args as usize }
+    }
+
+    /// The argument at `index`. One that was passed by reference may change when PHP code runs.
+    #[inline]
+    pub fn get(&self, index: usize) -> Option<&Value> {
+        // SAFETY: an internal call's arguments follow its frame, and live as long.
+        (index < self.len()).then(|| unsafe { Value::view(self.call.cast::<sys::zval>().add(SLOTS + index)) })
+    }
+
+    /// A required argument, of any type.
+    #[inline]
+    pub fn any(&self, index: usize) -> &Value {
+        self.get(index).expect("the count was checked")
+    }
+
+    /// An argument that was given and is not null.
+    #[inline]
+    pub fn optional(&self, index: usize) -> Option<&Value> {
+        self.get(index).filter(|value| !value.is_null())
+    }
+
+    #[inline]
+    pub(super) fn check_count(&self) -> PhpResult {
+        // SAFETY: the frame is live, and the engine's error reads only that.
+        unsafe {
+            let function = &(*(*self.call).func).common;
+            let (least, most) = (function.required_num_args, function.num_args);
+            if (least..=most).contains(&(self.len() as u32)) {
+                return Ok(());
+            }
+            sys::zend_wrong_parameters_count_error(least, most);
+        }
+        Thrown::check()
+    }
+
+    /// An error such as `f(): Argument #1 ($x) {complaint}`.
+    #[cold]
+    pub fn complain(&self, class: Class, index: usize, complaint: &str) -> Thrown {
+        // SAFETY: an internal function has a C string for the name of each parameter.
+        let name = unsafe {
+            let function = &(*(*self.call).func).internal_function;
+            assert!(index < function.num_args as usize);
+            CStr::from_ptr((*function.arg_info.add(index)).name).to_string_lossy()
+        };
+        let function = self.frame().name();
+        Thrown::new(class, &format!("{function}(): Argument #{} (${name}) {complaint}", index + 1))
+    }
+
+    #[cold]
+    pub fn wrong_type(&self, index: usize, expected: &str) -> Thrown {
+        Thrown::check().err().unwrap_or_else(|| {
+            let complaint = format!("must be of type {expected}, {} given", self.any(index).type_name());
+            self.complain(Class::type_error(), index, &complaint)
+        })
+    }
+
+    #[inline]
+    pub fn closure(&self, index: usize) -> PhpResult<&Value> {
+        let value = self.any(index);
+        value.is_a(Class::closure()).then_some(value).ok_or_else(|| self.wrong_type(index, "Closure"))
+    }
+
+    pub fn iterable(&self, index: usize) -> PhpResult<&Value> {
+        let value = self.any(index);
+        let is_iterable = value.is_array() || value.is_a(Class::traversable());
+        is_iterable.then_some(value).ok_or_else(|| self.wrong_type(index, "Traversable|array"))
+    }
+
+    /// A float, converted as the caller's `strict_types` allows. `expected` is for the error.
+    pub fn float(&self, index: usize, expected: &str) -> PhpResult<f64> {
+        let (value, mut converted) = (self.any(index), 0.0);
+        // SAFETY: the engine reads the argument and writes `converted`.
+        let convert = || {
+            unsafe { sys::zend_parse_arg_double_slow(value.raw(), &mut converted, index as u32 + 1) }
+                .then_some(converted)
+        };
+        value.as_float().or_else(convert).ok_or_else(|| self.wrong_type(index, expected))
+    }
+
+    /// An int, converted as the caller's `strict_types` allows. `expected` is for the error.
+    pub fn int(&self, index: usize, expected: &str) -> PhpResult<i64> {
+        let (value, mut converted) = (self.any(index), 0);
+        // SAFETY: the engine reads the argument and writes `converted`.
+        let convert = || {
+            unsafe { sys::zend_parse_arg_long_slow(value.raw(), &mut converted, index as u32 + 1) }.then_some(converted)
+        };
+        value.as_int().or_else(convert).ok_or_else(|| self.wrong_type(index, expected))
+    }
+
+    /// False only when the call is a statement of its own, whose result nothing can see.
+    #[inline]
+    pub fn result_is_used(&self) -> bool {
+        self.frame().caller().is_none_or(|caller| self.frame().is_callback() || caller.uses_result_of_call())
+    }
+
+    /// What the function has returned so far.
+    #[inline]
+    pub fn result(&self) -> &Value {
+        // SAFETY: the engine initialises the result before it calls a handler.
+        unsafe { Value::view(self.result) }
+    }
+
+    #[inline]
+    pub fn set_result(&mut self, value: Value) {
+        // SAFETY: the result slot is valid and owns its value.
+        unsafe {
+            sys::zval_ptr_dtor(self.result);
+            value.move_to(self.result);
+        }
+    }
+}

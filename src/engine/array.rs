@@ -1,0 +1,125 @@
+//! Building arrays, and walking any `iterable`.
+
+use super::{Class, PhpResult, Thrown, Value, sys};
+use std::ptr;
+
+/// An array that nobody else refers to yet.
+pub struct Array(Value);
+
+impl Array {
+    pub fn new() -> Self {
+        // SAFETY: we own the new array.
+        Self(unsafe { Value::own_array(sys::_zend_new_array_0()) })
+    }
+
+    fn table(&self) -> *mut sys::zend_array {
+        // SAFETY: `self.0` is an array.
+        unsafe { (*self.0.raw()).value.arr }
+    }
+
+    pub fn len(&self) -> usize {
+        // SAFETY: a plain read of our array.
+        unsafe { (*self.table()).nNumOfElements as usize }
+    }
+
+    pub fn push(&mut self, value: Value) {
+        self.set(&(self.len() as i64).into(), &value);
+    }
+
+    /// `$array[$key] = $value`, for an int or string key.
+    pub fn set(&mut self, key: &Value, value: &Value) {
+        // SAFETY: the array is ours alone, and the engine copies both values.
+        unsafe { sys::array_set_zval_key(self.table(), key.raw(), value.raw()) };
+    }
+}
+
+impl Default for Array {
+    fn default() -> Self {
+        Self::new()
+    }
+}
+
+impl From<Array> for Value {
+    fn from(array: Array) -> Self {
+        array.0
+    }
+}
+
+impl FromIterator<Value> for Array {
+    fn from_iter<T: IntoIterator<Item = Value>>(values: T) -> Self {
+        let mut array = Self::new();
+        values.into_iter().for_each(|value| array.push(value));
+        array
+    }
+}
+
+/// The keys and values of an array or `Traversable`, each drawn only when asked for.
+pub enum Items {
+    Array { array: Value, position: u32 },
+    Iterator { iterator: Value, started: bool },
+}
+
+impl Items {
+    /// `iterable` must be an array or a `Traversable`.
+    pub fn of(iterable: &Value) -> PhpResult<Self> {
+        if iterable.is_array() {
+            return Ok(Self::Array { array: iterable.clone(), position: 0 });
+        }
+        let class = iterable.class().filter(|class| class.extends(Class::traversable()));
+        let class = class.expect("an iterable").raw();
+        // SAFETY: a Traversable class has `get_iterator`, which throws or returns an object we own.
+        let iterator = unsafe {
+            let iterator = (*class).get_iterator.unwrap_unchecked()(class, iterable.raw(), 0);
+            (!iterator.is_null()).then(|| Value::own_object(iterator.cast()))
+        };
+        Thrown::check()?;
+        let iterator = iterator.ok_or_else(|| Thrown::error("The object did not create an Iterator"))?;
+        Ok(Self::Iterator { iterator, started: false })
+    }
+
+    /// The next key and value. May run PHP code, which may wait.
+    pub fn draw(&mut self) -> PhpResult<Option<(Value, Value)>> {
+        let mut key = Value::null();
+        match self {
+            // SAFETY: our reference keeps the array unchanged; the engine checks the position.
+            Self::Array { array, position } => unsafe {
+                let table = (*array.raw()).value.arr;
+                let item = sys::zend_hash_get_current_data_ex(table, position);
+                if item.is_null() {
+                    return Ok(None);
+                }
+                sys::zend_hash_get_current_key_zval_ex(table, key.raw_mut(), position);
+                sys::zend_hash_move_forward_ex(table, position);
+                Ok(Some((key, Value::view(item).clone())))
+            },
+            // SAFETY: follows the engine's protocol for `foreach`, checking for a throw at each step.
+            Self::Iterator { iterator, started } => unsafe {
+                let iterator = (*iterator.raw()).value.obj.cast::<sys::zend_object_iterator>();
+                let steps = *(*iterator).funcs;
+                let step = if ptr::replace(started, true) {
+                    (*iterator).index += 1;
+                    steps.move_forward
+                } else {
+                    (*iterator).index = 0;
+                    steps.rewind
+                };
+                step.inspect(|step| step(iterator));
+                Thrown::check()?;
+                let valid = steps.valid.is_some_and(|valid| valid(iterator) == sys::SUCCESS);
+                Thrown::check()?;
+                let item = steps.get_current_data.filter(|_| valid).map(|get| get(iterator));
+                Thrown::check()?;
+                let Some(item) = item.filter(|item| !item.is_null()) else {
+                    return Ok(None);
+                };
+                let item = Value::view(item).clone();
+                match steps.get_current_key {
+                    Some(get) => get(iterator, key.raw_mut()),
+                    None => key = ((*iterator).index as i64).into(),
+                }
+                Thrown::check()?;
+                Ok(Some((key, item)))
+            },
+        }
+    }
+}

@@ -1,0 +1,211 @@
+//! Exceptions as Rust errors, and holding back warnings.
+
+use super::{Class, PhpResult, Value, eg, pg, sys};
+use rustc_hash::FxHashSet;
+use std::{mem, ptr};
+
+/// What PHP code threw: a `Throwable`, or the internal object by which `exit()` and the destruction
+/// of a Fiber unwind the stack. One of the latter must always be thrown on.
+#[derive(Clone)]
+pub struct Thrown(Value);
+
+impl Thrown {
+    /// Takes the pending exception, if there is one.
+    #[inline]
+    pub fn check() -> PhpResult {
+        // SAFETY: a plain read of this thread's globals.
+        if unsafe { (*eg()).exception }.is_null() {
+            return Ok(());
+        }
+        Err(Self::take())
+    }
+
+    #[cold]
+    fn take() -> Self {
+        // SAFETY: the engine's reference passes to us. A frame that the throw sent to its handler
+        // goes back to where it was, as in `zend_clear_exception`.
+        unsafe {
+            let frame = (*eg()).current_execute_data;
+            if !frame.is_null() && (*frame).opline == (&raw const (*eg()).exception_op).cast() {
+                (*frame).opline = (*eg()).opline_before_exception;
+            }
+            Self(Value::own_object(ptr::replace(&raw mut (*eg()).exception, ptr::null_mut())))
+        }
+    }
+
+    /// `value`, if it is a `Throwable`.
+    pub fn from_value(value: Value) -> Option<Self> {
+        value.is_a(Class::throwable()).then_some(Self(value))
+    }
+
+    /// # Safety
+    /// `value` must be a `Throwable` or an exit object.
+    pub(super) unsafe fn from_engine(value: Value) -> Self {
+        Self(value)
+    }
+
+    /// An exception of a class whose constructor is not needed.
+    pub fn new(class: Class, message: &str) -> Self {
+        match class.allocate() {
+            Ok(object) => {
+                let thrown = Self(object);
+                thrown.set("message", &message.into());
+                thrown
+            }
+            Err(thrown) => thrown,
+        }
+    }
+
+    pub fn error(message: &str) -> Self {
+        Self::new(Class::error(), message)
+    }
+
+    pub fn fiber_error(message: &str) -> Self {
+        Self::new(Class::loaded("fibererror").unwrap_or(Class::error()), message)
+    }
+
+    pub fn internal_error() -> Self {
+        Self::error("Phaenon hit an internal error; its details are on standard error")
+    }
+
+    /// Unwinds a stack as `exit()` does: no `catch` or `finally` block runs.
+    pub fn exit() -> Self {
+        // SAFETY: we own the new object.
+        Self(unsafe { Value::own_object(sys::zend_create_unwind_exit()) })
+    }
+
+    fn object(&self) -> *mut sys::zend_object {
+        self.0.object().expect("only objects are thrown")
+    }
+
+    /// Whether this is no `Throwable`, but an exit or the destruction of a Fiber.
+    pub fn is_exit(&self) -> bool {
+        // SAFETY: both only compare the object's class.
+        unsafe { sys::zend_is_unwind_exit(self.object()) || sys::zend_is_graceful_exit(self.object()) }
+    }
+
+    pub fn value(&self) -> &Value {
+        &self.0
+    }
+
+    /// Makes this the pending exception.
+    pub fn throw(self) {
+        let object = self.object();
+        mem::forget(self);
+        // SAFETY: our reference passes to the engine.
+        unsafe { sys::zend_throw_exception_internal(object) };
+    }
+
+    fn base(&self) -> *mut sys::zend_class_entry {
+        let is_exception = self.0.is_a(Class::exception());
+        if is_exception { Class::exception() } else { Class::error() }.raw()
+    }
+
+    fn get(&self, name: &str) -> Value {
+        let mut spare = Value::null();
+        // SAFETY: returns the property, or `spare`; either is copied at once.
+        unsafe {
+            let (text, length) = (name.as_ptr().cast(), name.len());
+            Value::view(sys::zend_read_property(self.base(), self.object(), text, length, true, spare.raw_mut()))
+                .clone()
+        }
+    }
+
+    fn set(&self, name: &str, value: &Value) {
+        // SAFETY: the engine copies `value` into a declared property.
+        unsafe {
+            sys::zend_update_property(self.base(), self.object(), name.as_ptr().cast(), name.len(), value.raw());
+        }
+    }
+
+    pub fn message(&self) -> String {
+        String::from_utf8_lossy(self.get("message").as_bytes().unwrap_or_default()).into()
+    }
+
+    pub fn previous(&self) -> Option<Self> {
+        Self::from_value(self.get("previous"))
+    }
+
+    fn set_previous(&self, previous: Option<&Self>) {
+        self.set("previous", previous.map_or(&Value::null(), Self::value));
+    }
+
+    /// This exception, then its `previous` ones.
+    pub fn chain(&self) -> impl Iterator<Item = Self> + use<> {
+        // Reflection and `unserialize()` can tie a chain into a loop.
+        let mut seen = FxHashSet::default();
+        std::iter::successors(Some(self.clone()), Self::previous).take_while(move |link| seen.insert(link.0.identity()))
+    }
+
+    /// This one, with an earlier failure chained to it as by a `finally` block. An exit always wins.
+    #[cold]
+    pub fn superseding<T>(self, earlier: &PhpResult<T>) -> Self {
+        match earlier {
+            Err(exit) if exit.is_exit() => exit.clone(),
+            Err(earlier) if !self.is_exit() => self.with_failures([earlier.clone()]),
+            _ => self,
+        }
+    }
+
+    /// Appends `others` and their own chains to the `previous` chain, each exception once.
+    pub fn with_failures(self, others: impl IntoIterator<Item = Self>) -> Self {
+        let mut chained: FxHashSet<_> = self.chain().map(|link| link.0.identity()).collect();
+        let mut last = self.chain().last().unwrap_or_else(|| self.clone());
+        for other in others {
+            let links: Vec<_> = other.chain().filter(|link| chained.insert(link.0.identity())).collect();
+            for link in links {
+                last.set_previous(Some(&link));
+                // Its own previous one may be in the chain already, which would close a loop.
+                link.set_previous(None);
+                last = link;
+            }
+        }
+        self
+    }
+}
+
+/// While this lives, warnings reach no handler, no log and not `error_get_last()`.
+pub struct HeldWarnings {
+    reporting: i32,
+    handler_mask: i32,
+    last: (i32, i32, *mut sys::zend_string, *mut sys::zend_string),
+}
+
+impl HeldWarnings {
+    pub fn new() -> Self {
+        // SAFETY: plain swaps of this thread's globals; the two strings pass to us.
+        unsafe {
+            Self {
+                reporting: ptr::replace(
+                    &raw mut (*eg()).error_reporting,
+                    (*eg()).error_reporting & sys::E_ERROR as i32,
+                ),
+                handler_mask: ptr::replace(&raw mut (*eg()).user_error_handler_error_reporting, 0),
+                last: (
+                    (*pg()).last_error_type,
+                    (*pg()).last_error_lineno,
+                    ptr::replace(&raw mut (*pg()).last_error_message, ptr::null_mut()),
+                    ptr::replace(&raw mut (*pg()).last_error_file, ptr::null_mut()),
+                ),
+            }
+        }
+    }
+}
+
+impl Drop for HeldWarnings {
+    fn drop(&mut self) {
+        // SAFETY: the globals own the strings of a warning held back, and get ours again.
+        unsafe {
+            for string in [(*pg()).last_error_message, (*pg()).last_error_file] {
+                if !string.is_null() {
+                    let shared = Value::share_string(string);
+                    sys::zval_ptr_dtor(shared.raw());
+                }
+            }
+            (*eg()).error_reporting = self.reporting;
+            (*eg()).user_error_handler_error_reporting = self.handler_mask;
+            ((*pg()).last_error_type, (*pg()).last_error_lineno, (*pg()).last_error_message, (*pg()).last_error_file) =
+                self.last;
+        }
+    }
+}

@@ -1,0 +1,223 @@
+//! Native functions: finding them, tagging them, replacing their handlers and giving them twins.
+
+use super::class::find_pointer;
+use super::method::Handler;
+use super::value::{call_function, string_bytes};
+use super::{Args, Class, PhpResult, Value, cg, fiber, sys};
+use std::ptr::{self, NonNull};
+
+#[derive(Clone, Copy)]
+pub struct Function(NonNull<sys::zend_function>);
+
+/// The pointers in one of the engine's tables, with their keys.
+///
+/// # Safety
+/// `table` must hold pointers to `T` under string keys, and not change during the walk.
+unsafe fn pointers<T>(table: *const sys::HashTable) -> impl Iterator<Item = (&'static [u8], *mut T)> {
+    // SAFETY: the caller's promise; deleted buckets are skipped.
+    unsafe {
+        (0..(*table).nNumUsed as usize)
+            .map(move |index| &*(*table).__bindgen_anon_1.arData.add(index))
+            .filter(|bucket| bucket.val.u1.type_info != sys::IS_UNDEF)
+            .map(|bucket| (string_bytes(bucket.key), bucket.val.value.ptr.cast()))
+    }
+}
+
+impl Function {
+    #[inline]
+    pub(super) fn from_raw(function: *mut sys::zend_function) -> Option<Self> {
+        NonNull::new(function).map(Self)
+    }
+
+    /// `function` or `class::method`, in lower case. A disabled function is not found.
+    pub fn find(name: &str) -> Option<Self> {
+        // SAFETY: the compiler's tables hold classes and functions, from start-up on.
+        unsafe {
+            let Some((class, method)) = name.split_once("::") else {
+                return find_pointer((*cg()).function_table, name).map(Self);
+            };
+            let class = find_pointer::<sys::zend_class_entry>((*cg()).class_table, class)?;
+            find_pointer(&raw const (*class.as_ptr()).function_table, method).map(Self)
+        }
+    }
+
+    /// Every global function. For start-up only.
+    pub fn all() -> Vec<Self> {
+        // SAFETY: the function table holds functions, and is not changed here.
+        unsafe { pointers((*cg()).function_table) }.filter_map(|(_, function)| Self::from_raw(function)).collect()
+    }
+
+    /// The methods of the class with this lower-case name. For start-up only.
+    pub fn methods_of(class: &str) -> Vec<Self> {
+        // SAFETY: the class table holds classes, whose tables hold functions; neither is changed here.
+        unsafe {
+            find_pointer::<sys::zend_class_entry>((*cg()).class_table, class).map_or(Vec::new(), |class| {
+                pointers(&raw const (*class.as_ptr()).function_table)
+                    .filter_map(|(_, method)| Self::from_raw(method))
+                    .collect()
+            })
+        }
+    }
+
+    #[inline]
+    fn native(self) -> *mut sys::zend_internal_function {
+        self.0.as_ptr().cast()
+    }
+
+    #[inline]
+    pub fn is_user(self) -> bool {
+        // SAFETY: every kind of function starts with its type.
+        u32::from(unsafe { (*self.0.as_ptr()).type_ }) != sys::ZEND_INTERNAL_FUNCTION
+    }
+
+    /// Empty for a file's top-level code and for the bottom of a Fiber.
+    pub fn name<'a>(self) -> &'a [u8] {
+        // SAFETY: every kind of function has this field, and keeps its name.
+        unsafe {
+            let name = (*self.0.as_ptr()).common.function_name;
+            if name.is_null() { &[] } else { string_bytes(name) }
+        }
+    }
+
+    pub fn class(self) -> Option<Class> {
+        // SAFETY: every kind of function has this field, which is null or a class.
+        unsafe {
+            let class = (*self.0.as_ptr()).common.scope;
+            (!class.is_null()).then(|| Class::from_raw(class))
+        }
+    }
+
+    /// Calls a global function.
+    pub fn call(self, arguments: &[Value]) -> PhpResult<Value> {
+        assert!(self.class().is_none());
+        // SAFETY: a global function needs no object or class.
+        unsafe { call_function(self.0.as_ptr(), ptr::null_mut(), ptr::null_mut(), arguments) }
+    }
+
+    /// A native function's return type and parameters.
+    fn infos<'a>(self) -> &'a [sys::zend_internal_arg_info] {
+        // SAFETY: the list starts one before `arg_info`, and has one more entry if variadic.
+        unsafe {
+            let native = &*self.native();
+            if self.is_user() || native.arg_info.is_null() {
+                return &[];
+            }
+            let variadic = usize::from(native.fn_flags & sys::ZEND_ACC_VARIADIC != 0);
+            std::slice::from_raw_parts(native.arg_info.sub(1), 1 + native.num_args as usize + variadic)
+        }
+    }
+
+    /// Whether a by-value parameter has no type, which is how resources are declared.
+    pub fn may_take_resource(self) -> bool {
+        self.infos().iter().skip(1).any(|info| info.type_.type_mask == 0)
+    }
+
+    /// What [`Self::set_tag`] attached to this native function, or to the one it was copied from.
+    ///
+    /// # Safety
+    /// `T` must be the type that was attached.
+    #[inline]
+    pub unsafe fn tag<T>(self) -> Option<&'static T> {
+        // Trampolines such as `Closure::__invoke` are built without clearing the slots.
+        // SAFETY: native functions have these fields; the slot is ours, and null or a `T`.
+        unsafe {
+            if self.is_user() || (*self.native()).fn_flags & sys::ZEND_ACC_CALL_VIA_TRAMPOLINE != 0 {
+                return None;
+            }
+            (*self.native()).reserved[fiber::slot(fiber::Slot::Strand)].cast::<T>().as_ref()
+        }
+    }
+
+    /// For start-up only.
+    pub fn set_tag<T>(self, tag: &'static T) {
+        assert!(!self.is_user());
+        // SAFETY: the slot was reserved for us, and no request runs yet.
+        unsafe { (*self.native()).reserved[fiber::slot(fiber::Slot::Strand)] = ptr::from_ref(tag).cast_mut().cast() };
+    }
+
+    pub fn handler(self) -> Native {
+        assert!(!self.is_user());
+        // SAFETY: a plain read of a native function.
+        Native(unsafe { (*self.native()).handler }.expect("no abstract method is hooked"))
+    }
+
+    /// For start-up only.
+    pub fn set_handler(self, handler: Handler) {
+        assert!(!self.is_user());
+        // SAFETY: no request runs yet.
+        unsafe { (*self.native()).handler = Some(handler) };
+    }
+
+    /// Enters a copy of this native function under a second, lower-case name. Errors and stack
+    /// traces still show the first. For start-up only.
+    pub fn add_twin(self, name: &str) -> Option<Self> {
+        let infos = self.infos();
+        // SAFETY: the table frees each entry with `free`, along with its argument list and one
+        // reference to each name and attribute table; so the twin gets its own of all of those.
+        unsafe {
+            let twin = libc::malloc(size_of::<sys::zend_internal_function>()).cast::<sys::zend_internal_function>();
+            let twin_infos = libc::malloc(size_of_val(infos)).cast::<sys::zend_internal_arg_info>();
+            assert!(!twin.is_null() && !twin_infos.is_null() && !infos.is_empty());
+            twin.write(*self.native());
+            twin_infos.copy_from(infos.as_ptr(), infos.len());
+            (*twin).arg_info = twin_infos.add(1);
+            for info in infos {
+                assert!(info.type_.type_mask & sys::_ZEND_TYPE_LIST_BIT == 0);
+                if info.type_.type_mask & sys::_ZEND_TYPE_NAME_BIT != 0 {
+                    std::mem::forget(Value::share_string(info.type_.ptr.cast()));
+                }
+            }
+            if let Some(attributes) = (*twin).attributes.as_mut() {
+                attributes.gc.refcount += 1;
+            }
+            #[cfg(php84)]
+            {
+                (*twin).frameless_function_infos = ptr::null();
+                (*twin).doc_comment = ptr::null_mut();
+            }
+            let key = sys::zend_string_init_interned.unwrap_unchecked()(name.as_ptr().cast(), name.len(), true);
+            let mut entry: sys::zval = std::mem::zeroed();
+            (entry.value.ptr, entry.u1.type_info) = (twin.cast(), sys::IS_PTR);
+            let added = sys::zend_hash_add((*cg()).function_table, key, &mut entry);
+            Self::from_raw(twin.cast()).filter(|_| !added.is_null())
+        }
+    }
+}
+
+/// The handler that PHP gave a function.
+#[derive(Clone, Copy)]
+pub struct Native(Handler);
+
+impl Native {
+    /// Runs it on a call of that same function.
+    #[inline]
+    pub fn run(self, args: &Args) {
+        // SAFETY: `args` is a call in progress, as the engine made it.
+        unsafe { self.0(args.call, args.result) }
+    }
+}
+
+/// Has PHP call `ready` once all extensions have started and `disable_functions` has been applied.
+/// Returns false if that moment has passed.
+pub fn after_startup(ready: fn()) -> bool {
+    static mut READY: fn() = || {};
+    static mut NEXT: Option<unsafe extern "C" fn() -> sys::zend_result> = None;
+    unsafe extern "C" fn post_startup() -> sys::zend_result {
+        // SAFETY: both statics were set below, and start-up has one thread.
+        unsafe {
+            if NEXT.is_some_and(|next| next() != sys::SUCCESS) {
+                return sys::FAILURE;
+            }
+            std::panic::catch_unwind(READY).map_or(sys::FAILURE, |()| sys::SUCCESS)
+        }
+    }
+    // SAFETY: start-up has one thread.
+    unsafe {
+        if (*super::eg()).active {
+            return false;
+        }
+        READY = ready;
+        NEXT = ptr::replace(&raw mut sys::zend_post_startup_cb, Some(post_startup));
+    }
+    true
+}

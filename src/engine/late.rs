@@ -1,0 +1,46 @@
+//! Classes that are written in PHP, built into the extension, and compiled only when needed.
+
+use super::value::string_bytes;
+use super::{Class, PhpResult, Thrown, sys, without_panic};
+use std::ffi::CString;
+use std::ptr;
+
+type Autoloader = unsafe extern "C" fn(*mut sys::zend_string, *mut sys::zend_string) -> *mut sys::zend_class_entry;
+
+/// Told the lower-case name of each class that the autoloaders were asked for, and if they found it.
+pub type Listener = fn(name: &[u8], found: bool) -> PhpResult;
+
+static mut AUTOLOADER: Option<Autoloader> = None;
+static mut LISTENER: Listener = |_, _| Ok(());
+
+unsafe extern "C" fn autoload(name: *mut sys::zend_string, key: *mut sys::zend_string) -> *mut sys::zend_class_entry {
+    // SAFETY: the statics are only written at start-up, and the engine keeps both names alive.
+    let (class, listener, key) =
+        unsafe { (AUTOLOADER.map_or(ptr::null_mut(), |load| load(name, key)), LISTENER, string_bytes(key)) };
+    if let Err(thrown) = Thrown::check().and_then(|()| without_panic(|| listener(key, !class.is_null()))) {
+        thrown.throw();
+        return ptr::null_mut();
+    }
+    if !class.is_null() {
+        return class;
+    }
+    str::from_utf8(key).ok().and_then(Class::loaded).map_or(ptr::null_mut(), Class::raw)
+}
+
+/// Puts `listener` behind all autoloaders. For module start-up only.
+pub fn listen(listener: Listener) {
+    // SAFETY: start-up has one thread.
+    unsafe {
+        LISTENER = listener;
+        AUTOLOADER = ptr::replace(&raw mut sys::zend_autoload, Some(autoload));
+    }
+}
+
+/// Runs the source of a PHP file that only declares things.
+pub fn declare(file: &str, source: &str) -> PhpResult {
+    let code = source.strip_prefix("<?php").expect("a PHP file");
+    let file = CString::new(file).expect("a plain name");
+    // SAFETY: the engine copies both strings.
+    unsafe { sys::zend_eval_stringl(code.as_ptr().cast(), code.len(), ptr::null_mut(), file.as_ptr()) };
+    Thrown::check()
+}

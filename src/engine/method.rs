@@ -1,0 +1,108 @@
+//! Declaring final classes of static methods.
+
+use super::{Args, PhpResult, Value, sys, without_panic};
+use std::ffi::{CStr, c_char};
+use std::{mem, ptr};
+
+pub type Handler = unsafe extern "C" fn(*mut sys::zend_execute_data, *mut sys::zval);
+
+/// A declared type: built-in types, and at most one class.
+#[derive(Clone, Copy)]
+pub struct Type(u32, Option<&'static CStr>);
+
+impl Type {
+    pub const ARRAY: Self = Self(sys::MAY_BE_ARRAY, None);
+    pub const BOOL: Self = Self(sys::MAY_BE_BOOL, None);
+    pub const CLOSURE: Self = Self::class(c"Closure");
+    pub const FLOAT: Self = Self(sys::MAY_BE_DOUBLE, None);
+    pub const INT: Self = Self(sys::MAY_BE_LONG, None);
+    pub const ITERABLE: Self = Self(sys::MAY_BE_ARRAY, Some(c"Traversable"));
+    pub const MIXED: Self = Self(sys::MAY_BE_ANY, None);
+    pub const NUMBER: Self = Self(sys::MAY_BE_DOUBLE | sys::MAY_BE_LONG, None);
+    pub const OBJECT: Self = Self(sys::MAY_BE_OBJECT, None);
+    pub const VOID: Self = Self(sys::MAY_BE_VOID, None);
+
+    pub const fn class(name: &'static CStr) -> Self {
+        Self(0, Some(name))
+    }
+
+    pub const fn or_null(self) -> Self {
+        Self(self.0 | sys::MAY_BE_NULL, self.1)
+    }
+
+    fn info(self, name: *const c_char, default_value: *const c_char) -> sys::zend_internal_arg_info {
+        #[cfg(php83)]
+        const NAMED: u32 = sys::_ZEND_TYPE_LITERAL_NAME_BIT;
+        #[cfg(not(php83))]
+        const NAMED: u32 = sys::_ZEND_TYPE_NAME_BIT;
+        let (ptr, named) = self.1.map_or((ptr::null(), 0), |class| (class.as_ptr(), NAMED));
+        let type_ = sys::zend_type { ptr: ptr.cast_mut().cast(), type_mask: self.0 | named };
+        sys::zend_internal_arg_info { name, type_, default_value }
+    }
+}
+
+pub type Parameters = &'static [(&'static CStr, Type)];
+
+/// A public static method. Build one with [`method!`].
+pub struct Method {
+    pub name: &'static CStr,
+    pub required: Parameters,
+    /// These default to null.
+    pub optional: Parameters,
+    pub returns: Type,
+    pub handler: Handler,
+}
+
+/// `method!(c"name", function, [required], [optional], returns)`, where `function` is a
+/// `fn(&Args) -> PhpResult<Value>` and each parameter is `(c"name", type)`.
+#[macro_export]
+macro_rules! method {
+    ($name:literal, $function:path, $required:expr, $optional:expr, $returns:expr) => {{
+        use $crate::engine::{Args, method, sys};
+        unsafe extern "C" fn handler(call: *mut sys::zend_execute_data, result: *mut sys::zval) {
+            // SAFETY: only the engine calls this, as a function's handler.
+            method::handle(unsafe { Args::new(call, result) }, $function);
+        }
+        method::Method { name: $name, required: &$required, optional: &$optional, returns: $returns, handler }
+    }};
+}
+
+#[inline]
+pub fn handle(args: Args, function: impl FnOnce(&Args) -> PhpResult<Value>) {
+    match without_panic(|| args.check_count().and_then(|()| function(&args))) {
+        // SAFETY: the result slot is valid, and still null.
+        Ok(value) => unsafe { value.move_to(args.result) },
+        Err(thrown) => thrown.throw(),
+    }
+}
+
+fn entry(method: &Method) -> sys::zend_function_entry {
+    let head = method.returns.info(ptr::without_provenance(method.required.len()), ptr::null());
+    let required = method.required.iter().map(|(name, type_)| type_.info(name.as_ptr(), ptr::null()));
+    let optional = method.optional.iter().map(|(name, type_)| type_.info(name.as_ptr(), c"null".as_ptr()));
+    let infos = [head].into_iter().chain(required).chain(optional).collect::<Vec<_>>().leak();
+    let mut entry = end();
+    entry.fname = method.name.as_ptr();
+    entry.handler = Some(method.handler);
+    entry.arg_info = infos.as_ptr();
+    entry.num_args = infos.len() as u32 - 1;
+    entry.flags = sys::ZEND_ACC_PUBLIC | sys::ZEND_ACC_STATIC;
+    entry
+}
+
+fn end() -> sys::zend_function_entry {
+    // SAFETY: null pointers and zeros, which is how a list of entries ends.
+    unsafe { mem::zeroed() }
+}
+
+/// Registers a final class of static methods. For module start-up only.
+pub fn register_class<'a>(name: &str, methods: impl IntoIterator<Item = &'a Method>) {
+    let entries = methods.into_iter().map(entry).chain([end()]).collect::<Vec<_>>().leak();
+    // SAFETY: what `INIT_CLASS_ENTRY` does; the engine copies the entry and keeps the leaked list.
+    unsafe {
+        let mut class: sys::zend_class_entry = mem::zeroed();
+        class.name = sys::zend_string_init_interned.unwrap_unchecked()(name.as_ptr().cast(), name.len(), true);
+        class.info.internal.builtin_functions = entries.as_ptr();
+        (*sys::zend_register_internal_class(&mut class)).ce_flags |= sys::ZEND_ACC_FINAL;
+    }
+}

@@ -1,0 +1,15 @@
+/* The PHP headers from which build.rs generates `engine::sys`. */
+#include <php.h>
+#include <SAPI.h>
+#include <php_main.h>
+#include <php_network.h>
+#include <zend_closures.h>
+#include <zend_exceptions.h>
+#include <zend_extensions.h>
+#include <zend_fibers.h>
+#include <zend_generators.h>
+#include <zend_interfaces.h>
+#include <zend_observer.h>
+#include <ext/spl/spl_exceptions.h>
+#include <ext/standard/basic_functions.h>
+#include <ext/standard/file.h>

@@ -1,0 +1,329 @@
+//! An owned PHP value, and calls on it.
+
+use super::{Class, PhpResult, Thrown, eg, sys};
+use std::{mem, ptr};
+
+/// One counted reference to a PHP value. Dropping it may run destructors, so never drop one while
+/// a `RefCell` is borrowed.
+#[repr(transparent)]
+pub struct Value(sys::zval);
+
+const REFCOUNTED: u32 = sys::IS_TYPE_REFCOUNTED << sys::Z_TYPE_FLAGS_SHIFT;
+const COLLECTABLE: u32 = REFCOUNTED | sys::IS_TYPE_COLLECTABLE << sys::Z_TYPE_FLAGS_SHIFT;
+
+/// # Safety
+/// `string` must stay valid and unchanged for `'a`.
+pub(super) unsafe fn string_bytes<'a>(string: *const sys::zend_string) -> &'a [u8] {
+    // SAFETY: a zend_string holds `len` bytes from `val`.
+    unsafe { std::slice::from_raw_parts((&raw const (*string).val).cast(), (*string).len) }
+}
+
+impl Value {
+    #[inline]
+    const fn new(type_info: u32, value: sys::zend_value) -> Self {
+        Self(sys::zval {
+            value,
+            u1: sys::_zval_struct__bindgen_ty_1 { type_info },
+            u2: sys::_zval_struct__bindgen_ty_2 { extra: 0 },
+        })
+    }
+
+    #[inline]
+    pub const fn null() -> Self {
+        Self::new(sys::IS_NULL, sys::zend_value { lval: 0 })
+    }
+
+    /// Takes over one reference to `object`.
+    ///
+    /// # Safety
+    /// The caller must own that reference.
+    pub(super) unsafe fn own_object(obj: *mut sys::zend_object) -> Self {
+        Self::new(sys::IS_OBJECT | COLLECTABLE, sys::zend_value { obj })
+    }
+
+    /// # Safety
+    /// The caller must own a reference to `arr`, which must not be immutable.
+    pub(super) unsafe fn own_array(arr: *mut sys::zend_array) -> Self {
+        Self::new(sys::IS_ARRAY | COLLECTABLE, sys::zend_value { arr })
+    }
+
+    /// # Safety
+    /// The caller must own a reference to `res`.
+    pub(super) unsafe fn own_resource(res: *mut sys::zend_resource) -> Self {
+        Self::new(sys::IS_RESOURCE | REFCOUNTED, sys::zend_value { res })
+    }
+
+    /// A new reference to `string`.
+    ///
+    /// # Safety
+    /// `string` must be valid.
+    pub(super) unsafe fn share_string(str_: *mut sys::zend_string) -> Self {
+        // SAFETY: the caller's promise; interned strings are not counted.
+        unsafe {
+            if (*str_).gc.u.type_info & sys::IS_STR_INTERNED != 0 {
+                return Self::new(sys::IS_STRING, sys::zend_value { str_ });
+            }
+            (*str_).gc.refcount += 1;
+        }
+        Self::new(sys::IS_STRING | REFCOUNTED, sys::zend_value { str_ })
+    }
+
+    /// Views a zval, looking through a PHP reference.
+    ///
+    /// # Safety
+    /// `zval` must stay valid and unchanged for `'a`.
+    #[inline]
+    pub(super) unsafe fn view<'a>(zval: *const sys::zval) -> &'a Self {
+        // SAFETY: `Value` is a transparent zval, and a reference holds a valid one.
+        unsafe {
+            let value = &*zval.cast::<Self>();
+            if value.kind() == sys::IS_REFERENCE {
+                return &*(&raw const (*value.0.value.ref_).val).cast();
+            }
+            value
+        }
+    }
+
+    #[inline]
+    pub(super) fn raw(&self) -> *mut sys::zval {
+        ptr::from_ref(&self.0).cast_mut()
+    }
+
+    #[inline]
+    pub(super) fn raw_mut(&mut self) -> *mut sys::zval {
+        &raw mut self.0
+    }
+
+    /// Moves the value into `slot`, whose own extra word stays and whose old value is not released.
+    ///
+    /// # Safety
+    /// `slot` must be valid for writes.
+    #[inline]
+    pub(super) unsafe fn move_to(self, slot: *mut sys::zval) {
+        // SAFETY: the caller's promise.
+        unsafe { ((*slot).value, (*slot).u1) = (self.0.value, self.0.u1) };
+        mem::forget(self);
+    }
+
+    #[inline]
+    fn type_info(&self) -> u32 {
+        // SAFETY: every variant of the union is plain bits.
+        unsafe { self.0.u1.type_info }
+    }
+
+    #[inline]
+    pub(super) fn kind(&self) -> u32 {
+        self.type_info() & sys::Z_TYPE_MASK
+    }
+
+    #[inline]
+    pub fn is_null(&self) -> bool {
+        self.kind() <= sys::IS_NULL
+    }
+
+    pub fn is_true(&self) -> bool {
+        self.kind() == sys::IS_TRUE
+    }
+
+    pub fn is_array(&self) -> bool {
+        self.kind() == sys::IS_ARRAY
+    }
+
+    pub fn as_int(&self) -> Option<i64> {
+        // SAFETY: the type tag selects the variant.
+        (self.kind() == sys::IS_LONG).then(|| unsafe { self.0.value.lval })
+    }
+
+    pub fn as_float(&self) -> Option<f64> {
+        // SAFETY: the type tag selects the variant.
+        (self.kind() == sys::IS_DOUBLE).then(|| unsafe { self.0.value.dval })
+    }
+
+    pub fn as_bytes(&self) -> Option<&[u8]> {
+        // SAFETY: the type tag selects the variant, and `self` keeps the string alive.
+        (self.kind() == sys::IS_STRING).then(|| unsafe { string_bytes(self.0.value.str_) })
+    }
+
+    #[inline]
+    pub(super) fn object(&self) -> Option<*mut sys::zend_object> {
+        // SAFETY: the type tag selects the variant.
+        (self.kind() == sys::IS_OBJECT).then(|| unsafe { self.0.value.obj })
+    }
+
+    #[inline]
+    pub(super) fn resource(&self) -> Option<*mut sys::zend_resource> {
+        // SAFETY: the type tag selects the variant.
+        (self.kind() == sys::IS_RESOURCE).then(|| unsafe { self.0.value.res })
+    }
+
+    /// An address that is unique to this object or resource while it lives.
+    #[inline]
+    pub fn identity(&self) -> usize {
+        // SAFETY: every variant of the union is plain bits.
+        unsafe { self.0.value.lval as usize }
+    }
+
+    #[inline]
+    pub fn class(&self) -> Option<Class> {
+        // SAFETY: a live object has a class.
+        self.object().map(|object| unsafe { Class::from_raw((*object).ce) })
+    }
+
+    #[inline]
+    pub fn is_a(&self, class: Class) -> bool {
+        self.class().is_some_and(|own| own.extends(class))
+    }
+
+    /// The type as PHP's own errors name it.
+    pub fn type_name(&self) -> String {
+        if let Some(class) = self.class() {
+            return class.name();
+        }
+        // SAFETY: returns a static C string for any zval.
+        let name = unsafe { std::ffi::CStr::from_ptr(sys::zend_zval_type_name(self.raw())) };
+        name.to_string_lossy().into()
+    }
+
+    /// Calls a `Closure`.
+    #[inline]
+    pub fn call(&self, arguments: &[Value]) -> PhpResult<Value> {
+        let closure = self.object().filter(|_| self.is_a(Class::closure()));
+        let closure = closure.expect("only closures are called");
+        let (mut class, mut function, mut this) = (ptr::null_mut(), ptr::null_mut(), ptr::null_mut());
+        // SAFETY: a Closure's `get_closure` always fills in the three, which live as long as it does.
+        unsafe {
+            let get_closure = (*(*closure).handlers).get_closure.unwrap_unchecked();
+            get_closure(closure, &mut class, &mut function, &mut this, false);
+            call_function(function, this, class, arguments)
+        }
+    }
+
+    /// Calls a method, whatever its visibility. `name` is in lower case.
+    pub fn call_method(&self, name: &str, arguments: &[Value]) -> PhpResult<Value> {
+        let (Some(object), Some(class)) = (self.object(), self.class()) else {
+            return Err(Thrown::error(&format!("Call to {name}() on {}", self.type_name())));
+        };
+        // SAFETY: the method belongs to this object's class.
+        unsafe { call_function(class.method(name)?, object, class.raw(), arguments) }
+    }
+
+    /// The slot of the `index`th declared property.
+    fn property_slot(&self, index: usize) -> *mut sys::zval {
+        let object = self.object().expect("an object");
+        // SAFETY: an object holds one slot per declared property, and `index` is checked.
+        unsafe {
+            assert!(index < (*(*object).ce).default_properties_count as usize);
+            (&raw mut (*object).properties_table).cast::<sys::zval>().add(index)
+        }
+    }
+
+    /// Reads the `index`th declared property of one of our own classes.
+    pub fn property(&self, index: usize) -> Value {
+        // SAFETY: the slot is valid, and is copied at once.
+        unsafe { Self::view(self.property_slot(index)) }.clone()
+    }
+
+    /// Writes the `index`th declared property of one of our own classes, with no type check.
+    pub fn set_property(&self, index: usize, value: Value) {
+        let slot = self.property_slot(index);
+        // SAFETY: the slot owns its old value, which is released once the new one is in place.
+        unsafe {
+            let old = Self(*slot);
+            value.move_to(slot);
+            drop(old);
+        }
+    }
+}
+
+/// # Safety
+/// `function` must be callable with this object (or null) and class.
+#[inline]
+pub(super) unsafe fn call_function(
+    function: *mut sys::zend_function,
+    this: *mut sys::zend_object,
+    class: *mut sys::zend_class_entry,
+    arguments: &[Value],
+) -> PhpResult<Value> {
+    let mut result = Value::null();
+    let (count, first) = (arguments.len() as u32, arguments.as_ptr().cast_mut().cast());
+    // SAFETY: the engine copies the arguments, and writes one owned value to `result`.
+    unsafe {
+        sys::zend_call_known_function(function, this, class, result.raw_mut(), count, first, ptr::null_mut());
+    }
+    Thrown::check()?;
+    Ok(match result.kind() {
+        sys::IS_UNDEF => Value::null(),
+        // SAFETY: `result` outlives the copy.
+        sys::IS_REFERENCE => unsafe { Value::view(result.raw()) }.clone(),
+        _ => result,
+    })
+}
+
+impl Clone for Value {
+    #[inline]
+    fn clone(&self) -> Self {
+        if self.type_info() & REFCOUNTED != 0 {
+            // SAFETY: the flag says that the value points at a live counter.
+            unsafe { (*self.0.value.counted).gc.refcount += 1 };
+        }
+        Self(self.0)
+    }
+}
+
+impl Drop for Value {
+    #[inline]
+    fn drop(&mut self) {
+        // SAFETY: we own one reference. Once the executor is down, it has freed everything itself.
+        unsafe {
+            if self.type_info() & REFCOUNTED != 0 && (*eg()).active {
+                sys::zval_ptr_dtor(&mut self.0);
+            }
+        }
+    }
+}
+
+impl Default for Value {
+    #[inline]
+    fn default() -> Self {
+        Self::null()
+    }
+}
+
+impl From<bool> for Value {
+    fn from(flag: bool) -> Self {
+        let kind = if flag { sys::IS_TRUE } else { sys::IS_FALSE };
+        Self::new(kind, sys::zend_value { lval: 0 })
+    }
+}
+
+impl From<i64> for Value {
+    fn from(lval: i64) -> Self {
+        Self::new(sys::IS_LONG, sys::zend_value { lval })
+    }
+}
+
+impl From<f64> for Value {
+    fn from(dval: f64) -> Self {
+        Self::new(sys::IS_DOUBLE, sys::zend_value { dval })
+    }
+}
+
+impl From<&[u8]> for Value {
+    fn from(bytes: &[u8]) -> Self {
+        // SAFETY: copies the bytes into a new string, which we own. (`zend_string_init` is inline.)
+        let str_ = unsafe { sys::zend_string_concat2(bytes.as_ptr().cast(), bytes.len(), c"".as_ptr(), 0) };
+        Self::new(sys::IS_STRING | REFCOUNTED, sys::zend_value { str_ })
+    }
+}
+
+impl From<&str> for Value {
+    fn from(text: &str) -> Self {
+        text.as_bytes().into()
+    }
+}
+
+impl<T: Into<Value>> From<Option<T>> for Value {
+    fn from(option: Option<T>) -> Self {
+        option.map_or(Self::null(), Into::into)
+    }
+}

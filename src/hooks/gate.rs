@@ -1,0 +1,95 @@
+//! Deciding whether a shim may park. Whatever is not known to be safe blocks, as it does natively.
+
+use super::call::Call;
+use super::{Tag, tag_of};
+use crate::engine::Frame;
+use crate::engine::function::Function;
+use crate::engine::stream::OutputGuard;
+use crate::scheduler::{self, Here};
+
+/// Methods that the engine calls from the middle of an opcode with no guard or global set.
+#[rustfmt::skip]
+const OPERATOR_METHODS: &[&str] = &[
+    "__tostring", "count", "current", "getiterator", "key", "next", "offsetexists", "offsetget", "offsetset",
+    "offsetunset", "rewind", "valid",
+];
+
+/// The call directly under which a shim is running, if there is one. Safe on any thread.
+#[inline]
+pub fn open<'a>() -> Option<&'a Call<'a>> {
+    scheduler::existing()?;
+    let frame = Frame::current();
+    // With no frame, the request may be past the point where fibers exist.
+    frame.function()?;
+    scheduler::get().recover();
+    Call::innermost().filter(|call| call.frame == frame && !call.is_shut.get())
+}
+
+/// Keeps the gate shut while PHP writes its output, whose state is global.
+pub struct Shut;
+
+impl OutputGuard for Shut {
+    #[inline]
+    fn around<T>(send: impl FnOnce() -> T) -> T {
+        let Some(call) = open() else {
+            return send();
+        };
+        call.is_shut.set(true);
+        let sent = send();
+        call.is_shut.set(false);
+        sent
+    }
+}
+
+fn is_stream_method(function: Function) -> bool {
+    let name = function.name();
+    let starts_with = |prefix: &[u8]| name.get(..prefix.len()).is_some_and(|start| start.eq_ignore_ascii_case(prefix));
+    function.class().is_some() && (starts_with(b"stream_") || name.eq_ignore_ascii_case(b"filter"))
+}
+
+/// Whether the C code between `frame` and its caller can bear other tasks running meanwhile.
+#[inline]
+fn is_safe(frame: Frame, function: Function) -> bool {
+    if !function.is_user() {
+        return match tag_of(function) {
+            Some(Tag::Wrapped(hook)) => hook.row.waits,
+            Some(Tag::Transparent) => true,
+            // The bottom of a Fiber has no name.
+            None => matches!(function.name(), b"" | b"__invoke"),
+        };
+    }
+    if !frame.is_callback() {
+        return true;
+    }
+    // This refuses autoloaders, error, output and tick handlers, destructors and `__get` and its kin.
+    match frame.caller().and_then(Frame::function) {
+        Some(caller) if caller.is_user() => {
+            function.class().is_some()
+                && OPERATOR_METHODS.iter().any(|name| name.as_bytes().eq_ignore_ascii_case(function.name()))
+        }
+        Some(caller) if matches!(tag_of(caller), Some(Tag::Wrapped(_))) => is_stream_method(function),
+        _ => true,
+    }
+}
+
+/// Whether the function that is running, and all that led to it, can bear other tasks running.
+pub fn may_park(here: &Here) -> bool {
+    if !here.can_switch() {
+        return false;
+    }
+    let (bottom, mut scope) = (here.bottom(), here.scope.as_ref());
+    for frame in Frame::current().stack().skip(1).take_while(|&frame| frame != bottom) {
+        if let Some(opened) = scope.filter(|scope| scope.frame == frame) {
+            // What lies below the outermost scope has no other task to fear. And below a scope with
+            // tasks, others will run whatever we do, when it joins them.
+            if opened.parent().is_none() || opened.live_tasks() > 0 {
+                break;
+            }
+            scope = opened.parent();
+        }
+        if !frame.function().is_none_or(|function| is_safe(frame, function)) {
+            return false;
+        }
+    }
+    true
+}

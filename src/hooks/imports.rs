@@ -1,0 +1,80 @@
+//! Pointing the imports of PHP and its libraries at our shims.
+
+use super::shims;
+use crate::engine::sys;
+use plthook::ObjectFile;
+use std::ffi::{CStr, OsStr, c_int, c_void};
+use std::os::unix::ffi::OsStrExt;
+use std::path::PathBuf;
+
+/// An import's name, and what to put in its place.
+pub type Shims = [(&'static str, *const c_void)];
+
+/// `shims![poll = descriptors::poll, ...]`
+#[macro_export]
+macro_rules! shims {
+    ($($name:ident = $shim:path),* $(,)?) => {
+        &[$((stringify!($name), $shim as *const std::ffi::c_void)),*]
+    };
+}
+
+/// Libraries, by the start of their file name, and their shims. PHP itself is patched besides.
+const LIBRARIES: &[(&str, &[&Shims])] = &[("openssl.", &[shims::WAITS, shims::TLS]), ("pcntl.", &[shims::WAITS])];
+const PHP: &[&Shims] = &[shims::WAITS, shims::TLS, shims::PHP_ONLY];
+
+fn loaded_libraries() -> Vec<PathBuf> {
+    unsafe extern "C" fn note(info: *mut libc::dl_phdr_info, _: usize, paths: *mut c_void) -> c_int {
+        // SAFETY: the loader passes a valid entry, whose name is a C string, and our own vector.
+        unsafe { (*paths.cast::<Vec<PathBuf>>()).push(path((*info).dlpi_name)) };
+        0
+    }
+    let mut paths = Vec::new();
+    // SAFETY: `note` expects this vector.
+    unsafe { libc::dl_iterate_phdr(Some(note), (&raw mut paths).cast()) };
+    paths
+}
+
+/// # Safety
+/// `name` must be a C string.
+unsafe fn path(name: *const libc::c_char) -> PathBuf {
+    // SAFETY: the caller's promise.
+    OsStr::from_bytes(unsafe { CStr::from_ptr(name) }.to_bytes()).into()
+}
+
+/// PHP is the main program, or under Apache and FrankenPHP a library.
+fn php(libraries: &[PathBuf]) -> plthook::Result<ObjectFile> {
+    // SAFETY: fills in `info`, with a C string for the file, since the address is in a loaded object.
+    let file = unsafe {
+        let mut info: libc::Dl_info = std::mem::zeroed();
+        (libc::dladdr(sys::zend_fiber_switch_context as *const c_void, &mut info) != 0).then(|| path(info.dli_fname))
+    };
+    file.filter(|file| libraries.contains(file)).map_or_else(ObjectFile::open_main_program, ObjectFile::open_file)
+}
+
+fn apply(object: &ObjectFile, groups: &[&Shims]) -> plthook::Result<()> {
+    for &(name, shim) in groups.iter().copied().flatten() {
+        // SAFETY: each shim has the signature of the import that it is listed for, and stays mapped.
+        match unsafe { object.replace(name, shim) } {
+            Ok(mut replacement) => replacement.discard(),
+            Err(error) if matches!(error.kind(), plthook::ErrorKind::FunctionNotFound) => {}
+            Err(error) => return Err(error),
+        }
+    }
+    Ok(())
+}
+
+/// If this fails, waits block as they do natively, and a warning says why.
+pub fn patch() {
+    let libraries = loaded_libraries();
+    let patched = php(&libraries).and_then(|php| apply(&php, PHP)).and_then(|()| {
+        libraries.iter().try_for_each(|library| {
+            let name = library.file_name().unwrap_or_default().as_bytes();
+            let listed = LIBRARIES.iter().find(|(start, _)| name.starts_with(start.as_bytes()));
+            listed.map_or(Ok(()), |(_, groups)| apply(&ObjectFile::open_file(library)?, groups))
+        })
+    });
+    if let Err(error) = patched {
+        let message = format!("Phaenon cannot redirect PHP's system calls, so they will block: {error}");
+        ext_php_rs::error::php_error(&ext_php_rs::flags::ErrorType::CoreWarning, &message);
+    }
+}

@@ -1,0 +1,138 @@
+//! Running PHP's own functions, and replacing only their waits.
+//!
+//! The catalog says which functions; a wrapper around each takes turns and opens the gate; and the
+//! shims, which stand in for libc underneath, park while the gate is open.
+
+mod call;
+mod catalog;
+mod children;
+mod gate;
+mod imports;
+mod shims;
+mod streams;
+mod turns;
+
+pub use gate::may_park;
+
+use crate::engine::function::{Function, Native};
+use crate::engine::{Args, stream, sys};
+use catalog::{Row, Trait};
+use std::ffi::CStr;
+use std::sync::Once;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+
+pub const PLAIN_CALLS: &CStr = c"phaenon.plain_calls";
+
+/// Whether any request of this process has needed the scheduler.
+static ENGAGED: AtomicBool = AtomicBool::new(false);
+
+/// What we attach to a native function.
+enum Tag {
+    Wrapped(Hook),
+    Transparent,
+}
+
+struct Hook {
+    row: &'static Row,
+    native: Native,
+}
+
+#[inline]
+fn tag_of(function: Function) -> Option<&'static Tag> {
+    // SAFETY: only this file sets tags, and all are `Tag`s.
+    unsafe { function.tag() }
+}
+
+#[inline(always)]
+fn hook_of(args: &Args) -> &'static Hook {
+    // SAFETY: our handlers are only on functions with this tag, and on copies that keep it.
+    match unsafe { args.tag_of_callee() } {
+        Tag::Wrapped(hook) => hook,
+        Tag::Transparent => std::process::abort(),
+    }
+}
+
+unsafe extern "C" fn plain_handler(call: *mut sys::zend_execute_data, result: *mut sys::zval) {
+    // SAFETY: only the engine calls this, as a function's handler.
+    let args = unsafe { Args::new(call, result) };
+    if ENGAGED.load(Relaxed) {
+        call::run_plain(args);
+    } else {
+        hook_of(&args).native.run(&args);
+    }
+}
+
+unsafe extern "C" fn twin_handler(call: *mut sys::zend_execute_data, result: *mut sys::zval) {
+    // SAFETY: only the engine calls this, as a function's handler.
+    call::run_twin(unsafe { Args::new(call, result) });
+}
+
+/// `pclose()` in a task needs the child's id, which only our own `popen` knows.
+unsafe extern "C" fn engaging_handler(call: *mut sys::zend_execute_data, result: *mut sys::zval) {
+    patch();
+    // SAFETY: only the engine calls this, as a function's handler.
+    let args = unsafe { Args::new(call, result) };
+    hook_of(&args).native.run(&args);
+}
+
+fn wrap(function: Function, row: &'static Row) {
+    function.set_tag(Box::leak(Box::new(Tag::Wrapped(Hook { row, native: function.handler() }))));
+    let opens_pipe = row.special == Trait::OpensPipe;
+    if row.has_twin
+        && let Some(twin) = function.add_twin(&format!("phasync\\hooked\\{}", row.name))
+    {
+        twin.set_handler(if opens_pipe { engaging_handler } else { twin_handler });
+    }
+    function.set_handler(if opens_pipe { engaging_handler } else { plain_handler });
+}
+
+/// Wraps the catalogued functions and adds their twins. Runs once all extensions have started, and
+/// before anything is compiled, because the JIT copies handlers into its code.
+pub fn install() {
+    for row in catalog::rows() {
+        Function::find(row.name).inspect(|&function| wrap(function, row));
+    }
+    let transparent = catalog::TRANSPARENT.iter().filter_map(|name| Function::find(name));
+    for function in transparent.chain(catalog::TRANSPARENT_CLASSES.iter().flat_map(|class| Function::methods_of(class)))
+    {
+        function.set_tag(&Tag::Transparent);
+    }
+    for function in Function::all() {
+        let is_harmless = || catalog::HARMLESS.iter().any(|name| name.as_bytes() == function.name());
+        if function.may_take_resource() && tag_of(function).is_none() && !is_harmless() {
+            wrap(function, &catalog::UNKNOWN);
+        }
+    }
+    stream::intercept_output::<gate::Shut>();
+}
+
+/// The native functions that have a twin in this process.
+pub fn twin_names() -> impl Iterator<Item = &'static str> {
+    catalog::rows().filter(|row| row.has_twin && Function::find(row.name).is_some()).map(|row| row.name)
+}
+
+fn patch() {
+    static PATCH: Once = Once::new();
+    PATCH.call_once(|| {
+        imports::patch();
+        stream::intercept_plain_streams::<shims::Pipes>();
+    });
+}
+
+/// Puts the shims in place, for the rest of the process's life.
+pub fn engage() {
+    patch();
+    ENGAGED.store(true, Relaxed);
+}
+
+/// Frees what abandoned tasks held; `all` says that every task was abandoned.
+pub fn forget_abandoned(all: bool) {
+    turns::forget_abandoned(all);
+    shims::forget_abandoned_lock_waiters();
+    children::end_abandoned();
+}
+
+/// For after the request.
+pub fn reset() {
+    turns::reset();
+}

@@ -1,0 +1,164 @@
+//! `poll` and `select`, through which most of PHP's waits go, and `close`, which ends them.
+
+use super::{errno, set_errno, shim};
+use crate::hooks::call::{Call, Stop};
+use crate::hooks::catalog::Access;
+use crate::reactor::{Instant, timespec};
+use crate::scheduler::{self, Abort, Wait, Woken};
+use libc::{POLLERR, POLLHUP, POLLIN, POLLOUT, POLLPRI, c_int, c_short, fd_set, nfds_t, pollfd, timeval};
+use std::os::fd::RawFd;
+use std::time::Duration;
+use std::{ptr, slice};
+
+pub fn wanting(fd: RawFd, events: c_short) -> pollfd {
+    pollfd { fd, events, revents: 0 }
+}
+
+/// What is ready now.
+#[inline]
+pub fn look(descriptors: &mut [pollfd]) -> c_int {
+    loop {
+        // SAFETY: the slice is valid.
+        let ready = unsafe { libc::poll(descriptors.as_mut_ptr(), descriptors.len() as nfds_t, 0) };
+        if ready >= 0 || errno() != libc::EINTR {
+            return ready;
+        }
+    }
+}
+
+/// Blocks the process.
+pub fn poll_natively(descriptors: &mut [pollfd], deadline: Option<Instant>) -> c_int {
+    let timeout = deadline.map(|deadline| timespec(deadline.remaining()));
+    let timeout = timeout.as_ref().map_or(ptr::null(), ptr::from_ref);
+    // SAFETY: the slice is valid, and the timeout is valid or null.
+    unsafe { libc::ppoll(descriptors.as_mut_ptr(), descriptors.len() as nfds_t, timeout, ptr::null()) }
+}
+
+/// Parks until one of `descriptors` is ready, and returns what `poll` would. **Suspends.**
+pub fn wait_for(call: &Call, descriptors: &mut [pollfd], deadline: Option<Instant>) -> Result<c_int, Stop> {
+    let is_own_socket =
+        |fd| call.held.iter().flatten().any(|held| held.socket().is_some_and(|socket| socket.descriptor() == fd));
+    let own = match descriptors {
+        [only] if is_own_socket(only.fd) => Some(only.fd),
+        _ => None,
+    };
+    // With the socket's turn held, no other task can take what the reactor saw.
+    let trusts_reactor = own.is_some() && call.row.access != Access::Shared;
+    if !own.is_some_and(|fd| trusts_reactor && descriptors[0].events & POLLOUT == 0 && scheduler::get().is_busy(fd)) {
+        let ready = look(descriptors);
+        if ready != 0 {
+            own.inspect(|&fd| scheduler::get().found_ready(fd));
+            return Ok(ready);
+        }
+    }
+    loop {
+        let woken = call.try_park(Wait { descriptors, lasting: own.is_some(), deadline, ..Wait::default() })?;
+        match woken {
+            Ok(Woken::Ready(events)) if trusts_reactor => {
+                descriptors[0].revents = events as c_short;
+                return Ok(1);
+            }
+            // OpenSSL may hold the input already; PHP tries it again whatever we return.
+            Ok(Woken::Notified) if call.tls_step.get().is_some() => return Ok(1),
+            Ok(woken) => match look(descriptors) {
+                0 if woken != Woken::TimedOut => {}
+                ready => return Ok(ready),
+            },
+            // A call that can make progress is not cancelled.
+            Err(Abort::Cancelled) if let ready @ 1.. = look(descriptors) => return Ok(ready),
+            Err(abort) => return Err(call.abort(abort)),
+        }
+    }
+}
+
+pub unsafe extern "C" fn poll(first: *mut pollfd, count: nfds_t, milliseconds: c_int) -> c_int {
+    // SAFETY: the caller's arguments, passed on.
+    let native = || unsafe { libc::poll(first, count, milliseconds) };
+    if milliseconds == 0 {
+        return native();
+    }
+    shim(-1, native, |call| {
+        // SAFETY: the caller passes `count` entries.
+        let descriptors =
+            if count == 0 { &mut [] } else { unsafe { slice::from_raw_parts_mut(first, count as usize) } };
+        let deadline = u64::try_from(milliseconds).ok().map(Duration::from_millis).and_then(Instant::after);
+        let ready = wait_for(call, descriptors, deadline)?;
+        call.polled.set(descriptors.first().filter(|_| ready > 0).map(|ready| (ready.fd, deadline)));
+        Ok(ready)
+    })
+}
+
+/// For each of `select`'s sets: what it asks of `poll`, and what satisfies it.
+const SETS: [(c_short, c_short); 3] =
+    [(POLLIN, POLLIN | POLLHUP | POLLERR), (POLLOUT, POLLOUT | POLLERR), (POLLPRI, POLLPRI)];
+
+pub unsafe extern "C" fn select(
+    count: c_int,
+    read: *mut fd_set,
+    write: *mut fd_set,
+    except: *mut fd_set,
+    timeout: *mut timeval,
+) -> c_int {
+    // SAFETY: the caller's sets, passed on.
+    let native = |timeout| unsafe { libc::select(count, read, write, except, timeout) };
+    // SAFETY: the timeout is valid or null.
+    let limit = unsafe { timeout.as_ref() }.map(|limit| (u64::try_from(limit.tv_sec), u64::try_from(limit.tv_usec)));
+    let limit = match limit {
+        None => Duration::MAX,
+        Some((Ok(seconds), Ok(micros))) => Duration::from_secs(seconds).saturating_add(Duration::from_micros(micros)),
+        Some(_) => Duration::ZERO,
+    };
+    if limit.is_zero() {
+        return native(timeout);
+    }
+    shim(
+        -1,
+        || native(timeout),
+        |call| {
+            let sets = [read, write, except];
+            let asked = |fd| {
+                // SAFETY: each set is null or valid, and `fd` is within its size.
+                let is_in = |set: *mut fd_set| !set.is_null() && unsafe { libc::FD_ISSET(fd, set) };
+                sets.into_iter().zip(SETS).filter(|&(set, _)| is_in(set)).fold(0, |all, (_, (events, _))| all | events)
+            };
+            let numbers = 0..count.min(libc::FD_SETSIZE as c_int);
+            let mut descriptors: Vec<_> =
+                numbers.map(|fd| wanting(fd, asked(fd))).filter(|entry| entry.events != 0).collect();
+            let satisfies = |entry: &pollfd| {
+                entry.revents & libc::POLLNVAL != 0
+                    || SETS.iter().any(|(asks, takes)| entry.events & asks != 0 && entry.revents & takes != 0)
+            };
+            let deadline = Instant::after(limit);
+            while wait_for(call, &mut descriptors, deadline)? > 0 && !descriptors.iter().any(satisfies) {
+                // `poll` reports a hang-up that `select` does not, and would do so for ever.
+                descriptors.retain(|entry| entry.revents == 0);
+            }
+            Ok(native(&mut timeval { tv_sec: 0, tv_usec: 0 }))
+        },
+    )
+}
+
+/// Tells the reactor, and the tasks that wait for locks, that `fd` is going.
+#[inline]
+pub(super) fn before_close(fd: RawFd) {
+    if let Some(scheduler) = scheduler::existing() {
+        let saved = errno();
+        scheduler.closing(fd);
+        super::lock::notify_waiters();
+        set_errno(saved);
+    }
+}
+
+pub unsafe extern "C" fn close(fd: RawFd) -> c_int {
+    before_close(fd);
+    // SAFETY: the caller's argument, passed on.
+    unsafe { libc::close(fd) }
+}
+
+pub unsafe extern "C" fn fclose(file: *mut libc::FILE) -> c_int {
+    // SAFETY: the caller's argument, passed on.
+    unsafe {
+        before_close(libc::fileno(file));
+        libc::fclose(file)
+    }
+}

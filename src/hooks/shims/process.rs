@@ -1,0 +1,140 @@
+//! Waiting for children; and `popen`, whose libc version hides the child and waits inside `pclose`.
+
+use super::poll::before_close;
+use super::{errno, set_errno, shim};
+use crate::engine::stream::is_explicit_close;
+use crate::hooks::call::{Call, Stop};
+use crate::hooks::catalog::Trait;
+use crate::hooks::{children, gate, turns};
+use crate::scheduler;
+use libc::{FILE, c_char, c_int, pid_t, rusage};
+use std::ffi::CStr;
+use std::os::fd::{AsRawFd, IntoRawFd, OwnedFd};
+use std::{io, mem, ptr};
+
+/// **Suspends.**
+fn reap(call: &Call, which: pid_t, options: c_int, attempt: impl Fn() -> pid_t) -> Result<pid_t, Stop> {
+    let is_owned = call.row.special == Trait::OwnsChild && which > 0;
+    is_owned.then(|| children::mark_awaited(which, true));
+    let outcome = loop {
+        match attempt() {
+            0 => {}
+            reaped => break Ok(reaped),
+        }
+        if let Err(stop) = children::wait_for_change(call, which, options) {
+            break Err(stop);
+        }
+    };
+    is_owned.then(|| children::mark_awaited(which, false));
+    outcome
+}
+
+pub unsafe extern "C" fn wait4(which: pid_t, status: *mut c_int, options: c_int, usage: *mut rusage) -> pid_t {
+    // SAFETY: the caller's arguments, passed on.
+    let native = |more| unsafe { libc::wait4(which, status, options | more, usage) };
+    // PHP has just closed the pipes of a process that it is closing, perhaps under a task.
+    scheduler::existing().inspect(|_| turns::notify_closed());
+    if options & libc::WNOHANG != 0 {
+        return native(0);
+    }
+    let reaped = shim(-1, || native(0), |call| reap(call, which, options, || native(libc::WNOHANG)));
+    if let Some(call) = gate::open()
+        .filter(|call| reaped < 0 && which > 0 && call.row.special == Trait::OwnsChild && call.check().is_err())
+    {
+        children::end(Some(call), which);
+        set_errno(libc::ECANCELED);
+    }
+    reaped
+}
+
+pub unsafe extern "C" fn waitpid(which: pid_t, status: *mut c_int, options: c_int) -> pid_t {
+    // SAFETY: the caller's arguments, passed on.
+    unsafe { wait4(which, status, options, ptr::null_mut()) }
+}
+
+pub unsafe extern "C" fn wait3(status: *mut c_int, options: c_int, usage: *mut rusage) -> pid_t {
+    // SAFETY: the caller's arguments, passed on.
+    unsafe { wait4(-1, status, options, usage) }
+}
+
+pub unsafe extern "C" fn wait(status: *mut c_int) -> pid_t {
+    // SAFETY: the caller's argument, passed on.
+    unsafe { wait4(-1, status, 0, ptr::null_mut()) }
+}
+
+/// Runs `command` in a shell, with `end` as its descriptor number `target`.
+fn spawn_shell(command: &CStr, end: &OwnedFd, target: c_int) -> io::Result<pid_t> {
+    unsafe extern "C" {
+        static environ: *const *mut c_char;
+    }
+    let arguments = [c"sh".as_ptr(), c"-c".as_ptr(), command.as_ptr(), ptr::null()];
+    let mut child = 0;
+    // SAFETY: the actions are initialised before use and destroyed after; the list ends in null.
+    let error = unsafe {
+        let mut actions = mem::zeroed();
+        libc::posix_spawn_file_actions_init(&mut actions);
+        libc::posix_spawn_file_actions_adddup2(&mut actions, end.as_raw_fd(), target);
+        let error = libc::posix_spawn(
+            &mut child,
+            c"/bin/sh".as_ptr(),
+            &actions,
+            ptr::null(),
+            arguments.as_ptr().cast(),
+            environ,
+        );
+        libc::posix_spawn_file_actions_destroy(&mut actions);
+        error
+    };
+    if error == 0 { Ok(child) } else { Err(io::Error::from_raw_os_error(error)) }
+}
+
+fn open_pipe(command: &CStr, mode: &CStr) -> io::Result<*mut FILE> {
+    let (reader, writer) = io::pipe()?;
+    let (ours, theirs, target): (OwnedFd, OwnedFd, _) = match mode.to_bytes()[0] {
+        b'r' => (reader.into(), writer.into(), libc::STDOUT_FILENO),
+        _ => (writer.into(), reader.into(), libc::STDIN_FILENO),
+    };
+    let child = spawn_shell(command, &theirs, target)?;
+    // SAFETY: a valid descriptor and mode.
+    let file = unsafe { libc::fdopen(ours.as_raw_fd(), mode.as_ptr()) };
+    if file.is_null() {
+        children::end(None, child);
+        return Err(io::Error::from_raw_os_error(libc::ENOMEM));
+    }
+    children::adopt(ours.into_raw_fd(), child);
+    Ok(file)
+}
+
+pub unsafe extern "C" fn popen(command: *const c_char, mode: *const c_char) -> *mut FILE {
+    // SAFETY: the caller passes two C strings.
+    let (command, mode) = unsafe { (CStr::from_ptr(command), CStr::from_ptr(mode)) };
+    if !matches!(mode.to_bytes(), b"r" | b"w" | b"re" | b"we") {
+        // SAFETY: the caller's arguments, passed on for libc to refuse.
+        return unsafe { libc::popen(command.as_ptr(), mode.as_ptr()) };
+    }
+    open_pipe(command, mode).unwrap_or_else(|error| {
+        set_errno(error.raw_os_error().unwrap_or(libc::ENOMEM));
+        ptr::null_mut()
+    })
+}
+
+pub unsafe extern "C" fn pclose(file: *mut FILE) -> c_int {
+    // SAFETY: the caller passes a stream from `popen`: ours, or if we do not know it, libc's.
+    unsafe {
+        before_close(libc::fileno(file));
+        let Some(child) = children::disown(libc::fileno(file)) else {
+            return libc::pclose(file);
+        };
+        libc::fclose(file);
+        if children::mark_awaited(child, false) && !is_explicit_close() {
+            return children::end(gate::open(), child).unwrap_or(-1);
+        }
+        let mut status = 0;
+        while waitpid(child, &mut status, 0) < 0 {
+            if errno() != libc::EINTR {
+                return -1;
+            }
+        }
+        status
+    }
+}

@@ -1,0 +1,153 @@
+//! Sending, receiving, accepting and connecting.
+
+use super::poll::{wait_for, wanting};
+use super::{errno, shim};
+use crate::hooks::call::{Call, Stop};
+use crate::reactor::Instant;
+use libc::{MSG_DONTWAIT, POLLIN, POLLOUT, c_int, c_short, c_void, sockaddr, socklen_t};
+use std::os::fd::RawFd;
+use std::time::Duration;
+
+/// The descriptor's status flags, or -1.
+pub fn status_flags(fd: RawFd) -> c_int {
+    // SAFETY: takes no pointer.
+    unsafe { libc::fcntl(fd, libc::F_GETFL) }
+}
+
+pub fn is_blocking(fd: RawFd) -> bool {
+    status_flags(fd) & libc::O_NONBLOCK == 0
+}
+
+pub fn set_nonblocking(fd: RawFd, nonblocking: bool) {
+    // SAFETY: the kernel reads one int.
+    unsafe { libc::ioctl(fd, libc::FIONBIO, &c_int::from(nonblocking)) };
+}
+
+/// When a blocking call in this direction gives up, by the socket's own option.
+fn kernel_deadline(fd: RawFd, direction: c_short) -> Option<Instant> {
+    let option = if direction == POLLIN { libc::SO_RCVTIMEO } else { libc::SO_SNDTIMEO };
+    let (mut timeout, mut size) = (libc::timeval { tv_sec: 0, tv_usec: 0 }, size_of::<libc::timeval>() as socklen_t);
+    // SAFETY: the kernel writes at most `size` bytes.
+    unsafe { libc::getsockopt(fd, libc::SOL_SOCKET, option, (&raw mut timeout).cast(), &mut size) };
+    let timeout = Duration::from_secs(timeout.tv_sec as u64) + Duration::from_micros(timeout.tv_usec as u64);
+    Some(timeout).filter(|timeout| !timeout.is_zero()).and_then(Instant::after)
+}
+
+/// Repeats `attempt`, which never blocks, until it does not fail with `EAGAIN`; provided that the
+/// caller wanted to block, or had been told by `poll` that it would not have to. **Suspends.**
+#[inline]
+pub fn retrying(
+    call: &Call,
+    fd: RawFd,
+    direction: c_short,
+    may_block: bool,
+    mut attempt: impl FnMut() -> isize,
+) -> Result<isize, Stop> {
+    let promised = call.polled.take().filter(|&(polled, _)| polled == fd && direction == POLLIN);
+    let mut deadline = promised.map(|(_, deadline)| deadline);
+    loop {
+        let result = attempt();
+        if result >= 0 || errno() != libc::EAGAIN {
+            return Ok(result);
+        }
+        if deadline.is_none() && !(may_block && is_blocking(fd)) {
+            return Err(Stop::Fail(libc::EAGAIN));
+        }
+        let deadline = *deadline.get_or_insert_with(|| kernel_deadline(fd, direction));
+        if wait_for(call, &mut [wanting(fd, direction)], deadline)? == 0 {
+            return Err(Stop::Fail(libc::EAGAIN));
+        }
+    }
+}
+
+/// As [`retrying`], until `length` bytes have moved. `attempt` is given how many have. **Suspends.**
+pub fn completing(
+    call: &Call,
+    fd: RawFd,
+    direction: c_short,
+    length: usize,
+    attempt: impl Fn(usize, c_int) -> isize,
+) -> Result<isize, Stop> {
+    let mut moved = 0;
+    loop {
+        let step = match retrying(call, fd, direction, true, || attempt(moved, MSG_DONTWAIT)) {
+            Err(Stop::Block) => Ok(attempt(moved, 0)),
+            step => step,
+        };
+        match step {
+            Ok(count @ 1..) if moved + (count as usize) < length => moved += count as usize,
+            Ok(count @ 1..) => return Ok(moved as isize + count),
+            _ if moved > 0 => return Ok(moved as isize),
+            step => return step,
+        }
+    }
+}
+
+pub unsafe extern "C" fn recv(fd: RawFd, buffer: *mut c_void, length: usize, flags: c_int) -> isize {
+    // SAFETY: the rest of the caller's buffer, passed on.
+    let native = |done: usize, more| unsafe { libc::recv(fd, buffer.byte_add(done), length - done, flags | more) };
+    let received = shim(
+        -1,
+        || native(0, 0),
+        |call| {
+            if flags & (libc::MSG_WAITALL | libc::MSG_PEEK | MSG_DONTWAIT) == libc::MSG_WAITALL && is_stream(fd) {
+                return completing(call, fd, POLLIN, length, native);
+            }
+            retrying(call, fd, POLLIN, flags & (MSG_DONTWAIT | libc::MSG_OOB) == 0, || native(0, MSG_DONTWAIT))
+        },
+    );
+    // PHP takes any other error for the end of a stream, and a cancelled one must stay usable.
+    if received < 0 && errno() == libc::ECANCELED {
+        super::set_errno(libc::EAGAIN);
+    }
+    received
+}
+
+fn is_stream(fd: RawFd) -> bool {
+    let (mut kind, mut size) = (0, size_of::<c_int>() as socklen_t);
+    // SAFETY: the kernel writes at most `size` bytes.
+    unsafe { libc::getsockopt(fd, libc::SOL_SOCKET, libc::SO_TYPE, (&raw mut kind).cast(), &mut size) };
+    kind == libc::SOCK_STREAM
+}
+
+pub unsafe extern "C" fn send(fd: RawFd, bytes: *const c_void, length: usize, flags: c_int) -> isize {
+    // SAFETY: the rest of the caller's bytes, passed on.
+    let native = |done: usize, more| unsafe { libc::send(fd, bytes.byte_add(done), length - done, flags | more) };
+    shim(
+        -1,
+        || native(0, 0),
+        |call| {
+            if flags & MSG_DONTWAIT != 0 { Ok(native(0, 0)) } else { completing(call, fd, POLLOUT, length, native) }
+        },
+    )
+}
+
+pub unsafe extern "C" fn accept4(fd: RawFd, address: *mut sockaddr, size: *mut socklen_t, flags: c_int) -> c_int {
+    // SAFETY: the caller's arguments, passed on.
+    let native = || unsafe { libc::accept4(fd, address, size, flags) };
+    shim(-1, native, |call| {
+        if !is_blocking(fd) {
+            return Err(Stop::Block);
+        }
+        // Another process may take the connection that `poll` saw, and `accept` has no flag not to block.
+        let attempt = || {
+            set_nonblocking(fd, true);
+            let (accepted, error) = (native(), errno());
+            set_nonblocking(fd, false);
+            super::set_errno(error);
+            accepted as isize
+        };
+        retrying(call, fd, POLLIN, true, attempt).map(|accepted| accepted as c_int)
+    })
+}
+
+pub unsafe extern "C" fn accept(fd: RawFd, address: *mut sockaddr, size: *mut socklen_t) -> c_int {
+    // SAFETY: the caller's arguments, passed on.
+    unsafe { accept4(fd, address, size, 0) }
+}
+
+/// PHP connects without blocking and then polls; this only stops an aborted call from trying again.
+pub unsafe extern "C" fn connect(fd: RawFd, address: *const sockaddr, size: socklen_t) -> c_int {
+    // SAFETY: the caller's arguments, passed on.
+    shim(-1, || unsafe { libc::connect(fd, address, size) }, |_| Err(Stop::Block))
+}

@@ -1,0 +1,113 @@
+//! Getting a failed call out of PHP's TLS loops, which ignore what `poll` returns.
+
+use super::set_errno;
+use crate::hooks::call::{Stop, TlsStep};
+use crate::hooks::gate;
+use libc::{c_int, c_void};
+use rustc_hash::FxHashMap;
+use std::cell::RefCell;
+use std::ffi::CStr;
+use std::sync::LazyLock;
+
+/// The one result of `SSL_get_error` on which PHP neither tries again nor warns.
+const SSL_ERROR_ZERO_RETURN: c_int = 6;
+const LARGEST_RECORD: usize = 16 * 1024;
+
+type Ssl = *mut c_void;
+
+struct OpenSsl {
+    read: unsafe extern "C" fn(Ssl, *mut c_void, c_int) -> c_int,
+    write: unsafe extern "C" fn(Ssl, *const c_void, c_int) -> c_int,
+    get_error: unsafe extern "C" fn(Ssl, c_int) -> c_int,
+    free: unsafe extern "C" fn(Ssl),
+}
+
+/// # Safety
+/// `T` must be the type of the function with this name.
+unsafe fn symbol<T: Copy>(name: &CStr) -> T {
+    // SAFETY: the caller's promise. A shim is only called by code that imports its function, and
+    // PHP loads its extensions globally, so the function is found.
+    unsafe {
+        let address = libc::dlsym(libc::RTLD_DEFAULT, name.as_ptr());
+        assert!(!address.is_null());
+        std::mem::transmute_copy(&address)
+    }
+}
+
+// SAFETY: the types are those of OpenSSL's headers.
+static REAL: LazyLock<OpenSsl> = LazyLock::new(|| unsafe {
+    OpenSsl {
+        read: symbol(c"SSL_read"),
+        write: symbol(c"SSL_write"),
+        get_error: symbol(c"SSL_get_error"),
+        free: symbol(c"SSL_free"),
+    }
+});
+
+thread_local! {
+    /// What cancelled writes had handed to OpenSSL. It has half sent that record, and would take the
+    /// next write for a retry of it, and so drop that write's first bytes.
+    static UNFINISHED: RefCell<FxHashMap<usize, Vec<u8>>> = RefCell::default();
+}
+
+/// Runs one read or write, unless the call has failed, and notes whether it has to be repeated.
+fn step(kind: TlsStep, attempt: impl FnOnce() -> c_int, on_failed_retry: impl FnOnce()) -> c_int {
+    let Some(call) = gate::open() else {
+        return attempt();
+    };
+    if call.check().is_err() {
+        (call.tls_step.replace(Some(TlsStep::Read)) == Some(kind)).then(on_failed_retry);
+        return -1;
+    }
+    let result = attempt();
+    call.tls_step.set((result <= 0).then_some(kind));
+    result
+}
+
+pub unsafe extern "C" fn read(ssl: Ssl, buffer: *mut c_void, length: c_int) -> c_int {
+    // SAFETY: the caller's arguments, passed on.
+    step(TlsStep::Read, || unsafe { (REAL.read)(ssl, buffer, length) }, || {})
+}
+
+pub unsafe extern "C" fn write(ssl: Ssl, bytes: *const c_void, length: c_int) -> c_int {
+    // SAFETY: the caller's connection, with its bytes or our own.
+    let attempt = || unsafe {
+        if let Some(record) = take_unfinished(ssl) {
+            let result = (REAL.write)(ssl, record.as_ptr().cast(), record.len() as c_int);
+            if result <= 0 {
+                UNFINISHED.with_borrow_mut(|unfinished| unfinished.insert(ssl.addr(), record));
+                return result;
+            }
+        }
+        (REAL.write)(ssl, bytes, length)
+    };
+    step(TlsStep::Write, attempt, || {
+        // SAFETY: the caller passes `length` bytes.
+        let record = unsafe { std::slice::from_raw_parts(bytes.cast::<u8>(), LARGEST_RECORD.min(length as usize)) };
+        UNFINISHED.with_borrow_mut(|unfinished| _ = unfinished.entry(ssl.addr()).or_insert_with(|| record.to_vec()));
+    })
+}
+
+/// Persistent connections are closed after this thread's storage may be gone.
+fn take_unfinished(ssl: Ssl) -> Option<Vec<u8>> {
+    UNFINISHED.try_with(|unfinished| unfinished.borrow_mut().remove(&ssl.addr())).ok()?
+}
+
+pub unsafe extern "C" fn get_error(ssl: Ssl, result: c_int) -> c_int {
+    if let Some(call) = gate::open().filter(|_| result <= 0)
+        && let Err(Stop::Fail(errno)) = call.check()
+    {
+        // With `EAGAIN`, PHP leaves a stream usable; but it would take a handshake for done.
+        let is_usable = errno == libc::ECANCELED && call.tls_step.get().is_some();
+        set_errno(if is_usable { libc::EAGAIN } else { errno });
+        return SSL_ERROR_ZERO_RETURN;
+    }
+    // SAFETY: the caller's arguments, passed on.
+    unsafe { (REAL.get_error)(ssl, result) }
+}
+
+pub unsafe extern "C" fn free(ssl: Ssl) {
+    take_unfinished(ssl);
+    // SAFETY: the caller's argument, passed on.
+    unsafe { (REAL.free)(ssl) }
+}

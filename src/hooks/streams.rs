@@ -1,0 +1,149 @@
+//! What a call holds of the streams among its arguments.
+
+use super::call::{Call, is_cancellable};
+use super::catalog::{Access, Row};
+use super::may_park;
+use super::turns::{self, Lanes};
+use crate::engine::stream::{Socket, Stream, StreamResource};
+use crate::engine::{Args, PhpResult};
+use crate::scheduler::{Here, Strand, Wait};
+use std::rc::Rc;
+
+/// A turn on a stream, given back when this is dropped.
+pub struct Held {
+    strand: Rc<Strand>,
+    resource: StreamResource,
+    lanes: Lanes,
+    /// Set if the call may park inside the stream, which then cannot be freed.
+    pinned: Option<Stream>,
+    /// If it is a socket: whether it was in blocking mode when the call began.
+    socket: Option<(Socket, bool)>,
+}
+
+impl Drop for Held {
+    #[inline]
+    fn drop(&mut self) {
+        turns::give_back(&self.strand, self.resource.identity(), Some(self.lanes), self.pinned.is_some());
+    }
+}
+
+impl Held {
+    #[inline]
+    pub fn is_closing(&self) -> bool {
+        self.pinned.is_some() && (self.resource.open().is_none() || turns::is_closing(self.resource.identity()))
+    }
+
+    #[inline]
+    pub fn socket(&self) -> Option<Socket> {
+        self.socket.map(|(socket, _)| socket)
+    }
+
+    pub fn put_back(&self, input: &[u8]) {
+        self.pinned.filter(|_| !input.is_empty()).inspect(|stream| stream.unread(input));
+    }
+}
+
+/// Takes the turns that a call needs. Returns false if that has done the call's work. **Suspends.**
+#[inline]
+pub fn take_turns(
+    here: &Here,
+    row: &Row,
+    args: &mut Args,
+    is_plain: bool,
+    held: &mut [Option<Held>; 2],
+) -> PhpResult<bool> {
+    if matches!(row.access, Access::None | Access::Peek) {
+        return Ok(true);
+    }
+    let (mut index, mut places) = (0, held.iter_mut());
+    while let Some(argument) = args.get(index) {
+        index += 1;
+        let Some(resource) = StreamResource::of(argument) else { continue };
+        let lanes = match row.access {
+            Access::Copy if index > 1 => Lanes::Write,
+            Access::Read | Access::Copy => Lanes::Read,
+            Access::Write => Lanes::Write,
+            Access::Shared => Lanes::Shared,
+            Access::Close if close_under_others(here, &resource) => {
+                args.set_result(if row.name == "pclose" { (-1i64).into() } else { true.into() });
+                return Ok(false);
+            }
+            Access::Close => Lanes::All,
+            _ => Lanes::Both,
+        };
+        let Some(place) = places.next() else { break };
+        // Only calls that might have waited give way, so code that works on files never does.
+        if row.waits && resource.open().is_some_and(Stream::may_block) && here.is_hogging() && may_park(here) {
+            here.wait(&Wait { yields: true, ..Wait::default() })?;
+        }
+        *place = hold(here, row, resource, lanes, is_plain)?;
+    }
+    Ok(true)
+}
+
+#[inline]
+fn hold(here: &Here, row: &Row, resource: StreamResource, lanes: Lanes, is_plain: bool) -> PhpResult<Option<Held>> {
+    let key = resource.identity();
+    // A filter or wrapper that uses its own stream is inside already.
+    if is_held_further_out(key) {
+        return Ok(None);
+    }
+    let cancellable = lanes != Lanes::All && is_cancellable(here, is_plain);
+    turns::take(here, key, lanes, cancellable).map_err(|abort| abort.into_thrown(here))?;
+    let stream = resource.open().filter(|_| row.waits);
+    let pinned = stream.filter(|_| lanes != Lanes::All).inspect(|&stream| turns::pin(&resource, stream));
+    let socket = pinned.and_then(Stream::socket).map(|socket| (socket, socket.flags().blocking));
+    Ok(Some(Held { strand: here.strand.clone(), resource, lanes, pinned, socket }))
+}
+
+#[inline]
+fn is_held_further_out(key: usize) -> bool {
+    Call::innermost().is_some_and(|call| {
+        call.and_outer_calls().any(|call| call.held.iter().flatten().any(|held| held.resource.identity() == key))
+    })
+}
+
+/// Wakes the tasks parked in a stream that is about to be closed. If the closer cannot wait for
+/// them to leave, the stream is closed in name now, and in fact by the last to leave.
+fn close_under_others(here: &Here, resource: &StreamResource) -> bool {
+    let key = resource.identity();
+    let (has_others, is_pinned) = turns::announce_close(&here.strand, key);
+    let is_deferred = is_pinned
+        && if has_others && !is_held_further_out(key) {
+            !may_park(here)
+        } else {
+            !resource.open().is_some_and(Stream::refuses_close)
+        };
+    if is_deferred {
+        resource.close();
+    }
+    is_deferred
+}
+
+pub fn nudge_reader(args: &Args) {
+    if let Some(resource) = args.get(0).and_then(StreamResource::of) {
+        turns::notify_reader(resource.identity());
+    }
+}
+
+/// Runs `park` with each held socket looking as it does between calls, so that a reader and a
+/// writer can share it. A TLS call turns blocking mode off while it lasts, and either kind of call
+/// takes the timeout flag for its own.
+#[inline]
+pub fn lending<T>(held: &[Option<Held>; 2], park: impl FnOnce() -> T) -> T {
+    let lent = held.each_ref().map(|held| {
+        let (socket, was_blocking) = held.as_ref()?.socket?;
+        let during = socket.flags();
+        socket.set_blocking_flag(was_blocking);
+        Some((socket, during, was_blocking))
+    });
+    let result = park();
+    for (socket, during, was_blocking) in lent.into_iter().flatten() {
+        socket.set_timed_out(during.timed_out);
+        if was_blocking && !during.blocking {
+            socket.set_blocking_flag(false);
+            super::shims::set_nonblocking(socket.descriptor(), true);
+        }
+    }
+    result
+}

@@ -1,0 +1,23 @@
+//! What a task takes over from the code that spawned it.
+
+use crate::engine::ambient::ErrorReporting;
+
+/// A pooled fiber runs one task after another with no switch in between, so whatever the engine
+/// would set up for a new Fiber is set up here instead.
+pub struct Inherited {
+    error_reporting: ErrorReporting,
+}
+
+impl Inherited {
+    #[inline]
+    pub fn capture() -> Self {
+        Self { error_reporting: ErrorReporting::current() }
+    }
+
+    /// Runs a task, on its own fiber.
+    #[inline]
+    pub fn apply<T>(self, task: impl FnOnce() -> T) -> T {
+        self.error_reporting.apply();
+        task()
+    }
+}

@@ -1,0 +1,160 @@
+//! The loop: running what is queued, then asking the reactor for more.
+
+use super::park::cannot_wait;
+use super::strand::State;
+use super::{Job, Scheduler, Signals, Strand, Woken};
+use crate::engine::fiber::Back;
+use crate::engine::{self, PhpResult, Thrown, signals};
+use std::io::ErrorKind;
+use std::rc::Rc;
+use std::time::Duration;
+
+impl Scheduler {
+    /// Turns the loop until `guest` is resumed (true), or until Revolt has to take over (false).
+    pub(super) fn drive(&self, guest: &Strand) -> PhpResult<bool> {
+        while guest.state.get() != State::Running {
+            if self.budget.get() == 0 {
+                if self.is_hosted_by_revolt() {
+                    return Ok(false);
+                }
+                if self.is_stuck() {
+                    self.break_deadlock()?;
+                }
+                self.turn(self.has_queued_jobs().then_some(Duration::ZERO))?;
+            }
+            self.step()?;
+        }
+        Ok(true)
+    }
+
+    pub(super) fn is_stuck(&self) -> bool {
+        !self.has_queued_jobs() && self.descriptor_waits.get() == 0 && self.reactor.borrow().timers.next().is_none()
+    }
+
+    /// Waits for events, for at most `limit`, and grants a budget for all that is then queued.
+    pub fn turn(&self, limit: Option<Duration>) -> PhpResult {
+        signals::dispatch()?;
+        // A signal handler may have queued something.
+        let limit = if self.has_queued_jobs() { Some(Duration::ZERO) } else { limit };
+        let mut events = self.events.take();
+        let turned = self.reactor.borrow_mut().turn(limit, &mut events);
+        events.drain(..).for_each(|(target, event)| self.deliver(target, event));
+        self.events.set(events);
+        match turned {
+            Err(error) if error.kind() == ErrorKind::Interrupted => self.interrupt_waits()?,
+            other => other.map_err(|error| cannot_wait(&error))?,
+        }
+        self.budget.set(self.queue.borrow().len());
+        Ok(())
+    }
+
+    /// A signal that the script handles ends the waits that it would have ended natively.
+    #[cold]
+    fn interrupt_waits(&self) -> PhpResult {
+        let restarts = signals::handlers_restart();
+        signals::dispatch()?;
+        for strand in self.strands() {
+            let is_interrupted = match strand.signals.get() {
+                Signals::Ignored => false,
+                Signals::Interrupt => !restarts.is_empty(),
+                Signals::InterruptUnlessRestarting => restarts.contains(&false),
+            };
+            if is_interrupted {
+                self.wake(&strand, Woken::Signalled);
+            }
+        }
+        Ok(())
+    }
+
+    /// Runs the next job, if the budget allows one.
+    #[inline]
+    pub(super) fn step(&self) -> PhpResult {
+        let mut queue = self.queue.borrow_mut();
+        if queue.is_empty() {
+            self.budget.set(0);
+        }
+        let has_budget = self.budget.get() > 0;
+        let resumed = queue.pop_front_if(|job| has_budget && matches!(job, Job::Resume(_)));
+        drop(queue);
+        match resumed {
+            Some(Job::Resume(strand)) => {
+                self.budget.update(|budget| budget - 1);
+                // A guest that an exception ended the wait of has left this job behind.
+                if strand.state.get() == State::Ready {
+                    strand.state.set(State::Running);
+                    match strand.fiber {
+                        Some(_) => self.switch_to(&strand, None)?,
+                        None => self.resume_guest(&strand)?,
+                    }
+                }
+            }
+            _ if has_budget => self.start_tasks()?,
+            _ => {}
+        }
+        self.uncaught.take().map_or(Ok(()), Err)
+    }
+
+    fn start_tasks(&self) -> PhpResult {
+        match self.hire() {
+            Ok(worker) => self.switch_to(&worker, None),
+            Err(lack) => self.next_start().map_or(Ok(()), |task| self.conclude(task.assignment, Err(lack))),
+        }
+    }
+
+    /// Runs a worker that is new, idle or parked; or, with `throwing`, one that PHP suspended.
+    #[inline]
+    pub(super) fn switch_to(&self, worker: &Rc<Strand>, throwing: Option<Thrown>) -> PhpResult {
+        let fiber = worker.fiber.as_ref().expect("a worker has a fiber");
+        // SAFETY: each caller has checked the state that this function asks for.
+        match unsafe { fiber.resume(throwing) } {
+            Back::Normally => self.release_retired(),
+            Back::Throwing(exit) => Err(exit),
+            Back::BailingOut => {
+                self.abandon();
+                engine::bail_out()
+            }
+        }
+    }
+
+    #[inline]
+    pub(super) fn release_retired(&self) -> PhpResult {
+        if self.retired.borrow().is_empty() {
+            return Ok(());
+        }
+        drop(self.retired.take());
+        Thrown::check()
+    }
+
+    /// Every started task, then every waiting guest.
+    pub(super) fn strands(&self) -> Vec<Rc<Strand>> {
+        let mut strands: Vec<_> = self.top.subtree().iter().flat_map(|node| node.started.list()).collect();
+        strands.sort_unstable_by_key(|strand| strand.id());
+        strands.extend(self.guests.list());
+        strands
+    }
+
+    /// Throws one `Error` from every wait that nothing can end. Scopes then end as on any failure.
+    #[cold]
+    pub(super) fn break_deadlock(&self) -> PhpResult {
+        let error = Thrown::error(&self.describe_deadlock());
+        let mut is_broken = false;
+        for strand in self.strands() {
+            if strand.state.get() == State::Parked && !strand.is_joining.get() {
+                strand.injected.set(Some(error.clone()));
+                self.notify(&strand);
+            } else if strand.is_suspended_by_php() {
+                self.switch_to(&strand, Some(error.clone()))?;
+            } else {
+                continue;
+            }
+            is_broken = true;
+        }
+        if is_broken { Ok(()) } else { Err(error) }
+    }
+}
+
+impl Strand {
+    pub(super) fn is_suspended_by_php(&self) -> bool {
+        self.fiber.as_ref().is_some_and(|fiber| fiber.fiber().is_suspended_by_php())
+    }
+}

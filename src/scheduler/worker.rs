@@ -1,0 +1,219 @@
+//! Tasks, and the pool of fibers that run them.
+
+use super::inherit::Inherited;
+use super::strand::State;
+use super::{Job, Node, Scheduler, Strand, get};
+use crate::engine::fiber::{Context, OwnedFiber, Slot, Work};
+use crate::engine::{Frame, PhpResult, Site, Thrown, Value};
+use std::ptr;
+use std::rc::Rc;
+
+/// Fibers beyond this many are unmapped as soon as they have nothing to do.
+const IDLE_FIBERS: usize = 1024;
+
+/// Whoever a task reports to. `ticket` is what the task was given for it.
+pub trait Supervisor {
+    fn node(&self) -> &Rc<Node>;
+
+    /// Whether a task whose turn has come should still start.
+    fn wants(&self, _ticket: &Value) -> bool {
+        true
+    }
+
+    /// The task ended. Must not wait. An error is thrown where the loop turns.
+    fn finished(&self, ticket: Value, outcome: PhpResult<Value>) -> PhpResult;
+
+    /// The task will never end in this process.
+    fn lost(&self, _ticket: Value) {}
+}
+
+/// The supervisor of callbacks, which belong to no scope.
+pub(super) struct Callbacks(pub Rc<Node>);
+
+impl Supervisor for Callbacks {
+    fn node(&self) -> &Rc<Node> {
+        &self.0
+    }
+
+    fn finished(&self, _: Value, outcome: PhpResult<Value>) -> PhpResult {
+        outcome.map(drop)
+    }
+}
+
+/// The part of a task that lasts while it runs.
+pub(super) struct Assignment {
+    pub supervisor: Rc<dyn Supervisor>,
+    pub ticket: Value,
+    pub site: Site,
+    pub serial: u64,
+}
+
+/// A task that has not started. It holds no fiber.
+pub struct Task {
+    pub(super) assignment: Assignment,
+    closure: Value,
+    argument: Option<Value>,
+    inherited: Inherited,
+}
+
+impl Task {
+    #[inline]
+    pub fn new(supervisor: Rc<dyn Supervisor>, closure: Value, argument: Option<Value>, ticket: Value) -> Self {
+        let (site, serial) = (Frame::current().site(), get().next_serial());
+        Self {
+            assignment: Assignment { supervisor, ticket, site, serial },
+            closure,
+            argument,
+            inherited: Inherited::capture(),
+        }
+    }
+}
+
+impl Strand {
+    /// Whether this strand is running a task that was spawned directly in `scope`.
+    #[inline]
+    pub(super) fn belongs_to(&self, scope: &Rc<Node>) -> bool {
+        self.assignment.borrow().as_ref().is_some_and(|task| Rc::ptr_eq(task.supervisor.node(), scope))
+    }
+}
+
+struct Worker;
+
+impl Work for Worker {
+    fn run() -> PhpResult {
+        let (scheduler, context) = (get(), Context::current());
+        // SAFETY: whoever can resume this fiber owns its strand. A count of our own would never be
+        // given back by a fiber that is discarded while idle.
+        let strand = std::mem::ManuallyDrop::new(unsafe { Rc::from_raw(context.get::<Strand>(Slot::Strand)) });
+        let outcome = scheduler.work(&strand);
+        context.set(Slot::Strand, ptr::null::<Strand>());
+        scheduler.alert_host();
+        outcome
+    }
+}
+
+impl Scheduler {
+    /// Queues `task`. It starts when the running code next waits.
+    #[inline]
+    pub fn spawn(&self, task: Task) {
+        task.assignment.supervisor.node().live.update(|live| live + 1);
+        self.enqueue(Job::Start(task));
+    }
+
+    /// An idle worker, or a new one. Resuming it starts the tasks at the front of the queue.
+    #[inline]
+    pub(super) fn hire(&self) -> PhpResult<Rc<Strand>> {
+        if let Some(idle) = self.idle.borrow_mut().pop() {
+            return Ok(idle);
+        }
+        let fiber = OwnedFiber::new::<Worker>().map_err(|cause| {
+            Thrown::error(&format!(
+                "Cannot start a task, for lack of a fiber stack. The limits are vm.max_map_count \
+                 and RLIMIT_AS (ulimit -v); fiber.stack_size sets the size. {}",
+                cause.message()
+            ))
+        })?;
+        let context = fiber.fiber().context();
+        let strand = Rc::new(Strand { fiber: Some(fiber), ..Strand::default() });
+        context.set(Slot::Strand, Rc::as_ptr(&strand));
+        Ok(strand)
+    }
+
+    /// Takes the job at the front of the queue, if it is a start and the budget allows.
+    #[inline]
+    pub(super) fn next_start(&self) -> Option<Task> {
+        let mut queue = self.queue.borrow_mut();
+        let job = queue.pop_front_if(|job| matches!(job, Job::Start(_)) && self.budget.get() > 0)?;
+        self.budget.update(|budget| budget - 1);
+        match job {
+            Job::Start(task) => Some(task),
+            Job::Resume(_) => None,
+        }
+    }
+
+    /// A worker's life: tasks that do not wait run one after another, with no switch between them.
+    fn work(&self, strand: &Rc<Strand>) -> PhpResult {
+        let fiber = strand.fiber.as_ref().expect("a worker has a fiber");
+        loop {
+            while let Some(task) = self.next_start() {
+                let _kept_alive_between_rosters = strand.clone();
+                let outcome = self.run_task(strand, task);
+                // PHP code may have keyed data on this Fiber, which the next task must not find.
+                if outcome.is_err() || strand.is_dying.get() || fiber.is_known_to_php() {
+                    self.retired.borrow_mut().push(strand.clone());
+                    return outcome;
+                }
+            }
+            if self.idle.borrow().len() >= IDLE_FIBERS || self.shutting_down.get() {
+                self.retired.borrow_mut().push(strand.clone());
+                return Ok(());
+            }
+            self.idle.borrow_mut().push(strand.clone());
+            fiber.park();
+        }
+    }
+
+    /// Fails only with an exit, which ends the worker and goes on in whoever resumed it.
+    #[inline]
+    fn run_task(&self, strand: &Rc<Strand>, task: Task) -> PhpResult {
+        let Task { assignment, closure, argument, inherited } = task;
+        let node = assignment.supervisor.node().clone();
+        if !assignment.supervisor.wants(&assignment.ticket) {
+            self.lose(assignment);
+            return Ok(());
+        }
+        strand.serial.set(assignment.serial);
+        strand.state.set(State::Running);
+        strand.last_cancellation.set(0);
+        strand.calls_without_wait.set(0);
+        strand.busy_since.set(None);
+        strand.assignment.replace(Some(assignment));
+        strand.scope.replace(Some(node.clone()).filter(|node| !Rc::ptr_eq(node, &self.top)));
+        node.started.add(strand);
+
+        let outcome = inherited.apply(|| {
+            let outcome = closure.call(argument.as_slice());
+            // What the closure held is released as part of the task, and so fails with it.
+            drop((closure, argument));
+            Thrown::check().map_or_else(|late| Err(late.superseding(&outcome)), |()| outcome.clone())
+        });
+
+        node.started.remove(strand);
+        strand.scope.take();
+        let assignment = strand.assignment.take().expect("it was set above");
+        self.conclude(assignment, outcome).or_else(|exit| if strand.is_dying.get() { Ok(()) } else { Err(exit) })
+    }
+
+    /// Reports the end of a task. Fails only with an exit.
+    #[inline]
+    pub(super) fn conclude(&self, task: Assignment, outcome: PhpResult<Value>) -> PhpResult {
+        task.supervisor.node().live.update(|live| live - 1);
+        self.thaw_after(task.serial);
+        let reported = match outcome {
+            Err(exit) if exit.is_exit() => Err(exit),
+            outcome => task.supervisor.finished(task.ticket, outcome),
+        };
+        match Thrown::check().and(reported) {
+            Err(exit) if exit.is_exit() => Err(exit),
+            reported => {
+                self.keep_uncaught(reported);
+                Ok(())
+            }
+        }
+    }
+
+    pub(super) fn lose(&self, task: Assignment) {
+        task.supervisor.node().live.update(|live| live - 1);
+        task.supervisor.lost(task.ticket);
+        self.keep_uncaught(Thrown::check());
+    }
+
+    /// Leaves an error that has no caller to whoever turns the loop.
+    #[inline]
+    pub fn keep_uncaught<T>(&self, result: PhpResult<T>) {
+        if let Err(thrown) = result {
+            self.uncaught.set(Some(thrown.superseding(&self.uncaught.take().map_or(Ok(()), Err))));
+            self.alert_host();
+        }
+    }
+}

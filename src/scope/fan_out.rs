@@ -1,0 +1,164 @@
+//! `map`, `settle` and `first`: scopes whose body only starts tasks.
+
+use super::outcome::is_interruption;
+use super::supervisor::{self, Options, Scope};
+use super::{futures, throw_if_cancelled};
+use crate::engine::{Args, Array, Class, Items, PhpResult, Thrown, Value};
+use crate::scheduler::{self, Here, Reason, Task, Wait};
+use std::cell::{Cell, OnceCell, RefCell};
+use std::rc::Rc;
+
+#[derive(Clone, Copy, PartialEq)]
+enum Goal {
+    Values,
+    Futures,
+    First,
+}
+
+pub struct Collector {
+    goal: Goal,
+    /// Holds a null for each task still under way, which keeps the order of the input.
+    results: RefCell<Array>,
+    under_way: Cell<usize>,
+    wants_room: Cell<bool>,
+    /// The outcome of the first to finish.
+    decided: OnceCell<PhpResult<Value>>,
+    lost: OnceCell<Thrown>,
+}
+
+impl Collector {
+    fn new(goal: Goal) -> Rc<Self> {
+        Rc::new(Self {
+            goal,
+            results: RefCell::default(),
+            under_way: 0.into(),
+            wants_room: false.into(),
+            decided: OnceCell::new(),
+            lost: OnceCell::new(),
+        })
+    }
+
+    pub fn is_decided(&self) -> bool {
+        self.decided.get().is_some()
+    }
+
+    /// Takes a task's outcome. An error is a failure of the scope.
+    pub fn collect(&self, scope: &Scope, key: &Value, outcome: PhpResult<Value>) -> PhpResult {
+        self.under_way.update(|count| count - 1);
+        if self.wants_room.take() {
+            scope.node.notify_opener();
+        }
+        let result = match (self.goal, outcome) {
+            (Goal::First, outcome) => {
+                _ = self.decided.set(outcome.clone());
+                // A failure cancels the scope as it is recorded; before that it would look like a result of it.
+                return outcome.map(|_| scope.node.cancel(Reason::Ended));
+            }
+            (Goal::Values, outcome) => outcome?,
+            (Goal::Futures, Err(thrown)) if is_interruption(&scope.node, &thrown) => return Err(thrown),
+            (Goal::Futures, outcome) => futures::completed(outcome)?,
+        };
+        self.results.borrow_mut().set(key, &result);
+        Ok(())
+    }
+
+    pub fn lose(&self, error: Thrown) {
+        self.under_way.update(|count| count - 1);
+        _ = self.lost.set(error);
+    }
+
+    fn start(&self, scope: &Rc<Scope>, closure: Value, argument: Option<Value>, key: Value) -> PhpResult {
+        supervisor::check_can_join(&scope.node)?;
+        self.under_way.update(|count| count + 1);
+        scheduler::get().spawn(Task::new(scope.clone(), closure, argument, key));
+        Ok(())
+    }
+
+    /// Gives `key` its place in the results.
+    fn reserve(&self, args: &Args, key: &Value) -> PhpResult {
+        if key.as_int().is_none() && key.as_bytes().is_none() {
+            let complaint = format!("must have keys of type int or string, {} given", key.type_name());
+            return Err(args.complain(Class::type_error(), 0, &complaint));
+        }
+        let mut results = self.results.take();
+        let before = results.len();
+        results.set(key, &Value::null());
+        let is_new = results.len() > before;
+        self.results.replace(results);
+        if is_new {
+            return Ok(());
+        }
+        let text = key.as_bytes().map(|text| format!("\"{}\"", String::from_utf8_lossy(text)));
+        let shown = text.unwrap_or_else(|| key.as_int().unwrap_or_default().to_string());
+        Err(args.complain(Class::value_error(), 0, &format!("must not repeat a key, {shown} came twice")))
+    }
+
+    /// Waits until fewer than `limit` tasks are under way. **Suspends.**
+    fn wait_for_room(&self, here: &Here, limit: usize) -> PhpResult {
+        while self.under_way.get() >= limit {
+            self.wants_room.set(true);
+            here.wait(&Wait { cancellable: true, joins: true, ..Wait::default() })?;
+        }
+        throw_if_cancelled(here)
+    }
+
+    fn open(self: &Rc<Self>, body: impl FnOnce(&Rc<Scope>, &Here) -> PhpResult) -> PhpResult {
+        let options = Options { collector: Some(self.clone()), ..Options::default() };
+        supervisor::open(options, |scope, here| body(scope, here).map(|()| Value::null()))?;
+        self.lost.get().cloned().map_or(Ok(()), Err)
+    }
+}
+
+fn for_each_item(args: &Args, goal: Goal) -> PhpResult<Value> {
+    let (items, task) = (args.iterable(0)?, args.closure(1)?);
+    let limit = args.optional(2).map(|_| args.int(2, "?int")).transpose()?.unwrap_or(i64::MAX);
+    if limit < 1 {
+        return Err(args.complain(Class::value_error(), 2, "must be greater than 0"));
+    }
+    let collector = Collector::new(goal);
+    collector.open(|scope, here| {
+        let mut items = Items::of(items)?;
+        loop {
+            collector.wait_for_room(here, limit as usize)?;
+            let Some((key, item)) = items.draw()? else {
+                return Ok(());
+            };
+            collector.reserve(args, &key)?;
+            collector.start(scope, task.clone(), Some(item), key)?;
+        }
+    })?;
+    Ok(collector.results.take().into())
+}
+
+pub fn map(args: &Args) -> PhpResult<Value> {
+    for_each_item(args, Goal::Values)
+}
+
+pub fn settle(args: &Args) -> PhpResult<Value> {
+    for_each_item(args, Goal::Futures)
+}
+
+pub fn first(args: &Args) -> PhpResult<Value> {
+    // All are checked before any starts.
+    let (mut items, mut closures) = (Items::of(args.iterable(0)?)?, Vec::new());
+    while let Some((_, item)) = items.draw()? {
+        if !item.is_a(Class::closure()) {
+            let complaint = format!("must contain only Closure objects, {} given", item.type_name());
+            return Err(args.complain(Class::type_error(), 0, &complaint));
+        }
+        closures.push(item);
+    }
+    if closures.is_empty() {
+        return Err(args.complain(Class::value_error(), 0, "must not be empty"));
+    }
+    let collector = Collector::new(Goal::First);
+    let joined = collector.open(|scope, here| {
+        throw_if_cancelled(here)?;
+        closures.into_iter().try_for_each(|closure| collector.start(scope, closure, None, true.into()))
+    });
+    match (collector.decided.get().cloned(), joined) {
+        (_, Err(exit)) if exit.is_exit() => Err(exit),
+        (Some(Ok(value)), _) => Ok(value),
+        (decided, joined) => joined.and(decided.unwrap_or(Ok(Value::null()))),
+    }
+}

@@ -1,0 +1,72 @@
+//! Deciding what a scope throws.
+
+use crate::engine::{Class, Thrown};
+use crate::scheduler::{Node, Reason};
+use std::cell::{Cell, RefCell};
+use std::collections::VecDeque;
+use std::rc::Rc;
+
+/// PHP frees a chain of exceptions by recursion, which a longer one would take past a fiber's stack.
+const CHAIN_LIMIT: usize = 10_000;
+
+#[derive(Default)]
+pub struct Failures {
+    real: RefCell<VecDeque<Thrown>>,
+    beyond_limit: Cell<usize>,
+    /// The first exception that only reports the scope's own cancellation.
+    interruption: RefCell<Option<Thrown>>,
+}
+
+fn is_a(thrown: &Thrown, class: &str) -> bool {
+    Class::loaded(class).is_some_and(|class| thrown.value().is_a(class))
+}
+
+/// Whether `thrown` is the result of `node`'s cancellation, and not a failure of its own.
+pub fn is_interruption(node: &Rc<Node>, thrown: &Thrown) -> bool {
+    is_a(thrown, "amp\\cancelledexception") && node.refresh().is_ok() && node.reason().is_some()
+}
+
+/// A `finally` block that is interrupted buries the exception in flight under the cancellation.
+fn buried_failure(reason: &Reason, interruption: &Thrown) -> Option<Thrown> {
+    let given: &[Thrown] = if let Reason::Requested(chain) = reason { chain } else { &[] };
+    interruption.chain().find(|link| {
+        !is_a(link, "amp\\cancelledexception")
+            && !is_a(link, "amp\\timeoutexception")
+            && !given.iter().any(|given| given.value().identity() == link.value().identity())
+    })
+}
+
+impl Failures {
+    /// Notes a failure, and cancels the scope. That of the body goes before all others.
+    pub fn record(&self, node: &Rc<Node>, thrown: Thrown, is_from_body: bool) {
+        let real = if is_interruption(node, &thrown) {
+            let buried = node.reason().and_then(|reason| buried_failure(reason, &thrown));
+            self.interruption.borrow_mut().get_or_insert_with(|| thrown.clone());
+            buried
+        } else {
+            Some(thrown)
+        };
+        match real {
+            Some(real) if is_from_body => self.real.borrow_mut().push_front(real),
+            Some(real) if self.real.borrow().len() < CHAIN_LIMIT => self.real.borrow_mut().push_back(real),
+            Some(_) => self.beyond_limit.update(|count| count + 1),
+            None => {}
+        }
+        node.cancel(Reason::Ended);
+    }
+
+    /// The exception with which the scope ends, if any.
+    pub fn take(&self) -> Option<Thrown> {
+        let (mut real, interruption) = (self.real.take(), self.interruption.take());
+        let Some(first) = real.pop_front() else {
+            return interruption;
+        };
+        if self.beyond_limit.get() > 0 {
+            let left_out = self.beyond_limit.get();
+            real.push_back(Thrown::error(&format!(
+                "{left_out} more tasks failed; a scope keeps {CHAIN_LIMIT} failures"
+            )));
+        }
+        Some(first.with_failures(real))
+    }
+}
