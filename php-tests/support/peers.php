@@ -1,0 +1,50 @@
+<?php
+
+// For tests against real amp, Revolt and phasync, which the project does not ship.
+
+require_once __DIR__ . '/amp.php';
+
+if (getenv('PHASYNC_AUTOLOAD')) {
+    require_once getenv('PHASYNC_AUTOLOAD');
+}
+
+function skip_without($class)
+{
+    $variable = $class === 'phasync' ? 'PHASYNC_AUTOLOAD' : 'AMP_AUTOLOAD';
+    class_exists($class) or die("skip needs $class: install it with Composer, or set $variable to its autoloader");
+}
+
+// Runs $test under our driver, and then under one that the application chose.
+function under_each_driver($test)
+{
+    $outputs = [];
+    foreach ([Phaenon\Revolt\Driver::class, Revolt\EventLoop\Driver\StreamSelectDriver::class] as $driver) {
+        Revolt\EventLoop::setDriver(new $driver());
+        ob_start();
+        $test();
+        $outputs[$driver] = ob_get_clean();
+    }
+    echo count(array_unique($outputs)) === 1 ? reset($outputs) : print_r($outputs, true);
+}
+
+function socket_pair()
+{
+    return stream_socket_pair(STREAM_PF_UNIX, STREAM_SOCK_STREAM, 0);
+}
+
+function cpu_seconds()
+{
+    $usage = getrusage();
+
+    return $usage['ru_utime.tv_sec'] + $usage['ru_stime.tv_sec']
+        + ($usage['ru_utime.tv_usec'] + $usage['ru_stime.tv_usec']) / 1e6;
+}
+
+// How often the process goes to sleep during $wait. One that polls does so again and again.
+function sleeps_during($wait)
+{
+    [$sleeps, $cpu] = [getrusage()['ru_nvcsw'], cpu_seconds()];
+    $wait();
+
+    return getrusage()['ru_nvcsw'] - $sleeps < 15 && cpu_seconds() - $cpu < 0.25 ? 'few' : 'many';
+}
