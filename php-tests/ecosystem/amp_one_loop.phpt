@@ -28,7 +28,7 @@ under_each_driver(function () {
 
     echo "- amp's fibers call hooked functions and open scopes\n";
     $reader = Amp\async(fn () => hooked\fgets($near));
-    Amp\async(fn () => Scope::run(fn () => Scope::spawn(fn () => fwrite($far, hooked\shell_exec('echo scoped')))));
+    Amp\async(fn () => Scope::map(['echo scoped'], fn ($command) => fwrite($far, hooked\shell_exec($command))));
     echo $reader->await();
 
     echo "- Revolt's timers and streams fire while the body is parked\n";
@@ -77,8 +77,6 @@ under_each_driver(function () {
         EventLoop::delay(0.5, fn () => fwrite($far, "\n") ? null : null);
         Scope::run(fn () => Scope::spawn(fn () => hooked\fgets($near)));
     }), "\n";
-    EventLoop::run();
-    echo "the loop ends by itself\n";
 });
 --EXPECT--
 - a task waits in amp while its sibling is parked
@@ -97,4 +95,3 @@ string(20) "Amp\NullCancellation"
 - an exception from Revolt's loop fails the scope
 from a timer, tasks left: 0
 sleeps in a long wait: few
-the loop ends by itself

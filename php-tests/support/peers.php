@@ -22,6 +22,7 @@ function under_each_driver($test)
         Revolt\EventLoop::setDriver(new $driver());
         ob_start();
         $test();
+        Revolt\EventLoop::run(); // Revolt lets go of a driver only once its loop has ended.
         $outputs[$driver] = ob_get_clean();
     }
     echo count(array_unique($outputs)) === 1 ? reset($outputs) : print_r($outputs, true);

@@ -95,7 +95,9 @@ impl Call<'_> {
     #[inline]
     pub fn try_park(&self, wait: Wait) -> Result<Result<Woken, Abort>, Stop> {
         self.check_open()?;
-        if !may_park(self.here) {
+        // A wait on the reactor itself is that of another event loop, which runs the tasks for us.
+        let is_host = !wait.lasting && wait.descriptors.iter().any(|wanted| scheduler::get().is_reactor(wanted.fd));
+        if is_host || !may_park(self.here) {
             return Err(Stop::Block);
         }
         let wait = Wait { cancellable: self.is_cancellable(), signals: self.row.signals, ..wait };

@@ -114,10 +114,13 @@ fn reactor_stream(_: &Args) -> PhpResult<Value> {
     scheduler::get().descriptor().map(StreamResource::borrowing).map_err(failed)
 }
 
-struct Unheard;
+struct Alarm;
 
-impl Listener for Unheard {
-    fn hear(self: Rc<Self>, _: Event) {}
+impl Listener for Alarm {
+    /// It would otherwise stay readable, and spin a loop that goes on after its host has left.
+    fn hear(self: Rc<Self>, _: Event) {
+        ALARM.with_borrow(|alarm| alarm.as_ref().map(|(_, alarm)| reactor::alarm::set(alarm, None)));
+    }
 }
 
 /// Makes `reactorStream()` readable after the given time (or never), for a host that cannot wait
@@ -130,7 +133,7 @@ fn set_alarm(args: &Args) -> PhpResult<Value> {
         inherited => {
             inherited.inspect(|(_, alarm)| scheduler::get().closing(alarm.as_raw_fd()));
             let alarm = reactor::alarm::create().map_err(failed)?;
-            scheduler::get().watch(alarm.as_raw_fd(), libc::EPOLLIN as u32, Rc::new(Unheard)).map_err(failed)?;
+            scheduler::get().watch(alarm.as_raw_fd(), libc::EPOLLIN as u32, Rc::new(Alarm)).map_err(failed)?;
             alarm
         }
     };

@@ -166,6 +166,11 @@ impl<W: Clone + PartialEq> Reactor<W> {
         }
     }
 
+    /// What [`Self::open`] has returned.
+    pub fn descriptor(&self) -> Option<RawFd> {
+        self.epoll.as_ref().map(Epoll::fd)
+    }
+
     /// Whether the process has forked since this reactor was last used.
     pub fn is_inherited(&self) -> bool {
         self.epoll.as_ref().is_some_and(Epoll::is_inherited)

@@ -165,6 +165,10 @@ impl Scheduler {
         self.reactor.borrow_mut().open()
     }
 
+    pub fn is_reactor(&self, fd: RawFd) -> bool {
+        self.reactor.borrow().descriptor() == Some(fd)
+    }
+
     /// See [`Reactor::is_busy`].
     #[inline]
     pub fn is_busy(&self, fd: RawFd) -> bool {
