@@ -8,7 +8,9 @@ if (getenv('USE_ZEND_ALLOC') === '0') {
 ?>
 --FILE--
 <?php
+use Amp\CompositeCancellation;
 use Amp\DeferredCancellation;
+use Amp\TimeoutCancellation;
 use Phaenon\Concurrent\Scope;
 
 require __DIR__ . '/../support/amp.php';
@@ -39,6 +41,7 @@ $kinds = [
         $box->future = Scope::spawn(fn () => 1)->map(fn () => $box);
         $box->future->await();
     }),
+    fn () => (new CompositeCancellation($token, new TimeoutCancellation(NEVER)))->subscribe(fn () => null),
     fn () => Scope::map([1, 2], fn ($i) => [$i], 1),
     fn () => Scope::settle([1], fn () => throw new Carrier())[0]->ignore(),
     fn () => Scope::first([fn () => Scope::sleep(NEVER), fn () => 1]),
@@ -54,8 +57,9 @@ function usage(array $kinds, int $scopes): array
     return [memory_get_usage(), $resident[1] * 1024];
 }
 
-[$heap, $resident] = usage($kinds, 100_000);
-[$heapAfter, $residentAfter] = usage($kinds, 1_000_000);
+// Eight of the nine kinds open a scope.
+[$heap, $resident] = usage($kinds, 112_500);
+[$heapAfter, $residentAfter] = usage($kinds, 1_125_000);
 
 // The smallest leak, 16 bytes in one kind of scope, would add 2 MB.
 echo 'PHP heap: ', $heapAfter - $heap < 256 << 10 ? 'flat' : 'grew by ' . ($heapAfter - $heap), "\n";

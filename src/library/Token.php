@@ -30,6 +30,11 @@ class Token implements Cancellation
     ) {
     }
 
+    final public function __destruct()
+    {
+        $this->stopListening();
+    }
+
     /** @internal */
     final public function cancel(\Throwable $exception): void
     {
@@ -87,10 +92,20 @@ class Token implements Cancellation
         }
     }
 
+    /** Holds the token weakly, so that a forgotten subscriber does not keep it until a far deadline. */
+    final protected function listener(): \Closure
+    {
+        $token = \WeakReference::create($this);
+
+        return static function (?\Throwable $exception = null) use ($token): void {
+            $exception === null ? $token->get()?->catchUp() : $token->get()?->cancel($exception);
+        };
+    }
+
     protected function startListening(): void
     {
         if ($this->deadline !== null) {
-            $this->timer = Runtime::schedule($this->deadline, $this->catchUp(...));
+            $this->timer = Runtime::schedule($this->deadline, $this->listener());
         }
     }
 

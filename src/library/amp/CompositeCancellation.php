@@ -34,7 +34,7 @@ final class CompositeCancellation extends Token
     protected function startListening(): void
     {
         foreach ($this->parts as $key => $part) {
-            $this->subscriptions[$key] = $part->subscribe($this->cancel(...));
+            $this->subscriptions[$key] = $part->subscribe($this->listener());
         }
     }
 
