@@ -36,6 +36,7 @@ function declaration(ReflectionFunctionAbstract $function): string
     $parameters = array_map(parameter(...), $function->getParameters());
     $start = "function {$function->getShortName()}(";
     $end = $function->hasReturnType() ? "): {$function->getReturnType()}" : ')';
+    $end = str_replace('?false', 'false|null', $end);
     $line = $start . implode(', ', $parameters) . $end;
     $text = strlen($line) <= 120 ? "$line\n{" : "$start\n    " . implode(",\n    ", $parameters) . ",\n$end {";
 

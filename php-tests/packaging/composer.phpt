@@ -1,5 +1,7 @@
 --TEST--
 The Composer library needs the extension, and takes the place of the two old packages
+--EXTENSIONS--
+intl
 --SKIPIF--
 <?php
 if (!shell_exec('command -v composer')) {

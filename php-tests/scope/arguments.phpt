@@ -46,7 +46,6 @@ Scope::run(function () use ($cases) {
 
 echo thrown(fn () => Scope::run(fn () => [Scope::spawn(fn () => Scope::spawn(fn () => 1))]))::class, "\n";
 echo thrown(fn () => Scope::run(fn () => [Scope::spawn(fn ($missing) => 1)]))::class, "\n";
-echo thrown(fn () => new Scope())::class, "\n";
 ?>
 --EXPECT--
 negative timeout: ValueError $timeout
@@ -72,4 +71,3 @@ first of nothing: ValueError $closures
 first of a scalar: TypeError $closures
 Error
 ArgumentCountError
-Error

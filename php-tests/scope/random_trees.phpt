@@ -36,12 +36,12 @@ final class Tree
         $body = $this->steps($depth + 1, $timeout !== null || ($bounded && !$shield));
 
         return function () use ($shield, $timeout, $body) {
-            $scope = (object) ['live' => 0, 'failed' => false, 'source' => new DeferredCancellation()];
+            $scope = (object) ['live' => 0, 'first' => null, 'source' => new DeferredCancellation()];
             $error = thrown(fn () => $shield
-                ? Scope::shield(fn () => $body($scope), $timeout)
-                : Scope::run(fn () => $body($scope), $timeout, $scope->source->getCancellation()));
+                ? Scope::shield(fn () => $this->perform($body, $scope), $timeout)
+                : Scope::run(fn () => $this->perform($body, $scope), $timeout, $scope->source->getCancellation()));
             $this->check($scope->live === 0, 'a task outlived its scope');
-            $this->check(!$scope->failed || $error instanceof Failure, 'a real failure did not come first');
+            $this->check(!$scope->first instanceof Failure || $error instanceof Failure, 'cancellation came first');
             $error && throw $error;
         };
     }
@@ -94,11 +94,19 @@ final class Tree
         self::$seen['tasks']++;
         $scope->live++;
         return Scope::spawn(function () use ($scope, $steps) {
-            $error = thrown(fn () => $steps($scope));
-            $scope->live--;
-            $scope->failed = $scope->failed || $error instanceof Failure;
-            $error && throw $error;
+            try {
+                $this->perform($steps, $scope);
+            } finally {
+                $scope->live--;
+            }
         });
+    }
+
+    private function perform(Closure $steps, object $scope): void
+    {
+        $error = thrown(fn () => $steps($scope));
+        $scope->first ??= $error;
+        $error && throw $error;
     }
 
     private function fail(): never

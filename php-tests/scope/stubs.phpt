@@ -9,15 +9,19 @@ require __DIR__ . '/../../tools/signatures.php';
 function api(string $name): array
 {
     $class = new ReflectionClass($name);
+    $parent = is_subclass_of($name, Exception::class) ? Exception::class : stdClass::class;
     $lines = [
         implode(' ', Reflection::getModifierNames($class->getModifiers() & ReflectionClass::IS_FINAL)),
-        ($class->isInterface() ? 'interface' : 'class') . ' extends ' . get_parent_class($name),
+        ($class->isInterface() ? 'interface' : 'class') . " extends $parent",
         'implements ' . implode(', ', preg_grep('/\\\\/', $class->getInterfaceNames())),
     ];
     foreach ($class->getMethods(ReflectionMethod::IS_PUBLIC) as $method) {
         $magic = str_starts_with($method->name, '__') && !($method->isConstructor() && $method->getParameters());
-        if ($method->class === $name && !$magic && !str_contains((string) $method->getDocComment(), '@internal')) {
-            $declaration = str_replace('\\' . $name, 'self', Phaenon\Tools\declaration($method));
+        if ($method->class !== $parent && !$magic && !str_contains((string) $method->getDocComment(), '@internal')) {
+            $declaration = strtr(Phaenon\Tools\declaration($method), [
+                "\\$name" => 'self',
+                '\Traversable|array' => 'iterable',
+            ]);
             $lines[] = ($method->isStatic() ? 'static ' : '') . preg_replace('/\s+/', '', $declaration);
         }
     }
