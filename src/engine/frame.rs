@@ -64,6 +64,18 @@ impl Frame {
         self.instruction().is_none_or(|call| u32::from(call.result_type) != sys::IS_UNUSED)
     }
 
+    /// Whether a class lookup made here is only a test, such as `class_exists()`.
+    pub fn is_testing_for_class(self) -> bool {
+        // These calls get no frame of their own. Of such functions, only `*_exists` look a class up.
+        #[cfg(php84)]
+        if self.instruction().is_some_and(|call| {
+            (sys::ZEND_FRAMELESS_ICALL_0..=sys::ZEND_FRAMELESS_ICALL_3).contains(&call.opcode.into())
+        }) {
+            return true;
+        }
+        self.function().is_some_and(|asker| !asker.is_user() && asker.name().ends_with(b"_exists"))
+    }
+
     /// Whether C code called this function, not a call expression. Generators do not count.
     #[inline]
     pub fn is_callback(self) -> bool {

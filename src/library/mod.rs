@@ -84,8 +84,7 @@ fn after_autoload(name: &[u8], found: bool) -> PhpResult {
     else {
         return Ok(());
     };
-    let is_test =
-        Frame::current().function().is_some_and(|asker| !asker.is_user() && asker.name().ends_with(b"_exists"));
+    let is_test = Frame::current().is_testing_for_class();
     let is_due = match supply {
         Supply::Always if file == "hosts/Driver.php" => {
             Class::load("Revolt\\EventLoop\\Internal\\AbstractDriver").is_ok()
