@@ -31,7 +31,9 @@ function php(string $arguments, bool $extension = true): string
 
 function composer(string $arguments, bool $extension = true): string
 {
-    return php(trim(shell_exec('command -v composer')) . " --no-interaction $arguments", $extension);
+    // An older Composer does not start under the opcache of PHP 8.5.
+    $composer = '-d opcache.enable_cli=0 ' . trim(shell_exec('command -v composer'));
+    return php("$composer --no-interaction $arguments", $extension);
 }
 
 // Small imitations of the old packages: an autoloaded class, and functions in an eagerly loaded file.
