@@ -13,6 +13,7 @@ flavour = $(shell $(php) -n -r 'echo PHP_MAJOR_VERSION, ".", PHP_MINOR_VERSION, 
 target = $(CURDIR)/target/$(flavour)
 extension = $(target)/release/libphaenon.so
 extension_dir = $(INSTALL_ROOT)$(shell $(PHP_CONFIG) --extension-dir)
+sudo = $(if $(INSTALL_ROOT),,$(shell [ -w $(extension_dir) ] || command -v sudo))
 version = $(shell sed -n 's/^version = "\(.*\)"/\1/p' Cargo.toml)
 cargo = PHP_CONFIG=$(php_config) PHP=$(php) CARGO_TARGET_DIR=$(target) cargo
 phpt = PHP_CONFIG=$(php_config) tools/phpt $(extension) -j$(JOBS)
@@ -29,8 +30,7 @@ ext-path: build
 
 # `install` replaces the file instead of writing into it, so running workers keep the old one.
 install: build
-	$(if $(INSTALL_ROOT),,$(shell [ -w $(extension_dir) ] || command -v sudo)) \
-		install -D -m 644 $(extension) $(extension_dir)/phaenon.so
+	$(sudo) install -D -m 644 $(extension) $(extension_dir)/phaenon.so
 	@echo 'Now add extension=phaenon to your php.ini (`$(php) --ini` says where it is).'
 
 dist: archive = phaenon-$(version)-php$(flavour)-linux-$(shell uname -m)

@@ -3,6 +3,7 @@ dnl Cargo does the build. This gives it the shape that phpize and PIE expect: mo
 AC_PATH_PROG([CARGO], [cargo])
 AS_IF([test -z "$CARGO"], [AC_MSG_ERROR([cargo not found. Install stable Rust: https://rustup.rs])])
 
+PHP_CONFIG=$(command -v "$PHP_CONFIG")
 PHP_MODULES='$(phplibdir)/phaenon.so'
 PHP_SUBST([CARGO])
 PHP_SUBST([PHP_CONFIG])
