@@ -213,6 +213,13 @@ pub fn acting_as<T>(base: Option<Fiber>, wait: impl FnOnce() -> T) -> T {
 
 thread_local! {
     static ALLOCATING_STACK: Cell<bool> = const { Cell::new(false) };
+    static FREEING_STACK: Cell<bool> = const { Cell::new(false) };
+}
+
+/// Whether the mapping that PHP is about to remove is the C stack of one of our Fibers. It says so
+/// only once.
+pub fn take_is_freeing_stack() -> bool {
+    FREEING_STACK.replace(false)
 }
 
 /// Whether PHP is mapping the C stack of one of our Fibers right now.
@@ -393,4 +400,6 @@ unsafe extern "C" fn clean_up(context: *mut sys::zend_fiber_context) {
         (*fiber).stack_bottom = ptr::null_mut();
         (*fiber).caller = ptr::null_mut();
     }
+    // The engine unmaps the C stack next.
+    FREEING_STACK.set(true);
 }

@@ -57,6 +57,7 @@ pub const PHP_ONLY: &Shims = shims![
     mmap = stacks::mmap,
     mmap64 = stacks::mmap,
     mprotect = stacks::mprotect,
+    munmap = stacks::munmap,
 ];
 
 pub fn errno() -> c_int {
