@@ -58,6 +58,7 @@ Scope::run(function () use (&$witness) {
 });
 
 $result = WeakReference::create(Scope::run(fn () => Scope::spawn(fn () => new stdClass())->await()));
+Scope::sleep(0.001); // Revolt keeps the last awaited value until its next turn.
 outcome('result freed', fn () => $result->get() === null);
 
 $depth = function (int $n) use (&$depth) {
