@@ -12,6 +12,9 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 /// Fiber starts with 16 KiB, so that 8,000 of them exceed the default `memory_limit`.
 const FIRST_VM_PAGE: usize = 3072;
 const LATER_VM_PAGES: usize = 16 * 1024;
+/// About how much of each stack a task that waits in a hooked call is using.
+const C_STACK_IN_USE: usize = 2560;
+const PHP_STACK_IN_USE: usize = 768;
 const VM_PAGE_HEADER: usize = size_of::<sys::_zend_vm_stack>().div_ceil(size_of::<sys::zval>());
 
 /// The two pointers that we may keep in every fiber, the main one included. Both start null.
@@ -227,6 +230,17 @@ pub fn is_allocating_stack() -> bool {
     ALLOCATING_STACK.get()
 }
 
+#[inline]
+fn prefetch(start: *const i8, length: usize) {
+    for _line in (0..length).step_by(64).map(|offset| start.wrapping_add(offset)) {
+        // SAFETY: a prefetch never faults.
+        #[cfg(target_arch = "x86_64")]
+        unsafe {
+            std::arch::x86_64::_mm_prefetch(_line, std::arch::x86_64::_MM_HINT_T0)
+        };
+    }
+}
+
 /// What one of our Fibers runs.
 pub trait Work {
     fn run() -> PhpResult;
@@ -295,6 +309,23 @@ impl OwnedFiber {
             (*eg()).active_fiber = if matches!(back, Back::BailingOut) { ptr::null_mut() } else { active };
             back
         }
+    }
+
+    /// Starts to load what resuming this parked Fiber will touch. With hundreds of tasks each stack
+    /// is cold when its turn comes, and the misses would otherwise be taken one by one.
+    #[inline]
+    pub fn prefetch(&self) {
+        let fiber = self.fiber().raw();
+        // SAFETY: plain reads of a valid Fiber. The addresses are only hints.
+        let (c_stack, php_stack) = unsafe { ((*fiber).context.handle, (*fiber).stack_bottom) };
+        prefetch(c_stack.cast(), C_STACK_IN_USE);
+        prefetch(php_stack.cast(), PHP_STACK_IN_USE);
+    }
+
+    /// As [`Self::prefetch`], for what that reads.
+    #[inline]
+    pub fn prefetch_object(&self) {
+        prefetch(self.fiber().raw().cast(), size_of::<sys::zend_fiber>());
     }
 
     /// Goes back to whoever resumed this Fiber, which must be in [`Context::chain`].

@@ -75,6 +75,12 @@ impl Scheduler {
         }
         let has_budget = self.budget.get() > 0;
         let resumed = queue.pop_front_if(|job| has_budget && matches!(job, Job::Resume(_)));
+        let upcoming = |index| match queue.get(index) {
+            Some(Job::Resume(strand)) => strand.fiber.as_ref(),
+            _ => None,
+        };
+        upcoming(0).inspect(|fiber| fiber.prefetch());
+        upcoming(1).inspect(|fiber| fiber.prefetch_object());
         drop(queue);
         match resumed {
             Some(Job::Resume(strand)) => {
