@@ -8,6 +8,7 @@ mod engine;
 mod hooks;
 mod library;
 mod reactor;
+mod request;
 mod scheduler;
 mod scope;
 
@@ -34,17 +35,24 @@ pub fn module(module: ModuleBuilder) -> ModuleBuilder {
 extern "C" fn start_module(_: i32, module_number: i32) -> i32 {
     let refusal = if !engine::fiber::reserve_slots() {
         "other extensions have taken all of the engine's reserved slots"
-    } else if !engine::function::after_startup(hooks::install) {
+    } else if !engine::function::after_startup(install) {
         "dl() comes too late; use extension=phaenon in php.ini"
     } else {
         IniEntryDef::register(INI.as_slice(), module_number);
         scope::register();
         library::register();
+        request::register();
         return SUCCESS;
     };
     let message = format!("Phaenon cannot start: {refusal}");
     ext_php_rs::error::php_error(&ext_php_rs::flags::ErrorType::CoreWarning, &message);
     engine::sys::FAILURE
+}
+
+/// Called once all extensions have started.
+fn install() {
+    request::install();
+    hooks::install();
 }
 
 /// Called when a request first needs the scheduler.
@@ -59,6 +67,7 @@ fn forget_abandoned(all: bool) {
 }
 
 extern "C" fn end_request(_: i32, _: i32) -> i32 {
+    _ = std::panic::catch_unwind(request::shut_down);
     if let Some(scheduler) = scheduler::existing() {
         _ = std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| scheduler.shut_down()));
     }

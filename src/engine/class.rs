@@ -107,6 +107,15 @@ impl Class {
             .ok_or_else(|| Thrown::error(&format!("Call to undefined method {}::{name}()", self.name())))
     }
 
+    /// `name` is in lower case.
+    pub fn has_static_method(self, name: &str) -> bool {
+        // SAFETY: a class's function table holds functions.
+        unsafe {
+            let method = find_pointer::<sys::zend_function>(&raw const (*self.raw()).function_table, name);
+            method.is_some_and(|method| method.as_ref().common.fn_flags & sys::ZEND_ACC_STATIC != 0)
+        }
+    }
+
     /// Calls a static method. `name` is in lower case.
     pub fn call(self, name: &str, arguments: &[Value]) -> PhpResult<Value> {
         // SAFETY: the method belongs to this class; callers name only static ones.

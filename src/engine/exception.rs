@@ -84,6 +84,12 @@ impl Thrown {
         unsafe { sys::zend_is_unwind_exit(self.object()) || sys::zend_is_graceful_exit(self.object()) }
     }
 
+    /// Whether this is an exit, and not the destruction of a Fiber.
+    pub fn is_script_exit(&self) -> bool {
+        // SAFETY: only compares the object's class.
+        unsafe { sys::zend_is_unwind_exit(self.object()) }
+    }
+
     pub fn value(&self) -> &Value {
         &self.0
     }

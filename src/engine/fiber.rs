@@ -48,10 +48,26 @@ pub fn switching_is_forbidden() -> bool {
 }
 
 /// A stack of execution: a Fiber's, or the main one. Valid while that is running or suspended.
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct Context(NonNull<sys::zend_fiber_context>);
 
 impl Context {
+    /// # Safety
+    /// `context` must be valid.
+    pub(super) unsafe fn from_raw(context: *mut sys::zend_fiber_context) -> Self {
+        // SAFETY: a valid context is not null.
+        Self(unsafe { NonNull::new_unchecked(context) })
+    }
+
+    pub(super) fn raw(self) -> *mut sys::zend_fiber_context {
+        self.0.as_ptr()
+    }
+
+    /// Whether this is a task's, or has a scope open.
+    pub fn is_in_scope(self) -> bool {
+        !self.get::<()>(Slot::Strand).is_null()
+    }
+
     #[inline]
     pub fn current() -> Self {
         // SAFETY: there is always a current context during a request.
@@ -129,7 +145,7 @@ unsafe fn switch(context: *mut sys::zend_fiber_context, throwing: Option<Thrown>
 
 impl Fiber {
     #[inline]
-    fn raw(self) -> *mut sys::zend_fiber {
+    pub(super) fn raw(self) -> *mut sys::zend_fiber {
         self.0.as_ptr()
     }
 

@@ -13,7 +13,7 @@ pub struct Function(NonNull<sys::zend_function>);
 ///
 /// # Safety
 /// `table` must hold pointers to `T` under string keys, and not change during the walk.
-unsafe fn pointers<T>(table: *const sys::HashTable) -> impl Iterator<Item = (&'static [u8], *mut T)> {
+pub(super) unsafe fn pointers<T>(table: *const sys::HashTable) -> impl Iterator<Item = (&'static [u8], *mut T)> {
     // SAFETY: the caller's promise; deleted buckets are skipped.
     unsafe {
         (0..(*table).nNumUsed as usize)
@@ -146,6 +146,17 @@ impl Function {
         assert!(!self.is_user());
         // SAFETY: no request runs yet.
         unsafe { (*self.native()).handler = Some(handler) };
+    }
+
+    /// Changes the name that errors and stack traces show. For start-up only.
+    #[cfg(not(php84))]
+    pub fn show_as(self, name: &str) {
+        assert!(!self.is_user());
+        // SAFETY: no request runs yet, and both names are interned.
+        unsafe {
+            let intern = sys::zend_string_init_interned.unwrap_unchecked();
+            (*self.native()).function_name = intern(name.as_ptr().cast(), name.len(), true);
+        }
     }
 
     /// Enters a copy of this native function under a second, lower-case name. Errors and stack

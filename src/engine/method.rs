@@ -20,6 +20,7 @@ impl Type {
     pub const MIXED: Self = Self(sys::MAY_BE_ANY, None);
     pub const NUMBER: Self = Self(sys::MAY_BE_DOUBLE | sys::MAY_BE_LONG, None);
     pub const OBJECT: Self = Self(sys::MAY_BE_OBJECT, None);
+    pub const STRING: Self = Self(sys::MAY_BE_STRING, None);
     pub const VOID: Self = Self(sys::MAY_BE_VOID, None);
 
     pub const fn class(name: &'static CStr) -> Self {
@@ -93,6 +94,16 @@ fn entry(method: &Method) -> sys::zend_function_entry {
 fn end() -> sys::zend_function_entry {
     // SAFETY: null pointers and zeros, which is how a list of entries ends.
     unsafe { mem::zeroed() }
+}
+
+/// Registers functions, under their full names. For module start-up only.
+pub fn register_functions(functions: &[Method]) {
+    let entries = functions.iter().map(|function| sys::zend_function_entry { flags: 0, ..entry(function) });
+    let entries = entries.chain([end()]).collect::<Vec<_>>().leak();
+    // SAFETY: the list ends as it must, and is leaked.
+    unsafe {
+        sys::zend_register_functions(ptr::null_mut(), entries.as_ptr(), ptr::null_mut(), sys::MODULE_PERSISTENT as i32);
+    }
 }
 
 /// Registers a final class of static methods. For module start-up only.

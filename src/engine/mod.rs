@@ -51,6 +51,9 @@ globals! {
     fg: php_file_globals = file_globals or sys::ts_resource_ex(sys::file_globals_id, std::ptr::null_mut());
 }
 
+// After the macro above, which it uses.
+pub mod request;
+
 /// Whether a fatal error (or another bailout) has happened in this request.
 #[inline]
 pub fn has_bailed_out() -> bool {
@@ -73,6 +76,14 @@ pub fn on_bailout<T>(body: impl FnOnce() -> PhpResult<T>, recover: fn()) -> PhpR
             bail_out()
         }
         Err(_) => Err(Thrown::internal_error()),
+    }
+}
+
+/// Runs `body`; `None` means that a fatal error ended it, which the caller must [`bail_out`] with.
+pub fn catch_bailout<T>(body: impl FnOnce() -> PhpResult<T>) -> Option<PhpResult<T>> {
+    match try_catch(AssertUnwindSafe(body)) {
+        Err(CatchError::Bailout) => None,
+        other => Some(other.unwrap_or_else(|_| Err(Thrown::internal_error()))),
     }
 }
 

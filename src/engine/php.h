@@ -3,6 +3,7 @@
 #include <SAPI.h>
 #include <php_main.h>
 #include <php_network.h>
+#include <rfc1867.h>
 #include <zend_closures.h>
 #include <zend_exceptions.h>
 #include <zend_extensions.h>
@@ -10,6 +11,7 @@
 #include <zend_generators.h>
 #include <zend_interfaces.h>
 #include <zend_observer.h>
+#include <ext/session/php_session.h>
 #include <ext/spl/spl_exceptions.h>
 #include <ext/standard/basic_functions.h>
 #include <ext/standard/file.h>

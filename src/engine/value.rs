@@ -198,6 +198,21 @@ impl Value {
         }
     }
 
+    /// Calls a `Closure` with the items of an array, whose string keys name parameters.
+    pub fn call_unpacking(&self, arguments: &Value) -> PhpResult<Value> {
+        assert!(self.is_a(Class::closure()) && arguments.is_array());
+        let mut result = Value::null();
+        // SAFETY: what `call_user_func_array()` does; the engine writes one owned value to `result`.
+        unsafe {
+            let mut call: sys::zend_fcall_info = mem::zeroed();
+            (call.size, call.function_name, call.retval) = (size_of_val(&call), self.0, result.raw_mut());
+            call.named_params = arguments.0.value.arr;
+            sys::zend_call_function(&mut call, ptr::null_mut());
+        }
+        // SAFETY: `result` outlives the copy.
+        Thrown::check().map(|()| unsafe { Value::view(result.raw()) }.clone())
+    }
+
     /// Calls a method, whatever its visibility. `name` is in lower case.
     pub fn call_method(&self, name: &str, arguments: &[Value]) -> PhpResult<Value> {
         let (Some(object), Some(class)) = (self.object(), self.class()) else {
@@ -208,7 +223,7 @@ impl Value {
     }
 
     /// The slot of the `index`th declared property.
-    fn property_slot(&self, index: usize) -> *mut sys::zval {
+    pub(super) fn property_slot(&self, index: usize) -> *mut sys::zval {
         let object = self.object().expect("an object");
         // SAFETY: an object holds one slot per declared property, and `index` is checked.
         unsafe {

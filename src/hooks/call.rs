@@ -158,6 +158,7 @@ fn finish(mut args: Args, run: impl FnOnce(&mut Args) -> PhpResult) {
 #[inline]
 fn run(hook: &Hook, args: &mut Args, is_plain: bool) -> PhpResult {
     let (row, found) = (hook.row, Here::find());
+    let is_plain = is_plain && row.special != Trait::InRequest;
     if row.special == Trait::Forks {
         hook.native.run(args);
         if args.result().as_int() == Some(0) {

@@ -30,6 +30,9 @@ pub enum Trait {
     /// Starts a child that `pclose()` will have to wait for.
     OpensPipe,
     Forks,
+    /// Waits for another request, or calls a save handler that may. Blocking could be for ever, so
+    /// its plain name always cooperates.
+    InRequest,
 }
 
 #[derive(Clone, Copy)]
@@ -144,6 +147,7 @@ pub const TRANSPARENT: &[&str] = &[
     "array_walk", "array_walk_recursive", "call_user_func", "call_user_func_array", "count",
     "forward_static_call", "forward_static_call_array", "iterator_apply", "iterator_count",
     "iterator_to_array", "preg_replace_callback", "preg_replace_callback_array",
+    "phasync\\hooked\\sapi", "phaenon\\internal\\requests::run",
     "closure::call", "reflectionclass::newinstance", "reflectionclass::newinstanceargs",
     "reflectionfunction::invoke", "reflectionfunction::invokeargs", "reflectionmethod::invoke",
     "reflectionmethod::invokeargs",
@@ -157,5 +161,5 @@ pub const TRANSPARENT_CLASSES: &[&str] = &[
 ];
 
 pub fn rows() -> impl Iterator<Item = &'static Row> {
-    [CORE].into_iter().flatten()
+    [CORE, super::requests::rows()].into_iter().flatten()
 }

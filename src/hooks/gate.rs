@@ -1,9 +1,11 @@
 //! Deciding whether a shim may park. Whatever is not known to be safe blocks, as it does natively.
 
 use super::call::Call;
+use super::catalog::Trait;
 use super::{Tag, tag_of};
 use crate::engine::Frame;
 use crate::engine::function::Function;
+use crate::engine::request::{output, session};
 use crate::engine::stream::OutputGuard;
 use crate::scheduler::{self, Here};
 
@@ -47,6 +49,10 @@ fn is_stream_method(function: Function) -> bool {
     function.class().is_some() && (starts_with(b"stream_") || name.eq_ignore_ascii_case(b"filter"))
 }
 
+fn is_of_request_host(method: Function) -> bool {
+    method.class().is_some_and(|class| class.is_named("Phaenon\\Internal\\Host"))
+}
+
 /// Whether the C code between `frame` and its caller can bear other tasks running meanwhile.
 #[inline]
 fn is_safe(frame: Frame, function: Function) -> bool {
@@ -67,18 +73,38 @@ fn is_safe(frame: Frame, function: Function) -> bool {
             function.class().is_some()
                 && OPERATOR_METHODS.iter().any(|name| name.as_bytes().eq_ignore_ascii_case(function.name()))
         }
-        Some(caller) if matches!(tag_of(caller), Some(Tag::Wrapped(_))) => is_stream_method(function),
-        _ => true,
+        Some(caller) => match tag_of(caller) {
+            Some(Tag::Wrapped(hook)) if hook.row.special == Trait::InRequest => session::is_in_save_handler(),
+            Some(Tag::Wrapped(_)) => is_stream_method(function),
+            // `sapi()` runs output handlers when it ends.
+            _ => output::is_at_rest(),
+        },
+        None => true,
     }
 }
 
 /// Whether the function that is running, and all that led to it, can bear other tasks running.
 pub fn may_park(here: &Here) -> bool {
+    may_park_below(here, 1)
+}
+
+/// As [`may_park`], where PHP code that is running `echo` may itself be the reason why not.
+pub fn may_park_in_output(here: &Here) -> bool {
+    may_park_below(here, usize::from(!Frame::current().function().is_some_and(Function::is_user)))
+}
+
+/// Whether the running call has been cancelled, and will throw once it has unwound.
+pub fn call_is_aborted() -> bool {
+    open().is_some_and(|call| call.check().is_err())
+}
+
+#[inline]
+fn may_park_below(here: &Here, skipped: usize) -> bool {
     if !here.can_switch() {
         return false;
     }
     let (bottom, mut scope) = (here.bottom(), here.scope.as_ref());
-    for frame in Frame::current().stack().skip(1).take_while(|&frame| frame != bottom) {
+    for frame in Frame::current().stack().skip(skipped).take_while(|&frame| frame != bottom) {
         if let Some(opened) = scope.filter(|scope| scope.frame == frame) {
             // What lies below the outermost scope has no other task to fear. And below a scope with
             // tasks, others will run whatever we do, when it joins them.
@@ -87,8 +113,15 @@ pub fn may_park(here: &Here) -> bool {
             }
             scope = opened.parent();
         }
-        if !frame.function().is_none_or(|function| is_safe(frame, function)) {
-            return false;
+        match frame.function() {
+            Some(method) if frame.is_callback() && is_of_request_host(method) => {
+                // A request's output is only handed to its host where waiting is safe.
+                if method.name() != b"read" {
+                    break;
+                }
+            }
+            Some(function) if !is_safe(frame, function) => return false,
+            _ => {}
         }
     }
     true

@@ -8,11 +8,14 @@ mod catalog;
 mod children;
 mod gate;
 mod imports;
+mod requests;
 mod shims;
 mod streams;
 mod turns;
 
-pub use gate::may_park;
+pub use gate::{call_is_aborted, may_park, may_park_in_output};
+pub use requests::SESSION as SESSION_FUNCTIONS;
+pub use shims::notify_lock_waiters;
 
 use crate::engine::function::{Function, Native};
 use crate::engine::{Args, stream, sys};

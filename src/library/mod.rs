@@ -40,11 +40,16 @@ const CLASSES: &[(Supply, &str, &str, &str)] = classes![
     (Always, "Phaenon\\Internal\\Unhandled", "Unhandled.php"),
     (Always, "Phaenon\\Internal\\PhasyncHost", "hosts/PhasyncHost.php"),
     (Always, "Phaenon\\Internal\\RevoltHost", "hosts/RevoltHost.php"),
+    (Always, "Phaenon\\Internal\\Host", "requests/Host.php"),
+    (Always, "Phaenon\\Internal\\ScopeState", "requests/ScopeState.php"),
+    (Always, "RequestParseBodyException", "requests/RequestParseBodyException.php"),
+    (Always, "Scope", "requests/Scope.php"),
     (Always, "Phaenon\\Revolt\\Driver", "hosts/Driver.php"),
 ];
 
 thread_local! {
     static SCOPE_WAS_USED: Cell<bool> = const { Cell::new(false) };
+    static SUPPLIED_SCOPE: Cell<bool> = const { Cell::new(false) };
     static SUPPLIED_FUTURE: Cell<bool> = const { Cell::new(false) };
 }
 
@@ -57,6 +62,7 @@ pub fn register() {
 pub fn reset() {
     SCOPE_WAS_USED.set(false);
     SUPPLIED_FUTURE.set(false);
+    SUPPLIED_SCOPE.set(false);
     if scheduler::existing().is_some() {
         runtime::reset();
         driver::reset();
@@ -70,6 +76,11 @@ pub fn note_scope_use() {
 
 pub fn has_supplied_future() -> bool {
     SUPPLIED_FUTURE.get()
+}
+
+/// Whether the global `Scope` class is ours.
+pub fn has_supplied_scope() -> bool {
+    SUPPLIED_SCOPE.get()
 }
 
 fn after_autoload(name: &[u8], found: bool) -> PhpResult {
@@ -95,6 +106,7 @@ fn after_autoload(name: &[u8], found: bool) -> PhpResult {
     };
     if is_due {
         SUPPLIED_FUTURE.set(SUPPLIED_FUTURE.get() || file == "amp/Future.php");
+        SUPPLIED_SCOPE.set(SUPPLIED_SCOPE.get() || file == "requests/Scope.php");
         late::declare(&format!("phaenon:{file}"), source)?;
     }
     Ok(())
@@ -112,6 +124,8 @@ accessors! {
     cancelled_exception = "Amp\\CancelledException",
     timeout_exception = "Amp\\TimeoutException",
     futures = "Phaenon\\Internal\\Futures",
+    request_host = "Phaenon\\Internal\\Host",
+    scope_state = "Phaenon\\Internal\\ScopeState",
     token = "Phaenon\\Internal\\Token",
     phasync_host = "Phaenon\\Internal\\PhasyncHost",
     revolt_host = "Phaenon\\Internal\\RevoltHost",

@@ -14,6 +14,7 @@ mod strand;
 mod teardown;
 mod worker;
 
+pub use host::is_revolt_fiber;
 pub use node::{Node, Reason};
 pub use park::{Abort, Signals, Wait, Woken};
 pub use strand::{Here, Strand};
@@ -206,6 +207,9 @@ impl Scheduler {
     /// Runs a closure as a task of its own, outside any scope.
     pub fn queue_callback(&self, callback: Value) {
         let supervisor = Rc::new(worker::Callbacks(self.top.clone()));
-        self.spawn(Task::new(supervisor, callback, None, Value::null()));
+        let mut task = Task::new(supervisor, callback, None, Value::null());
+        // Whoever happens to trigger a callback must not draw it into their own web request.
+        task.inherited.place = Default::default();
+        self.spawn(task);
     }
 }

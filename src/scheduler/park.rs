@@ -106,6 +106,11 @@ impl Here {
         self.scope.as_ref().is_some_and(|scope| scope.reason().is_some())
     }
 
+    /// Whether an exit is unwinding this strand.
+    pub fn is_dying(&self) -> bool {
+        self.strand.is_dying.get()
+    }
+
     /// Lets other code run until something in `wait` happens. **Suspends.**
     pub fn park(&self, wait: &Wait) -> Result<Woken, Abort> {
         let (scheduler, strand) = (get(), &self.strand);

@@ -173,6 +173,11 @@ impl Here {
         }
     }
 
+    /// Whether this is a task that has opened no scope inside the one that it was spawned in.
+    pub fn is_in_own_scope(&self) -> bool {
+        self.scope.as_ref().is_some_and(|scope| self.strand.belongs_to(scope))
+    }
+
     /// Whether the scope is cancelled and this task has not been told yet.
     pub fn has_unheard_cancellation(&self) -> bool {
         self.scope.as_ref().is_none_or(|scope| scope.cancellation_serial() != Some(self.strand.last_cancellation.get()))

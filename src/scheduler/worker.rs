@@ -53,7 +53,7 @@ pub struct Task {
     pub(super) assignment: Assignment,
     closure: Value,
     argument: Option<Value>,
-    inherited: Inherited,
+    pub(super) inherited: Inherited,
 }
 
 impl Task {

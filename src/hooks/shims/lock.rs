@@ -18,7 +18,7 @@ thread_local! {
     static WAITERS: RefCell<Vec<(u32, Rc<Strand>)>> = const { RefCell::new(Vec::new()) };
 }
 
-pub(super) fn notify_waiters() {
+pub fn notify_waiters() {
     for (process, waiter) in WAITERS.with_borrow(Vec::clone) {
         if process == process_generation() {
             scheduler::get().notify(&waiter);

@@ -13,7 +13,7 @@ mod socket;
 mod stacks;
 mod tls;
 
-pub use lock::forget_abandoned_lock_waiters;
+pub use lock::{forget_abandoned_lock_waiters, notify_waiters as notify_lock_waiters};
 pub use pipes::Pipes;
 pub use poll::{poll_natively, wanting};
 pub use socket::set_nonblocking;

@@ -1,0 +1,81 @@
+<?php
+
+declare(strict_types=1);
+
+namespace Example\Http;
+
+/** The head of an HTTP/1.x request. */
+final class Request
+{
+    private const MAX_BODY = 64 * 1024 * 1024;
+
+    public readonly string $method;
+    public readonly string $uri;
+    public readonly string $path;
+    public readonly string $query;
+    public readonly string $protocol;
+    public readonly int $length;
+    /** @var array<string, string> named as in $_SERVER */
+    public readonly array $headers;
+
+    /** @throws \DomainException whose code is the status to refuse the request with */
+    public function __construct(string $head)
+    {
+        $lines = explode("\r\n", $head);
+        if (!preg_match('~^([A-Z]+) ((/[^?\0- ]*)\??([^\0- ]*)) HTTP/(1\.[01])$~D', array_shift($lines), $start)) {
+            throw new \DomainException('Bad Request', 400);
+        }
+        [, $this->method, $this->uri, $this->path, $this->query, $this->protocol] = $start;
+
+        $headers = [];
+        foreach ($lines as $line) {
+            if (!preg_match('~^([\w.-]+):([^\0\r\n]*)$~D', $line, $field)) {
+                throw new \DomainException('Bad Request', 400);
+            }
+            // Content_Length must not pass for Content-Length.
+            if (!str_contains($field[1], '_')) {
+                $name = 'HTTP_' . strtoupper(strtr($field[1], '-', '_'));
+                $earlier = isset($headers[$name]) ? $headers[$name] . ($name === 'HTTP_COOKIE' ? '; ' : ', ') : '';
+                $headers[$name] = $earlier . trim($field[2]);
+            }
+        }
+        $this->headers = $headers;
+
+        $length = $headers['HTTP_CONTENT_LENGTH'] ?? '0';
+        $this->length = match (true) {
+            isset($headers['HTTP_TRANSFER_ENCODING']) => throw new \DomainException('Length Required', 411),
+            $length === '' || trim($length, '0..9') !== '' => throw new \DomainException('Bad Request', 400),
+            (float) $length > self::MAX_BODY => throw new \DomainException('Content Too Large', 413),
+            default => (int) $length,
+        };
+    }
+
+    public function keepsAlive(): bool
+    {
+        return $this->protocol === '1.1' && stripos($this->headers['HTTP_CONNECTION'] ?? '', 'close') === false;
+    }
+
+    public function postsForm(): bool
+    {
+        $type = $this->headers['HTTP_CONTENT_TYPE'] ?? '';
+
+        return $this->method === 'POST'
+            && preg_match('~^(application/x-www-form-urlencoded|multipart/form-data)([;, ]|$)~i', $type);
+    }
+
+    /** @return array<mixed> as PHP would fill $_COOKIE */
+    public function cookies(): array
+    {
+        if (!isset($this->headers['HTTP_COOKIE'])) {
+            return [];
+        }
+        $pairs = [];
+        foreach (explode(';', $this->headers['HTTP_COOKIE']) as $cookie) {
+            [$name, $value] = explode('=', ltrim($cookie), 2) + [1 => ''];
+            $pairs[$name] ??= rawurlencode($name) . '=' . rawurlencode(rawurldecode($value));
+        }
+        parse_str(implode('&', $pairs), $cookies);
+
+        return $cookies;
+    }
+}

@@ -1,0 +1,33 @@
+--TEST--
+exit() and fatal errors end the process, once the request has been answered
+--EXTENSIONS--
+session
+--FILE--
+<?php
+require __DIR__ . '/../support/request.php';
+
+foreach (['exit', 'fatal'] as $how) {
+    foreach (['alone', 'page', 'task'] as $where) {
+        $directory = scratch_directory();
+        $output = [];
+        exec(sprintf(
+            '%s %s -d display_errors=1 -d session.save_path=%3$s -d upload_tmp_dir=%3$s %4$s %5$s %6$s 2>&1',
+            getenv('TEST_PHP_EXECUTABLE'),
+            getenv('TEST_PHP_EXTRA_ARGS'),
+            escapeshellarg($directory),
+            escapeshellarg(__DIR__ . '/pages/ending.php'),
+            $how,
+            $where,
+        ), $output, $status);
+        echo "$how, $where: $status ", implode($output), ' ';
+        show(array_map('file_get_contents', glob("$directory/*")));
+    }
+}
+?>
+--EXPECTF--
+exit, alone: 3 [ending: buffered][shutdown in cli] ["saved|i:1;"]
+exit, page: 3 [ending: buffered][shutdown in cli] ["saved|i:1;","saved|i:1;"]
+exit, task: 3 [ending: buffered][shutdown in cli] ["saved|i:1;","saved|i:1;"]
+fatal, alone: 255 [shutdown in cli][ending: buffered Fatal error: Cannot %s] ["saved|i:1;"]
+fatal, page: 255 [shutdown in cli][ending: buffered Fatal error: Cannot %s] ["saved|i:1;","saved|i:1;"]
+fatal, task: 255 [shutdown in cli][ending: buffered Fatal error: Cannot %s] ["saved|i:1;","saved|i:1;"]

@@ -1,0 +1,45 @@
+--TEST--
+The example server keeps connections alive and in step, and refuses bad requests
+--EXTENSIONS--
+session
+--FILE--
+<?php
+require __DIR__ . '/../support/request.php';
+require __DIR__ . '/../support/http-server.php';
+
+$root = __DIR__ . '/../../examples/http-server/public';
+$address = start_example_server(['session.save_path' => scratch_directory()], $root);
+
+$slow = stream_socket_client($address);
+fwrite($slow, http_request('GET /slow.php'));
+stream_get_line($slow, 1000, "3...\n");
+
+$socket = stream_socket_client($address);
+fwrite($socket, http_request('PUT /hello.php', [], 'text/plain', 'never read') . http_request('GET /../server.php'));
+show(http_response($socket), http_response($socket)[0]);
+
+[$type, $body] = multipart(['file;<a>' => 'abc']);
+fwrite($socket, substr(http_request('POST /', ['Expect: 100-continue'], $type, $body), 0, -strlen($body)));
+echo stream_get_line($socket, 1000, "\r\n\r\n"), "\n";
+fwrite($socket, $body);
+echo preg_replace('~\s+~', ' ', strip_tags(http_response($socket)[2])), "\n";
+
+foreach (
+    [
+        "nonsense\r\n\r\n",
+        http_request('GET /%00.php'),
+        http_request('POST /', ['Content-Length: 1', 'Content-Length: 2']),
+        http_request('POST /', ['Transfer-Encoding: chunked']),
+        http_request('POST /', ['Content-Length: 99999999999999999999']),
+        str_repeat('x', 32 * 1024 + 1),
+    ] as $request
+) {
+    fwrite($socket = stream_socket_client($address), $request);
+    echo http_response($socket)[0], ' ';
+}
+?>
+--EXPECTF--
+[200,["Content-type: text/plain;charset=UTF-8"],"Hello, world\n"] 404
+HTTP/1.1 100 Continue
+ Phaenon This is your visit number 1, served by phaenon-example in process %d. &lt;a&gt; has the SHA-1 hash a9993e364706816aba3e25717850c26c9cd0d89d. %s
+400 404 400 411 413 431

@@ -1,0 +1,132 @@
+<?php
+
+// phpcs:disable PSR1.Methods.CamelCapsMethodName -- sapi() prescribes the names
+
+/** The methods that every $sapi object needs. It records what it is given. */
+class BareHost
+{
+    public array $heads = [];
+
+    public function name()
+    {
+        return 'test';
+    }
+
+    public function send_headers($status, $statusLine, $headers)
+    {
+        $this->heads[] = [$status, $statusLine, $headers];
+    }
+}
+
+/** A host with write() and read(), which calls $wait before each. */
+class Host extends BareHost
+{
+    public $out = '';
+
+    public function __construct(public $info = [], public $in = '', public $wait = null)
+    {
+    }
+
+    public function request_info()
+    {
+        return $this->info + ['content_length' => strlen($this->in)];
+    }
+
+    public function write($bytes)
+    {
+        $this->wait && ($this->wait)();
+        $this->out .= $bytes;
+
+        return true;
+    }
+
+    public function read($length)
+    {
+        $this->wait && ($this->wait)();
+        $bytes = substr($this->in, 0, min($length, 1000));
+        $this->in = substr($this->in, strlen($bytes));
+
+        return $bytes;
+    }
+}
+
+/** A host with output() and input(). */
+class StreamHost extends BareHost
+{
+    public function __construct(public $out, public $in = null)
+    {
+    }
+
+    public function output()
+    {
+        return $this->out;
+    }
+
+    public function input()
+    {
+        return $this->in;
+    }
+}
+
+/** Runs $page as a request in a \Scope of its own, and returns its host. */
+function serve(Closure $page, object $host = new Host(), array $cookies = [])
+{
+    (new Scope())->run(function () use ($page, $host, $cookies) {
+        $_COOKIE = $cookies;
+        phasync\hooked\sapi($page, $host);
+    });
+
+    return $host;
+}
+
+/** Runs each closure as a task, and returns their results. */
+function together(Closure ...$tasks)
+{
+    return Phaenon\Concurrent\Scope::map($tasks, fn ($task) => $task());
+}
+
+/** Lets the other tasks run. */
+function pause()
+{
+    Phaenon\Concurrent\Scope::sleep(0);
+}
+
+function show(...$values)
+{
+    echo implode(' ', array_map(fn ($value) => json_encode($value, JSON_UNESCAPED_SLASHES), $values)), "\n";
+}
+
+function attempt(Closure $code)
+{
+    try {
+        show($code());
+    } catch (Throwable $error) {
+        echo $error::class, ': ', $error->getMessage(), "\n";
+    }
+}
+
+/** A directory that is removed, with its files, at the end of the test. */
+function scratch_directory()
+{
+    mkdir($directory = sys_get_temp_dir() . '/phaenon-' . bin2hex(random_bytes(6)));
+    register_shutdown_function(fn () => [array_map('unlink', glob("$directory/*")), rmdir($directory)]);
+
+    return $directory;
+}
+
+/** The content type and body of a form; a name of the form `field;filename` makes a file. */
+function multipart(array $fields)
+{
+    $body = '';
+    foreach ($fields as $name => $value) {
+        $name = str_replace(';', '"; filename="', $name);
+        $body .= "--cut\r\nContent-Disposition: form-data; name=\"$name\"\r\n\r\n$value\r\n";
+    }
+
+    return ['multipart/form-data; boundary=cut', "$body--cut--\r\n"];
+}
+
+function posting($type, $body, $wait = null)
+{
+    return new Host(['method' => 'POST', 'content_type' => $type], $body, $wait);
+}

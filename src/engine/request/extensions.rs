@@ -1,0 +1,200 @@
+//! A request's own copy of the globals of the session and zlib extensions, started and
+//! ended by those extensions' own request handlers.
+
+use super::ini::{self, Setting};
+use super::{is_executing, retain, retain_value, superglobals};
+use crate::engine::class::find_pointer;
+use crate::engine::{Value, cg, eg, sys};
+use std::cell::RefCell;
+use std::ptr;
+use std::rc::Rc;
+
+#[derive(Clone, Copy, PartialEq)]
+enum Kind {
+    Session,
+    Zlib,
+}
+
+/// A loaded extension, and its globals on this thread.
+struct Extension {
+    kind: Kind,
+    module: &'static sys::zend_module_entry,
+    globals: *mut u8,
+}
+
+/// What every request copies. It is looked up once.
+struct Layout {
+    extensions: Vec<Extension>,
+    settings: Vec<*mut sys::zend_ini_entry>,
+}
+
+thread_local! {
+    static LAYOUT: RefCell<Option<Rc<Layout>>> = const { RefCell::new(None) };
+}
+
+impl Layout {
+    fn get() -> Rc<Self> {
+        LAYOUT.with_borrow_mut(|layout| layout.get_or_insert_with(|| Rc::new(Self::find())).clone())
+    }
+
+    fn find() -> Self {
+        let names = [("session", Kind::Session), ("zlib", Kind::Zlib)];
+        let extensions: Vec<_> = names.into_iter().filter_map(|(name, kind)| Extension::find(name, kind)).collect();
+        let settings = ini::entries(|entry| {
+            #[cfg(not(php84))]
+            if super::form::is_limit(entry) {
+                return true;
+            }
+            extensions.iter().any(|extension| extension.module.module_number == entry.module_number)
+        });
+        // SID differs by request, so the compiler must not build its value into a page.
+        // SAFETY: a plain write of this thread's globals, of an option that is always safe.
+        unsafe { (*cg()).compiler_options |= sys::ZEND_COMPILE_NO_CONSTANT_SUBSTITUTION };
+        Self { extensions, settings }
+    }
+}
+
+impl Extension {
+    fn find(name: &str, kind: Kind) -> Option<Self> {
+        // SAFETY: the registry holds modules, which outlive all requests and say where their globals are.
+        unsafe {
+            let module = find_pointer::<sys::zend_module_entry>(&raw const sys::module_registry, name)?.as_ref();
+            #[cfg(not(php_zts))]
+            let globals = module.globals_ptr.cast();
+            #[cfg(php_zts)]
+            let globals = sys::ts_resource_ex(*module.globals_id_ptr, ptr::null_mut()).cast();
+            Some(Self { kind, module, globals })
+        }
+    }
+
+    fn bytes<'a>(&self) -> &'a mut [std::mem::MaybeUninit<u8>] {
+        // SAFETY: the globals are that long, and callers let go of them before PHP runs.
+        unsafe { std::slice::from_raw_parts_mut(self.globals.cast(), self.module.globals_size) }
+    }
+
+    fn run(&self, handler: Option<unsafe extern "C" fn(i32, i32) -> sys::zend_result>) {
+        if let Some(handler) = handler {
+            // SAFETY: called as the engine calls it.
+            unsafe { handler(self.module.type_.into(), self.module.module_number) };
+        }
+    }
+}
+
+/// Makes the copy of the worker's session globals that is in force own all that it points to.
+fn detach(session: &mut sys::php_ps_globals) {
+    // SAFETY: the copy points to what the worker's globals keep alive.
+    unsafe {
+        save_handlers(session).iter().for_each(|handler| retain_value(handler));
+        retain(session.mod_user_class_name);
+        // With the worker's state, every request would draw the same lot for garbage collection.
+        #[cfg(php84)]
+        libc::getrandom((&raw mut session.random_state).cast(), size_of_val(&session.random_state), 0);
+    }
+    (session.mod_user_implemented, session.rfc1867_progress) = (false, ptr::null_mut());
+    // Upload progress would start the session anew, under a page that has one open.
+    session.rfc1867_enabled = false;
+    #[cfg(php83)]
+    {
+        session.session_started_filename = ptr::null_mut();
+    }
+}
+
+pub(super) fn session_globals() -> Option<*mut sys::php_ps_globals> {
+    Extension::find("session", Kind::Session).map(|session| session.globals.cast())
+}
+
+fn save_handlers(session: &mut sys::php_ps_globals) -> &mut [sys::zval] {
+    let count = size_of_val(&session.mod_user_names) / size_of::<sys::zval>();
+    // SAFETY: in every version, this field is nothing but zvals.
+    unsafe { std::slice::from_raw_parts_mut((&raw mut session.mod_user_names).cast(), count) }
+}
+
+pub(super) struct ExtensionGlobals {
+    layout: Rc<Layout>,
+    /// Those of each extension, end to end.
+    bytes: Vec<std::mem::MaybeUninit<u8>>,
+    settings: Vec<Setting>,
+    session: sys::zval,
+    session_constant: Value,
+}
+
+impl ExtensionGlobals {
+    /// A copy of those in force, which must be swapped in and started before anything else.
+    pub fn copy() -> Self {
+        let layout = Layout::get();
+        let mut bytes = Vec::with_capacity(layout.extensions.iter().map(|extension| extension.bytes().len()).sum());
+        for extension in &layout.extensions {
+            if extension.kind == Kind::Zlib {
+                // Its layout is private, so the worker's must point to nothing that the copy could free.
+                extension.run(extension.module.request_shutdown_func);
+            }
+            bytes.extend_from_slice(extension.bytes());
+        }
+        // SAFETY: the entries come from `ini::entries`, and a zeroed zval is undefined.
+        unsafe {
+            let settings = layout.settings.iter().map(|&entry| Setting::inherit(entry)).collect();
+            Self { layout, bytes, settings, session: std::mem::zeroed(), session_constant: "".into() }
+        }
+    }
+
+    pub fn swap(&mut self) {
+        let mut rest = &mut self.bytes[..];
+        for live in self.layout.extensions.iter().map(Extension::bytes) {
+            let saved;
+            (saved, rest) = rest.split_at_mut(live.len());
+            saved.swap_with_slice(live);
+        }
+        self.settings.iter_mut().for_each(Setting::swap);
+        // SAFETY: both saved values are ours, and the table holds constants.
+        unsafe {
+            superglobals::swap_one("_SESSION", &mut self.session);
+            let constant = find_pointer::<sys::zend_constant>((*eg()).zend_constants, "SID");
+            if let Some(constant) = constant.map(|constant| &raw mut (*constant.as_ptr()).value) {
+                self.swap_constant(constant);
+            }
+        }
+    }
+
+    /// # Safety
+    /// `constant` must be the value of `SID`.
+    unsafe fn swap_constant(&mut self, constant: *mut sys::zval) {
+        // SAFETY: the caller's promise. A constant that is no string is the application's own.
+        unsafe {
+            if Value::view(constant).as_bytes().is_some() {
+                superglobals::swap_values(constant, self.session_constant.raw_mut());
+            }
+        }
+    }
+
+    /// Starts the copy that is swapped in. With `session.auto_start`, this runs PHP code.
+    pub fn start() {
+        for extension in &Layout::get().extensions {
+            if extension.kind == Kind::Session {
+                // SAFETY: these are the session's globals, and nothing else refers to them just now.
+                detach(unsafe { &mut *extension.globals.cast() });
+            }
+            extension.run(extension.module.request_startup_func);
+        }
+    }
+
+    /// Ends the copy that is swapped in, which writes and closes its session. May be called again.
+    pub fn end() {
+        Layout::get().extensions.iter().for_each(|extension| extension.run(extension.module.request_shutdown_func));
+    }
+
+    pub fn shut_down() {
+        for &entry in LAYOUT.take().iter().flat_map(|layout| &layout.settings) {
+            // SAFETY: the entries come from `ini::entries`.
+            unsafe { ini::relist(entry) };
+        }
+    }
+}
+
+impl Drop for ExtensionGlobals {
+    fn drop(&mut self) {
+        if is_executing() {
+            // SAFETY: we own the value.
+            unsafe { sys::zval_ptr_dtor(&mut self.session) };
+        }
+    }
+}

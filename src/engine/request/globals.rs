@@ -1,0 +1,257 @@
+//! All the globals that one web request has to itself.
+
+use super::extensions::ExtensionGlobals;
+use super::output::OutputGlobals;
+use super::{exchange, is_executing, release, sg, superglobals};
+use crate::engine::{Array, Value, bg, pg, sys};
+use std::ffi::c_char;
+use std::{mem, ptr};
+
+/// What the server knows of a request. The texts are PHP strings or null.
+pub struct RequestInfo {
+    pub method: Value,
+    pub content_type: Value,
+    pub content_length: i64,
+    pub query_string: Value,
+    pub uri: Value,
+    /// 1001 for HTTP/1.1, as PHP counts.
+    pub protocol: i32,
+}
+
+macro_rules! fields {
+    ($($name:ident: $type:ty = $globals:ident . $field:ident,)*) => {
+        struct Fields {
+            $($name: $type,)*
+        }
+
+        impl Fields {
+            fn swap(&mut self) {
+                // SAFETY: plain swaps of this thread's globals.
+                unsafe { exchange!($(self.$name => (*$globals()).$field),*) }
+            }
+        }
+    };
+}
+
+fields! {
+    request: sys::sapi_request_info = sg.request_info,
+    response: sys::sapi_headers_struct = sg.sapi_headers,
+    headers_sent: u8 = sg.headers_sent,
+    header_callback: sys::zval = sg.callback_func,
+    header_callback_cache: sys::zend_fcall_info_cache = sg.fci_cache,
+    bytes_read: i64 = sg.read_post_bytes,
+    read_all: u8 = sg.post_read,
+    uploads: *mut sys::HashTable = sg.rfc1867_uploaded_files,
+    upload_fields: sys::HashTable = pg.rfc1867_protected_variables,
+    variables: [sys::zval; 6] = pg.http_globals,
+    connection_status: i16 = pg.connection_status,
+    error_type: i32 = pg.last_error_type,
+    error_line: i32 = pg.last_error_lineno,
+    error_message: *mut sys::zend_string = pg.last_error_message,
+    error_file: *mut sys::zend_string = pg.last_error_file,
+    session_links: sys::url_adapt_state_ex_t = bg.url_adapt_session_ex,
+    other_links: sys::url_adapt_state_ex_t = bg.url_adapt_output_ex,
+}
+
+/// The options of a `request_parse_body()` call in progress.
+#[cfg(php84)]
+type ParseLimits = sys::sapi_request_parse_body_context;
+#[cfg(not(php84))]
+type ParseLimits = super::form::Limits;
+
+pub struct RequestGlobals {
+    fields: Fields,
+    limits: ParseLimits,
+    output: OutputGlobals,
+    extensions: ExtensionGlobals,
+    /// `fields.request` points into these.
+    _texts: (RequestInfo, Value),
+}
+
+/// PHP's strings end in a zero byte.
+fn c_text(text: &Value) -> *mut c_char {
+    text.as_bytes().map_or(ptr::null_mut(), |bytes| bytes.as_ptr().cast_mut().cast())
+}
+
+unsafe extern "C" fn free_header(header: *mut std::ffi::c_void) {
+    // SAFETY: the list passes one of its headers.
+    unsafe { sys::sapi_free_header(header.cast()) };
+}
+
+impl RequestGlobals {
+    /// Those of a request that starts now. Swap them in and call [`Self::start`].
+    pub fn new(info: RequestInfo) -> Self {
+        superglobals::materialize();
+        let script = superglobals::server_variable("SCRIPT_FILENAME").unwrap_or_default();
+        // SAFETY: all of these are plain C data for which zero means "none yet".
+        let mut fields: Fields = unsafe { mem::zeroed() };
+        let request = &mut fields.request;
+        request.request_method = c_text(&info.method);
+        request.headers_only = info.method.as_bytes() == Some(b"HEAD");
+        request.content_type = c_text(&info.content_type);
+        request.content_length = info.content_length;
+        request.query_string = c_text(&info.query_string);
+        request.request_uri = c_text(&info.uri);
+        request.path_translated = c_text(&script);
+        request.proto_num = info.protocol;
+        fields.response.http_response_code = 200;
+        fields.response.send_default_content_type = 1;
+        // SAFETY: initialises our own list and zval, and reads this thread's globals.
+        unsafe {
+            let header_size = size_of::<sys::sapi_header_struct>();
+            sys::zend_llist_init(&mut fields.response.headers, header_size, Some(free_header), 0);
+            // Extensions read this copy, for `Accept-Encoding` and the like.
+            let server = superglobals::get("_SERVER").filter(Value::is_array).unwrap_or_else(|| Array::new().into());
+            server.move_to(&mut fields.variables[sys::TRACK_VARS_SERVER as usize]);
+            fields.session_links.type_ = (*bg()).url_adapt_session_ex.type_;
+            fields.other_links.type_ = (*bg()).url_adapt_output_ex.type_;
+        }
+        Self {
+            fields,
+            // SAFETY: zero means that no option is set.
+            #[cfg(php84)]
+            limits: unsafe { mem::zeroed() },
+            #[cfg(not(php84))]
+            limits: ParseLimits::current(),
+            output: OutputGlobals::new(),
+            extensions: ExtensionGlobals::copy(),
+            _texts: (info, script),
+        }
+    }
+
+    pub fn swap(&mut self) {
+        self.fields.swap();
+        // SAFETY: plain swaps of this thread's globals.
+        unsafe {
+            // The lists of tags come from ini settings that all requests share.
+            exchange! {
+                self.fields.session_links.tags => (*bg()).url_adapt_session_ex.tags,
+                self.fields.other_links.tags => (*bg()).url_adapt_output_ex.tags,
+            }
+            #[cfg(php84)]
+            exchange!(self.limits => (*sg()).request_parse_body_context);
+        }
+        #[cfg(not(php84))]
+        self.limits.swap();
+        self.output.swap();
+        self.extensions.swap();
+    }
+}
+
+/// These act on the globals that are swapped in.
+impl RequestGlobals {
+    /// Runs the request start-up of the session and zlib extensions.
+    pub fn start() {
+        ExtensionGlobals::start();
+    }
+
+    /// Sends the headers if they have not been sent, after the header callback.
+    pub fn send_headers() {
+        // SAFETY: only touches this thread's globals.
+        unsafe { sys::sapi_send_headers() };
+    }
+
+    /// Undoes the end of the body that PHP saw in a read that failed.
+    pub fn expect_more_input() {
+        // SAFETY: a plain write of this thread's globals.
+        unsafe { (*sg()).post_read = 0 };
+    }
+
+    /// Writes and closes the session.
+    pub fn end_session() {
+        let had_bailed_out = crate::engine::has_bailed_out();
+        ExtensionGlobals::end();
+        // The extension swallows a fatal error in a save handler, expecting nothing to run after it.
+        if crate::engine::has_bailed_out() && !had_bailed_out {
+            crate::engine::bail_out();
+        }
+    }
+
+    /// Deletes the uploads that were not moved.
+    pub fn delete_uploads() {
+        // SAFETY: the engine frees the table, and we forget it.
+        unsafe {
+            if !(*sg()).rfc1867_uploaded_files.is_null() {
+                sys::destroy_uploaded_files_hash();
+                (*sg()).rfc1867_uploaded_files = ptr::null_mut();
+            }
+        }
+    }
+
+    /// Runs a body parser, which expects to be the request's first, and keeps what earlier ones
+    /// left. Returns the copy of the body that it has displaced.
+    pub fn parse_again(parse: impl FnOnce()) -> Option<Body> {
+        // SAFETY: the globals own what is taken from them, and get the uploads back.
+        unsafe {
+            let uploads = ptr::replace(&raw mut (*sg()).rfc1867_uploaded_files, ptr::null_mut());
+            let body = (*sg()).request_info.request_body;
+            parse();
+            free(ptr::replace(&raw mut (*sg()).request_info.content_type_dup, ptr::null_mut()));
+            if !uploads.is_null() {
+                let newer = ptr::replace(&raw mut (*sg()).rfc1867_uploaded_files, uploads);
+                if !newer.is_null() {
+                    sys::zend_hash_copy(uploads, newer, None);
+                    (*newer).pDestructor = None;
+                    sys::zend_hash_destroy(newer);
+                    sys::_efree(newer.cast());
+                }
+            }
+            (body != (*sg()).request_info.request_body).then(|| Body(body))
+        }
+    }
+
+    /// Call this when PHP's own request ends.
+    pub fn shut_down() {
+        ExtensionGlobals::shut_down();
+    }
+}
+
+/// The stream in which PHP keeps a request's body, or null. `php://input` streams point to it.
+pub struct Body(*mut sys::php_stream);
+
+impl Drop for Body {
+    fn drop(&mut self) {
+        // SAFETY: we own the stream, unless PHP is closing all resources, when it may be gone.
+        unsafe {
+            let is_closing_all = u32::from((*crate::engine::eg()).flags) & sys::EG_FLAGS_IN_RESOURCE_SHUTDOWN != 0;
+            if !self.0.is_null() && is_executing() && !is_closing_all {
+                sys::_php_stream_free(self.0, sys::PHP_STREAM_FREE_CLOSE as i32);
+            }
+        }
+    }
+}
+
+/// # Safety
+/// `text` must be null or come from PHP's allocator, and be the caller's.
+unsafe fn free(text: *mut c_char) {
+    if !text.is_null() {
+        // SAFETY: the caller's promise.
+        unsafe { sys::_efree(text.cast()) };
+    }
+}
+
+impl Drop for RequestGlobals {
+    fn drop(&mut self) {
+        if !is_executing() {
+            return;
+        }
+        let fields = &mut self.fields;
+        drop(Body(fields.request.request_body));
+        // SAFETY: frees what PHP frees when its own request ends; all of it is ours.
+        unsafe {
+            sys::zend_llist_destroy(&mut fields.response.headers);
+            let (request, response) = (&fields.request, &fields.response);
+            [response.mimetype, response.http_status_line, request.current_user]
+                .into_iter()
+                .for_each(|text| free(text));
+            sys::zval_ptr_dtor(&mut fields.header_callback);
+            fields.variables.iter_mut().for_each(|variables| sys::zval_ptr_dtor(variables));
+            release(fields.error_message);
+            release(fields.error_file);
+            for links in [&fields.session_links, &fields.other_links] {
+                let sys::url_adapt_state_ex_t { tag, arg, val, buf, result, form_app, url_app, attr_val, .. } = links;
+                [tag, arg, val, buf, result, form_app, url_app, attr_val].into_iter().for_each(|text| release(text.s));
+            }
+        }
+    }
+}

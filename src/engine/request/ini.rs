@@ -1,0 +1,81 @@
+//! A request's own values for some ini settings.
+//!
+//! This only suits settings whose effects lie wholly in globals that are swapped along with them.
+
+use super::{exchange, is_executing, release, retain};
+use crate::engine::{eg, sys};
+
+/// The entries for which `wanted` holds. They are valid on this thread until the request ends.
+pub(super) fn entries(wanted: impl Fn(&sys::zend_ini_entry) -> bool) -> Vec<*mut sys::zend_ini_entry> {
+    // SAFETY: the table holds ini entries under their names, and does not change here.
+    unsafe {
+        let all = crate::engine::function::pointers::<sys::zend_ini_entry>((*eg()).ini_directives);
+        all.map(|(_, entry)| entry).filter(|&entry| wanted(&*entry)).collect()
+    }
+}
+
+pub(super) struct Setting {
+    entry: *mut sys::zend_ini_entry,
+    /// Keeps alive the string into which the request's copy of the globals points.
+    inherited: *mut sys::zend_string,
+    value: *mut sys::zend_string,
+    original: *mut sys::zend_string,
+    modified: u8,
+}
+
+impl Setting {
+    /// Starts from the value in force, which is also what `ini_restore()` will go back to.
+    ///
+    /// # Safety
+    /// `entry` must come from [`entries`].
+    pub unsafe fn inherit(entry: *mut sys::zend_ini_entry) -> Self {
+        // SAFETY: the caller's promise.
+        let value = unsafe { (*entry).value };
+        // SAFETY: an entry's value is valid or null.
+        unsafe { retain(value) };
+        Self { entry, inherited: value, value, original: value, modified: 0 }
+    }
+
+    #[inline]
+    pub fn swap(&mut self) {
+        // SAFETY: plain swaps of a valid entry.
+        unsafe {
+            exchange! {
+                self.value => (*self.entry).value,
+                self.original => (*self.entry).orig_value,
+                self.modified => (*self.entry).modified,
+            }
+        }
+    }
+}
+
+/// An `ini_restore()` in a request strikes the worker's own change off the list of those that the
+/// engine undoes at the end. This puts it back.
+///
+/// # Safety
+/// `entry` must come from [`entries`].
+pub(super) unsafe fn relist(entry: *mut sys::zend_ini_entry) {
+    // SAFETY: the caller's promise; the list exists once any entry has been modified.
+    unsafe {
+        if (*entry).modified != 0 {
+            let mut listed: sys::zval = std::mem::zeroed();
+            (listed.value.ptr, listed.u1.type_info) = (entry.cast(), sys::IS_PTR);
+            sys::zend_hash_add((*eg()).modified_ini_directives, (*entry).name, &mut listed);
+        }
+    }
+}
+
+impl Drop for Setting {
+    fn drop(&mut self) {
+        if !is_executing() {
+            return;
+        }
+        // SAFETY: an entry owns a value that differs from its original, and `inherited` is ours.
+        unsafe {
+            if self.value != self.inherited {
+                release(self.value);
+            }
+            release(self.inherited);
+        }
+    }
+}

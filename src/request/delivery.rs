@@ -1,0 +1,237 @@
+//! A request's traffic with its host: the response on its way out, and the body on its way in.
+//!
+//! PHP writes output from the middle of all kinds of C code, where no other task may run. So output
+//! is queued, and the queue is delivered where it is safe to wait: mostly at once.
+
+use super::lifecycle::Request;
+use super::place::Place;
+use super::turn::Turn;
+use crate::engine::ambient::Ambient;
+use crate::engine::request::server::{self, Head, Server};
+use crate::engine::request::{RequestGlobals, output, without_switching};
+use crate::engine::{Frame, PhpResult, Thrown, Value};
+use crate::hooks;
+use crate::scheduler::Here;
+use std::cell::{Cell, RefCell};
+use std::rc::Rc;
+
+/// More output than this is not queued, even if delivering it has to block.
+const QUEUE_LIMIT: usize = 16 << 20;
+/// The most that one call of the host is given, since that copy counts against `memory_limit`.
+const PIECE: usize = 1 << 20;
+
+/// Functions that may write without end, and keep no pointer that another task could free.
+const STREAMING: [&[u8]; 9] = [
+    b"readfile",
+    b"fpassthru",
+    b"fwrite",
+    b"fputs",
+    b"file_put_contents",
+    b"stream_copy_to_stream",
+    b"passthru",
+    b"system",
+    b"flush",
+];
+
+/// An object of `Host.php`, and the place in which its methods run.
+struct Host {
+    object: Value,
+    outside: Place,
+}
+
+impl Host {
+    /// **Suspends.**
+    fn call(&self, method: &str, arguments: &[Value]) -> PhpResult<Value> {
+        let _of_the_calling_c_code = Ambient::set_aside();
+        self.outside.clone().visit(|| self.object.call_method(method, arguments))
+    }
+}
+
+#[derive(Default)]
+pub struct Client {
+    /// `None` once the request has ended, or has been given up.
+    host: RefCell<Option<Rc<Host>>>,
+    head: Cell<Option<Head>>,
+    queue: RefCell<Vec<u8>>,
+    wants_flush: Cell<bool>,
+    /// Whether output is dropped.
+    is_shut: Cell<bool>,
+    has_failed: Cell<bool>,
+    /// What a read had got when it failed.
+    read_ahead: Cell<Vec<u8>>,
+    has_read_all: Cell<bool>,
+    writing: Turn,
+    reading: Turn,
+}
+
+/// Whether a host that has to wait would park here, or has no other tasks to hold up.
+fn is_good_moment() -> bool {
+    !server::is_throwing() && output::is_at_rest() && Here::find().is_none_or(|here| hooks::may_park_in_output(&here))
+}
+
+/// Delivers what the current request has queued, if this is a good moment. **Suspends.**
+pub fn catch_up() -> PhpResult {
+    match &Place::current().request {
+        Some(request) if request.client.has_queued() && is_good_moment() => request.client.deliver(true),
+        _ => Ok(()),
+    }
+}
+
+impl Client {
+    pub fn new(object: Value, outside: Place) -> Self {
+        Self { host: Some(Rc::new(Host { object, outside })).into(), ..Self::default() }
+    }
+
+    fn host(&self) -> Option<Rc<Host>> {
+        self.host.borrow().clone()
+    }
+
+    fn has_queued(&self) -> bool {
+        self.wants_flush.get() || !self.queue.borrow().is_empty()
+    }
+
+    /// If another task is delivering and cannot be waited for, it will take this along. **Suspends.**
+    fn deliver(&self, cancellable: bool) -> PhpResult {
+        let Some(host) = self.host() else {
+            return Ok(());
+        };
+        let delivered = self.writing.take(cancellable, || {
+            let sent = self.send_all(&host);
+            if !matches!(sent, Ok(true)) {
+                self.fail();
+            }
+            sent
+        });
+        delivered.map(drop)
+    }
+
+    /// False if the client has gone.
+    fn send_all(&self, host: &Host) -> PhpResult<bool> {
+        if let Some(Head { status, status_line, lines }) = self.head.take() {
+            host.call("sendheaders", &[status.into(), status_line, lines])?;
+        }
+        while self.has_queued() {
+            let wants_flush = self.wants_flush.take();
+            for piece in self.queue.take().chunks(PIECE) {
+                if !host.call("write", &[piece.into()])?.is_true() {
+                    return Ok(false);
+                }
+            }
+            if wants_flush {
+                host.call("flush", &[])?;
+            }
+        }
+        Ok(true)
+    }
+
+    fn fail(&self) {
+        self.has_failed.set(true);
+        self.is_shut.set(true);
+        self.wants_flush.set(false);
+        self.queue.take();
+    }
+
+    /// Has the host hear nothing more.
+    pub fn give_up(&self) {
+        self.fail();
+        self.host.take();
+    }
+
+    /// Delivers the rest, and lets go of the host. **Suspends.**
+    pub fn close(&self) -> PhpResult {
+        self.is_shut.set(true);
+        let delivered = self.deliver(false);
+        self.host.take();
+        delivered
+    }
+
+    pub fn revoke_turns(&self) {
+        self.writing.revoke();
+        self.reading.revoke();
+    }
+
+    pub fn is_gone(&self) -> PhpResult<bool> {
+        match self.host() {
+            Some(host) if !self.has_failed.get() => Ok(host.call("isgone", &[])?.is_true()),
+            _ => Ok(true),
+        }
+    }
+
+    /// **Suspends.**
+    fn read(&self, buffer: &mut [u8]) -> PhpResult<usize> {
+        let mut bytes = self.read_ahead.take();
+        while let Some(host) = self.host().filter(|_| bytes.len() < buffer.len() && !self.has_read_all.get()) {
+            let part = host.call("read", &[((buffer.len() - bytes.len()) as i64).into()]);
+            match part.as_ref().map(Value::as_bytes) {
+                Ok(None | Some(b"")) => self.has_read_all.set(true),
+                Ok(Some(part)) => bytes.extend(part),
+                Err(thrown) => {
+                    self.read_ahead.set(bytes);
+                    return Err(thrown.clone());
+                }
+            }
+        }
+        let length = bytes.len().min(buffer.len());
+        self.read_ahead.set(bytes.split_off(length));
+        buffer[..length].copy_from_slice(&bytes);
+        Ok(length)
+    }
+}
+
+/// What PHP takes for its SAPI.
+pub struct Sapi;
+
+fn current() -> Rc<Request> {
+    Place::current().request.clone().expect("PHP only calls while a request is served")
+}
+
+fn is_streaming() -> bool {
+    let function = Frame::current().function();
+    output::is_from_echo()
+        || function.is_some_and(|function| !function.is_user() && STREAMING.contains(&function.name()))
+}
+
+impl Server for Sapi {
+    fn is_serving() -> bool {
+        Place::current().request.is_some()
+    }
+
+    fn send_headers(head: Head) {
+        current().client.head.set(Some(head));
+    }
+
+    fn write(bytes: &[u8]) -> PhpResult {
+        let client = &current().client;
+        if client.is_shut.get() {
+            return Ok(());
+        }
+        let is_full = client.queue.borrow().len() > QUEUE_LIMIT;
+        client.queue.borrow_mut().extend(bytes);
+        if is_streaming() && is_good_moment() {
+            return client.deliver(true);
+        }
+        if is_full && !server::is_throwing() {
+            return without_switching(|| client.deliver(false));
+        }
+        Ok(())
+    }
+
+    fn flush() -> PhpResult {
+        let client = &current().client;
+        if client.is_shut.get() {
+            return Ok(());
+        }
+        RequestGlobals::send_headers();
+        client.wants_flush.set(true);
+        if is_streaming() { catch_up() } else { Ok(()) }
+    }
+
+    fn read(buffer: &mut [u8]) -> PhpResult<usize> {
+        if server::is_throwing() {
+            return Ok(0);
+        }
+        let client = &current().client;
+        let read = client.reading.take(true, || client.read(buffer))?;
+        read.ok_or_else(|| Thrown::error("Cannot read the request body here, while other code is waiting for it"))
+    }
+}

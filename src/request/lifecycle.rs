@@ -1,0 +1,185 @@
+//! `sapi()`: the start and the end of a request.
+
+use super::buffers::Shown;
+use super::delivery::{Client, Sapi};
+use super::place::{Locals, Parts, Place};
+use super::scope::{self, ScopeState};
+use super::turn::Turn;
+use crate::engine::request::{Body, RequestGlobals, RequestInfo, output, server, without_switching};
+use crate::engine::{self, Args, PhpResult, Thrown, Value};
+use crate::library;
+use crate::scheduler::Here;
+use std::cell::{Cell, RefCell};
+use std::collections::BTreeMap;
+use std::rc::Rc;
+
+pub struct Request {
+    pub id: i64,
+    pub name: RefCell<Value>,
+    pub client: Client,
+    pub shown: Shown,
+    /// Held inside the session functions and the form parser.
+    pub native: Turn,
+    /// Whether any code but the page's own may run in it.
+    pub is_shared: Cell<bool>,
+    /// Whether its code has called `exit()` or caused a fatal error.
+    pub ends_worker: Cell<bool>,
+    /// Copies of the body that PHP has replaced, but `php://input` streams may still read.
+    pub bodies: RefCell<Vec<Body>>,
+    globals: RefCell<RequestGlobals>,
+    /// Where the page starts, but for the request itself. `None` once that has ended.
+    start: RefCell<Option<Parts>>,
+}
+
+thread_local! {
+    static OPEN: RefCell<BTreeMap<i64, Rc<Request>>> = const { RefCell::new(BTreeMap::new()) };
+    static LAST_ID: Cell<i64> = const { Cell::new(0) };
+}
+
+/// Reads the first properties of a `Host.php` object.
+fn describe(host: &Value) -> (Value, RequestInfo) {
+    let number = |index| host.property(index).as_int().unwrap_or_default();
+    let info = RequestInfo {
+        method: host.property(1),
+        content_type: host.property(2),
+        content_length: number(3),
+        query_string: host.property(4),
+        uri: host.property(5),
+        protocol: number(6) as i32,
+    };
+    (host.property(0), info)
+}
+
+/// Whether the running code has called `exit()`, and is not just being unwound by another's.
+pub fn is_own_exit(thrown: &Thrown) -> bool {
+    thrown.is_script_exit() && !Here::find().is_some_and(|here| here.is_dying())
+}
+
+pub fn sapi(args: &Args) -> PhpResult<Value> {
+    let code = args.closure(0)?;
+    if args.any(1).class().is_none() {
+        return Err(args.wrong_type(1, "object"));
+    }
+    let host = library::request_host()?.construct(std::slice::from_ref(args.any(1)))?;
+    let state = ScopeState::current()?;
+    // Another class of scopes swaps the superglobals only for its own event loop.
+    let own_superglobals = scope::foreign_class().map(|_| ScopeState::new()).transpose()?;
+    if state.running().is_some() {
+        return Err(Thrown::error("phasync\\hooked\\sapi(): A request is already running in this Scope"));
+    }
+
+    let request = Request::new(host, own_superglobals);
+    state.set_running(&request);
+    request.place(None).visit(|| {
+        RequestGlobals::start();
+        let outcome = Thrown::check().and_then(|()| code.call(&[]));
+        let finished = match outcome.as_ref().err().filter(|thrown| thrown.is_exit()) {
+            Some(exit) if is_own_exit(exit) => request.finish(),
+            Some(_) => request.cut_short(),
+            None => request.finish(),
+        };
+        super::both(outcome, finished)
+    })
+}
+
+impl Request {
+    fn new(host: Value, superglobals: Option<ScopeState>) -> Rc<Self> {
+        if LAST_ID.get() == 0 {
+            server::install::<Sapi>();
+        }
+        LAST_ID.set(LAST_ID.get() + 1);
+        let (outside, (name, info)) = (Place::current(), describe(&host));
+        let scope = superglobals.map(|state| (Value::null(), state)).or_else(|| outside.scope.clone());
+        let locals = Locals { buffers: None, handlers: outside.locals.handlers.clone() };
+        let request = Rc::new(Self {
+            id: LAST_ID.get(),
+            name: name.into(),
+            client: Client::new(host, outside),
+            shown: Shown::default(),
+            native: Turn::default(),
+            is_shared: false.into(),
+            ends_worker: false.into(),
+            bodies: RefCell::default(),
+            globals: RequestGlobals::new(info).into(),
+            start: Some(Parts { scope, locals, ..Parts::default() }).into(),
+        });
+        OPEN.with_borrow_mut(|open| open.insert(request.id, request.clone()));
+        request
+    }
+
+    pub fn open(id: i64) -> Option<Rc<Self>> {
+        OPEN.with_borrow(|open| open.get(&id).cloned())
+    }
+
+    pub fn swap_globals(&self) {
+        self.globals.borrow_mut().swap();
+    }
+
+    pub fn has_ended(&self) -> bool {
+        self.start.borrow().is_none()
+    }
+
+    /// Where the page started, under the given buffers.
+    pub fn place(self: &Rc<Self>, buffers: Option<Rc<super::buffers::Layer>>) -> Place {
+        let mut parts = self.start.borrow().clone().unwrap_or_default();
+        (parts.request, parts.locals.buffers) = (Some(self.clone()), buffers);
+        parts.into()
+    }
+
+    /// The locals for code that joins the request from outside.
+    pub fn admit(&self) -> Locals {
+        self.is_shared.set(true);
+        self.start.borrow().as_ref().map(|start| start.locals.clone()).unwrap_or_default()
+    }
+
+    /// Does what PHP does at the end of a request, to this one, which is in force. **Suspends.**
+    fn finish(&self) -> PhpResult {
+        let mut outcome = output::end_above(0);
+        outcome = super::both(outcome, self.release());
+        RequestGlobals::send_headers();
+        outcome = super::both(outcome, Thrown::check());
+        drop(self.start.take());
+        // The header callback and the session handler are PHP code, and may have started anew.
+        outcome = super::both(outcome, self.release());
+        outcome = super::both(outcome, self.client.close());
+        drop(OPEN.with_borrow_mut(|open| open.remove(&self.id)));
+        outcome
+    }
+
+    /// Ends a request whose page will not run to its end.
+    fn cut_short(&self) -> PhpResult {
+        if !self.ends_worker.get() {
+            // Half a page must not pass for a whole one.
+            self.client.give_up();
+        }
+        without_switching(|| self.finish())
+    }
+
+    /// Closes the session and deletes the uploads, unless a task is inside either: it will do so.
+    pub fn release(&self) -> PhpResult {
+        if self.native.is_taken() {
+            return Ok(());
+        }
+        let released = self.native.take(false, || {
+            super::functions::unlocking(RequestGlobals::end_session);
+            RequestGlobals::delete_uploads();
+            Thrown::check()
+        });
+        released.map(drop)
+    }
+}
+
+/// Ends the requests that a fatal error has left open.
+pub fn shut_down() {
+    while let Some((_, request)) = OPEN.with_borrow_mut(BTreeMap::pop_first) {
+        request.native.revoke();
+        request.client.revoke_turns();
+        let home = request.place(request.shown.top()).enter();
+        // There is no one left to tell of a failure.
+        _ = engine::catch_bailout(|| request.cut_short());
+        drop(home.enter());
+    }
+    if LAST_ID.replace(0) != 0 {
+        RequestGlobals::shut_down();
+    }
+}

@@ -1,0 +1,77 @@
+//! Giving a task output buffers and error handlers of its own, when it first changes them.
+
+use super::buffers;
+use super::place::{Locals, Parts, Place};
+use crate::engine::PhpResult;
+use crate::engine::fiber::Context;
+use crate::engine::request::ErrorHandlers;
+use crate::scheduler::{self, Here};
+use std::cell::RefCell;
+use std::rc::Rc;
+
+fn is_in_scope() -> bool {
+    scheduler::existing().is_some() && Context::chain().any(Context::is_in_scope)
+}
+
+/// Call this before the error handlers change.
+pub fn own_handlers() {
+    let place = Place::current();
+    if (place.request.is_some() || is_in_scope()) && place.shares_handlers() {
+        let handlers = Some(Rc::new(RefCell::new(ErrorHandlers::copy())));
+        let buffers = place.locals.buffers.clone();
+        place.set_locals(Locals { buffers, handlers });
+    }
+}
+
+/// Call this before an output buffer is started.
+pub fn own_next_buffer() {
+    let place = Place::current();
+    let is_own = place.request.as_ref().map_or_else(is_in_scope, |request| request.is_shared.get());
+    if is_own || place.locals.buffers.is_some() {
+        buffers::prepare(place, is_own);
+        buffers::discard_litter();
+    }
+}
+
+/// Where a task will run.
+#[derive(Clone, Default)]
+pub struct Bequest(Place);
+
+impl Bequest {
+    #[inline]
+    pub fn capture() -> Self {
+        let place = Place::current();
+        if place.is_default() { Self(place) } else { Self::from_place(place) }
+    }
+
+    fn from_place(place: Place) -> Self {
+        place.request.iter().for_each(|request| request.is_shared.set(true));
+        let Some(inherited) = &place.inherited else {
+            return Self(place);
+        };
+        // A task that spawns into the scope that it was spawned in is not that scope's opener.
+        let is_sibling = Here::find().is_some_and(|here| here.is_in_own_scope());
+        let locals = if is_sibling { inherited } else { &place.locals }.clone();
+        Self(Parts { locals, inherited: None, ..place.parts() }.into())
+    }
+
+    /// Runs a task there, on a fiber that is in the default place and is so again afterwards.
+    #[inline]
+    pub fn apply<T>(self, task: impl FnOnce() -> PhpResult<T>) -> PhpResult<T> {
+        if !self.0.is_default() {
+            drop(self.0.clone().enter());
+        }
+        let outcome = task();
+        if Place::current().is_default() { outcome } else { self.leave(outcome) }
+    }
+
+    fn leave<T>(self, outcome: PhpResult<T>) -> PhpResult<T> {
+        if outcome.as_ref().is_err_and(super::lifecycle::is_own_exit) {
+            self.0.request.iter().for_each(|request| request.ends_worker.set(true));
+        }
+        let flushed = buffers::end_since(&self.0.locals).and_then(|()| super::delivery::catch_up());
+        drop((Place::default().enter(), self));
+        buffers::discard_litter();
+        super::both(outcome, flushed)
+    }
+}

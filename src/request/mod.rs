@@ -1,0 +1,68 @@
+//! Many web requests in one worker: `\Scope` and `sapi()`; and a task's own output buffers and
+//! error handlers. PHP's functions stay as they are, and the globals under them are swapped.
+
+mod buffers;
+mod delivery;
+#[cfg(not(php84))]
+mod form;
+mod functions;
+mod input;
+mod lifecycle;
+mod locals;
+mod place;
+mod scope;
+mod turn;
+
+pub use functions::install;
+pub use locals::Bequest;
+
+use crate::engine::method::{self, Method, Type};
+use crate::engine::{self, PhpResult};
+use crate::method;
+
+const SCOPE: Type = Type::class(c"Scope");
+
+/// What `Scope.php` is built on.
+#[rustfmt::skip]
+const METHODS: &[Method] = &[
+    method!(c"newState", scope::new_state, [], [], Type::OBJECT),
+    method!(c"rootState", scope::root_state, [], [], Type::OBJECT),
+    method!(c"currentScope", scope::current_scope, [], [], SCOPE.or_null()),
+    method!(c"run", scope::run, [(c"scope", SCOPE), (c"state", Type::OBJECT), (c"closure", Type::CLOSURE), (c"args", Type::ARRAY)], [], Type::MIXED),
+];
+
+#[rustfmt::skip]
+const FUNCTIONS: &[Method] = &[
+    method!(c"phasync\\hooked\\sapi", lifecycle::sapi, [(c"code", Type::CLOSURE), (c"sapi", Type::OBJECT)], [], Type::MIXED),
+    method!(c"phasync\\hooked\\set_sapi_name", scope::set_sapi_name, [(c"scope", SCOPE), (c"name", Type::STRING.or_null())], [], Type::VOID),
+    method!(c"phasync\\hooked\\php_sapi", scope::php_sapi, [], [], Type::STRING),
+    #[cfg(not(php84))]
+    method!(c"phasync\\hooked\\request_parse_body", form::request_parse_body, [], [(c"options", Type::ARRAY.or_null())], Type::ARRAY),
+];
+
+pub fn register() {
+    method::register_class("Phaenon\\Internal\\Requests", METHODS);
+    method::register_functions(FUNCTIONS);
+    engine::request::server::reset();
+    engine::request::observers::register::<place::Tracker>();
+    engine::request::input::intercept::<input::Inputs>();
+}
+
+/// Called when PHP's own request ends.
+pub fn shut_down() {
+    functions::revoke_turn();
+    lifecycle::shut_down();
+    input::shut_down();
+    place::Place::shut_down();
+    scope::shut_down();
+}
+
+/// `first`, unless `then` failed as well or instead. No failure is lost, and an exit always wins.
+fn both<T>(first: PhpResult<T>, then: PhpResult) -> PhpResult<T> {
+    match (first, then) {
+        (first, Ok(())) => first,
+        (Err(first), Err(_)) if first.is_exit() => Err(first),
+        (Err(first), Err(then)) if !then.is_exit() => Err(first.with_failures([then])),
+        (_, Err(then)) => Err(then),
+    }
+}

@@ -1,0 +1,221 @@
+//! Where the running code is (in which `\Scope`, which request, and under which buffers and error
+//! handlers), and keeping the engine's globals in step with that as fibers switch.
+
+use super::buffers::{self, Layer};
+use super::lifecycle::Request;
+use super::scope::ScopeState;
+use crate::engine::fiber::Context;
+use crate::engine::request::observers::{Observer, Switch};
+use crate::engine::request::{ErrorHandlers, superglobals, without_switching};
+use crate::engine::{self, PhpResult, Value};
+use crate::scheduler::is_revolt_fiber;
+use rustc_hash::FxHashMap;
+use std::cell::{Cell, RefCell};
+use std::ops::Deref;
+use std::rc::Rc;
+
+/// What a task has of its own. `None` stands for what the request or the worker has.
+#[derive(Clone, Default)]
+pub struct Locals {
+    pub buffers: Option<Rc<Layer>>,
+    pub handlers: Option<Rc<RefCell<ErrorHandlers>>>,
+}
+
+#[derive(Clone, Default)]
+pub struct Parts {
+    /// The `\Scope` object, if it is of our class, and its state. `None` is the root scope.
+    pub scope: Option<(Value, ScopeState)>,
+    pub request: Option<Rc<Request>>,
+    pub locals: Locals,
+    /// What the task started with, once it has changed its locals.
+    pub inherited: Option<Locals>,
+}
+
+/// Immutable, and free to copy. The default is where a script starts.
+#[derive(Clone, Default)]
+pub struct Place(Option<Rc<Parts>>);
+
+thread_local! {
+    /// False while all code is in the default place, so that a switch has nothing to do.
+    static IN_USE: Cell<bool> = const { Cell::new(false) };
+    static CURRENT: Cell<Place> = const { Cell::new(Place(None)) };
+    /// The places of the fibers that are not running, but for default ones.
+    static LEFT: RefCell<FxHashMap<Context, Place>> = RefCell::default();
+}
+
+pub fn same<T>(one: &Option<Rc<T>>, other: &Option<Rc<T>>) -> bool {
+    one.as_ref().map(Rc::as_ptr) == other.as_ref().map(Rc::as_ptr)
+}
+
+impl Deref for Place {
+    type Target = Parts;
+
+    #[inline]
+    fn deref(&self) -> &Parts {
+        const START: &Parts = &Parts { scope: None, request: None, locals: Locals::NONE, inherited: None };
+        self.0.as_deref().unwrap_or(START)
+    }
+}
+
+impl Locals {
+    const NONE: Self = Self { buffers: None, handlers: None };
+
+    fn is(&self, other: &Self) -> bool {
+        same(&self.buffers, &other.buffers) && same(&self.handlers, &other.handlers)
+    }
+}
+
+impl From<Parts> for Place {
+    fn from(parts: Parts) -> Self {
+        let is_default = parts.scope.is_none() && parts.request.is_none() && parts.locals.is(&Locals::NONE);
+        Self((!is_default || parts.inherited.is_some()).then(|| Rc::new(parts)))
+    }
+}
+
+impl Place {
+    #[inline]
+    pub fn current() -> Self {
+        if !IN_USE.get() {
+            return Self(None);
+        }
+        let place = CURRENT.take();
+        CURRENT.set(place.clone());
+        place
+    }
+
+    #[inline]
+    pub fn is_default(&self) -> bool {
+        self.0.is_none()
+    }
+
+    /// Whether dropping this would drop its parts.
+    pub fn is_last(&self) -> bool {
+        self.0.as_ref().is_some_and(|parts| Rc::strong_count(parts) == 1)
+    }
+
+    pub fn parts(&self) -> Parts {
+        Parts::clone(self)
+    }
+
+    /// Whether other code has the error handlers of this, the current place, too.
+    pub fn shares_handlers(&self) -> bool {
+        // `CURRENT` and `self` make two.
+        self.0.as_ref().is_none_or(|parts| Rc::strong_count(parts) > 2)
+            || self.locals.handlers.as_ref().is_none_or(|handlers| Rc::strong_count(handlers) > 1)
+    }
+
+    /// This place, with the locals of `other` if the two are in the same request.
+    fn carrying(self, other: &Self) -> Self {
+        if !same(&self.request, &other.request) || self.locals.is(&other.locals) {
+            return self;
+        }
+        Parts { locals: other.locals.clone(), inherited: other.inherited.clone(), ..self.parts() }.into()
+    }
+
+    /// Makes this the current place, and returns the one that was. Runs no PHP code.
+    #[must_use = "dropping a place may run destructors"]
+    pub fn enter(self) -> Self {
+        IN_USE.set(true);
+        let old = CURRENT.replace(self.clone());
+        if same(&old.0, &self.0) {
+            return old;
+        }
+        let states = [&old, &self].map(|place| place.scope.as_ref().map(|(_, state)| state.object()));
+        if states[0].map(Value::identity) != states[1].map(Value::identity) {
+            states.into_iter().flatten().for_each(superglobals::swap);
+        }
+        if !same(&old.request, &self.request) {
+            [&old.request, &self.request].into_iter().flatten().for_each(|request| request.swap_globals());
+        }
+        if !same(&old.locals.handlers, &self.locals.handlers) {
+            let both = [&old.locals.handlers, &self.locals.handlers];
+            both.into_iter().flatten().for_each(|handlers| handlers.borrow_mut().swap());
+        }
+        buffers::show(&self);
+        old
+    }
+
+    /// Replaces the locals of this, the current place.
+    pub fn set_locals(self, locals: Locals) {
+        let inherited = self.inherited.clone().or_else(|| Some(self.locals.clone()));
+        drop(Self::from(Parts { locals, inherited, ..self.parts() }).enter());
+    }
+
+    /// Runs `code` here, and comes back even from a fatal error. Changes that it makes to the locals
+    /// stay, unless it ran in another request.
+    pub fn visit<T>(self, code: impl FnOnce() -> PhpResult<T>) -> PhpResult<T> {
+        let home = self.enter();
+        let outcome = engine::catch_bailout(code);
+        drop(home.carrying(&Self::current()).enter());
+        outcome.unwrap_or_else(|| engine::bail_out())
+    }
+
+    /// Forgets all places. The locals in force stay so, for the engine to free.
+    pub fn shut_down() {
+        if IN_USE.get() {
+            let locals = Self::current().locals.clone();
+            let kept = Self::from(Parts { locals, ..Parts::default() });
+            let dropped = (kept.enter(), LEFT.take());
+            drop(dropped);
+            // Swapped in, these hold what they displaced, which is theirs to free.
+            CURRENT.take();
+            buffers::shut_down();
+            IN_USE.set(false);
+        }
+    }
+}
+
+pub struct Tracker;
+
+impl Tracker {
+    fn switch(switch: Switch) {
+        let from = Place::current();
+        let left = LEFT.with_borrow_mut(|left| left.remove(&switch.to)).unwrap_or_default();
+        // A Fiber that is resumed like a function shares its caller's locals, as in plain PHP.
+        let callee = switch.callee();
+        let to = match callee {
+            Some(fiber) if switch.is_start() && !is_revolt_fiber(fiber) => from.clone(),
+            Some(fiber) if fiber.context().is_in_scope() && !switch.has_ended() => left.clone(),
+            Some(_) => left.clone().carrying(&from),
+            // The error's message is in the buffers that were open, which PHP will flush.
+            None if switch.is_fatal() => left.clone().carrying(&from),
+            None => left.clone(),
+        };
+        if !same(&left.0, &to.0) {
+            buffers::discard_later(left);
+        }
+        let is_default = to.is_default();
+        let from = to.enter();
+        LEFT.with_borrow_mut(|left| {
+            if !from.is_default() {
+                left.insert(switch.from, from);
+            }
+            IN_USE.set(!is_default || !left.is_empty());
+        });
+    }
+}
+
+impl Observer for Tracker {
+    #[inline]
+    fn switching(switch: Switch) {
+        if IN_USE.get() {
+            Self::switch(switch);
+        }
+    }
+
+    fn destroying(context: Context) {
+        if IN_USE.get() {
+            let place = LEFT.with_borrow_mut(|left| left.remove(&context));
+            without_switching(|| drop(place));
+        }
+    }
+
+    fn raising(is_fatal: bool) {
+        if is_fatal {
+            Place::current().request.iter().for_each(|request| request.ends_worker.set(true));
+        } else if ErrorHandlers::any_in_force() {
+            // PHP unsets a handler while it runs, which other tasks must not notice.
+            super::locals::own_handlers();
+        }
+    }
+}
