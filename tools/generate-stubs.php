@@ -30,10 +30,10 @@ file_put_contents(__DIR__ . '/../stubs/map.php', <<<PHP
 
     PHP);
 
+// Those that are no twins are in stubs/request.php.
 $functions = '';
-foreach (hookedFunctions() as $name => $function) {
-    $functions .= in_array($name, Runtime::catalog(), true) ? "\n/** @see \\$name() */\n" : "\n";
-    $functions .= declaration($function) . "\n}\n";
+foreach (array_intersect_key(hookedFunctions(), array_flip(Runtime::catalog())) as $name => $function) {
+    $functions .= "\n/** @see \\$name() */\n" . declaration($function) . "\n}\n";
 }
 file_put_contents(__DIR__ . '/../stubs/hooked.php', <<<PHP
     <?php

@@ -75,7 +75,7 @@ together(
 );
 
 echo "-- a user handler, set by the worker, that waits\n";
-session_set_save_handler(
+@session_set_save_handler(
     fn () => true,
     fn () => true,
     fn ($id) => [usleep(1000), serialize(['from' => $id])][1],

@@ -7,7 +7,7 @@ use crate::engine::{Array, Value, bg, pg, sys};
 use std::ffi::c_char;
 use std::{mem, ptr};
 
-/// What the server knows of a request. The texts are PHP strings or null.
+/// What the server knows of a request. The texts are PHP strings; all but the method may be null.
 pub struct RequestInfo {
     pub method: Value,
     pub content_type: Value,

@@ -10,7 +10,7 @@ final class Host
 {
     // The extension finds these seven by their position.
     private string $name;
-    private ?string $method;
+    private string $method;
     private ?string $contentType;
     private int $contentLength;
     private ?string $queryString;
@@ -103,7 +103,8 @@ final class Host
         if ($length !== '' && !\is_numeric($length)) {
             throw self::wrongInfo('content_length', 'a number', $length);
         }
-        $this->method = $info['method'] ?? null;
+        // PHP's own code takes it for granted that there is one.
+        $this->method = $info['method'] ?? 'GET';
         $this->contentType = $info['content_type'] ?? null;
         $this->contentLength = (int) $length;
         $this->queryString = $info['query_string'] ?? null;
