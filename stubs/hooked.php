@@ -4,6 +4,16 @@
 
 namespace phasync\hooked;
 
+/** @see \connection_aborted() */
+function connection_aborted(): int
+{
+}
+
+/** @see \connection_status() */
+function connection_status(): int
+{
+}
+
 /** @see \exec() */
 function exec(string $command, &$output = null, &$result_code = null): string|false
 {
@@ -34,8 +44,28 @@ function fgets($stream, ?int $length = null): string|false
 {
 }
 
+/** @see \file_get_contents() */
+function file_get_contents(
+    string $filename,
+    bool $use_include_path = false,
+    $context = null,
+    int $offset = 0,
+    ?int $length = null,
+): string|false {
+}
+
 /** @see \flock() */
 function flock($stream, int $operation, &$would_block = null): bool
+{
+}
+
+/** @see \flush() */
+function flush(): void
+{
+}
+
+/** @see \fopen() */
+function fopen(string $filename, string $mode, bool $use_include_path = false, $context = null)
 {
 }
 
@@ -69,6 +99,116 @@ function fwrite($stream, string $data, ?int $length = null): int|false
 {
 }
 
+/** @see \header() */
+function header(string $header, bool $replace = true, int $response_code = 0): void
+{
+}
+
+/** @see \header_register_callback() */
+function header_register_callback(callable $callback): bool
+{
+}
+
+/** @see \header_remove() */
+function header_remove(?string $name = null): void
+{
+}
+
+/** @see \headers_list() */
+function headers_list(): array
+{
+}
+
+/** @see \headers_sent() */
+function headers_sent(&$filename = null, &$line = null): bool
+{
+}
+
+/** @see \http_response_code() */
+function http_response_code(int $response_code = 0): int|bool
+{
+}
+
+/** @see \is_uploaded_file() */
+function is_uploaded_file(string $filename): bool
+{
+}
+
+/** @see \move_uploaded_file() */
+function move_uploaded_file(string $from, string $to): bool
+{
+}
+
+/** @see \ob_clean() */
+function ob_clean(): bool
+{
+}
+
+/** @see \ob_end_clean() */
+function ob_end_clean(): bool
+{
+}
+
+/** @see \ob_end_flush() */
+function ob_end_flush(): bool
+{
+}
+
+/** @see \ob_flush() */
+function ob_flush(): bool
+{
+}
+
+/** @see \ob_get_clean() */
+function ob_get_clean(): string|false
+{
+}
+
+/** @see \ob_get_contents() */
+function ob_get_contents(): string|false
+{
+}
+
+/** @see \ob_get_flush() */
+function ob_get_flush(): string|false
+{
+}
+
+/** @see \ob_get_length() */
+function ob_get_length(): int|false
+{
+}
+
+/** @see \ob_get_level() */
+function ob_get_level(): int
+{
+}
+
+/** @see \ob_get_status() */
+function ob_get_status(bool $full_status = false): array
+{
+}
+
+/** @see \ob_gzhandler() */
+function ob_gzhandler(string $data, int $flags): string|false
+{
+}
+
+/** @see \ob_implicit_flush() */
+function ob_implicit_flush(bool $enable = true): void
+{
+}
+
+/** @see \ob_list_handlers() */
+function ob_list_handlers(): array
+{
+}
+
+/** @see \ob_start() */
+function ob_start($callback = null, int $chunk_size = 0, int $flags = PHP_OUTPUT_HANDLER_STDFLAGS): bool
+{
+}
+
 /** @see \passthru() */
 function passthru(string $command, &$result_code = null): false|null
 {
@@ -86,6 +226,11 @@ function pcntl_wait(&$status, int $flags = 0, &$resource_usage = []): int
 
 /** @see \pcntl_waitpid() */
 function pcntl_waitpid(int $process_id, &$status, int $flags = 0, &$resource_usage = []): int
+{
+}
+
+/** @see \php_sapi_name() */
+function php_sapi_name(): string|false
 {
 }
 
@@ -108,6 +253,164 @@ function proc_open(
     ?array $env_vars = null,
     ?array $options = null,
 ) {
+}
+
+/** @see \readfile() */
+function readfile(string $filename, bool $use_include_path = false, $context = null): int|false
+{
+}
+
+/** @see \session_abort() */
+function session_abort(): bool
+{
+}
+
+/** @see \session_cache_expire() */
+function session_cache_expire(?int $value = null): int|false
+{
+}
+
+/** @see \session_cache_limiter() */
+function session_cache_limiter(?string $value = null): string|false
+{
+}
+
+/** @see \session_commit() */
+function session_commit(): bool
+{
+}
+
+/** @see \session_create_id() */
+function session_create_id(string $prefix = ""): string|false
+{
+}
+
+/** @see \session_decode() */
+function session_decode(string $data): bool
+{
+}
+
+/** @see \session_destroy() */
+function session_destroy(): bool
+{
+}
+
+/** @see \session_encode() */
+function session_encode(): string|false
+{
+}
+
+/** @see \session_gc() */
+function session_gc(): int|false
+{
+}
+
+/** @see \session_get_cookie_params() */
+function session_get_cookie_params(): array
+{
+}
+
+/** @see \session_id() */
+function session_id(?string $id = null): string|false
+{
+}
+
+/** @see \session_module_name() */
+function session_module_name(?string $module = null): string|false
+{
+}
+
+/** @see \session_name() */
+function session_name(?string $name = null): string|false
+{
+}
+
+/** @see \session_regenerate_id() */
+function session_regenerate_id(bool $delete_old_session = false): bool
+{
+}
+
+/** @see \session_register_shutdown() */
+function session_register_shutdown(): void
+{
+}
+
+/** @see \session_reset() */
+function session_reset(): bool
+{
+}
+
+/** @see \session_save_path() */
+function session_save_path(?string $path = null): string|false
+{
+}
+
+/** @see \session_set_cookie_params() */
+function session_set_cookie_params(
+    array|int $lifetime_or_options,
+    ?string $path = null,
+    ?string $domain = null,
+    ?bool $secure = null,
+    ?bool $httponly = null,
+): bool {
+}
+
+/** @see \session_set_save_handler() */
+function session_set_save_handler(
+    $open,
+    $close = null,
+    callable $read = null,
+    callable $write = null,
+    callable $destroy = null,
+    callable $gc = null,
+    callable $create_sid = null,
+    callable $validate_sid = null,
+    callable $update_timestamp = null,
+): bool {
+}
+
+/** @see \session_start() */
+function session_start(array $options = []): bool
+{
+}
+
+/** @see \session_status() */
+function session_status(): int
+{
+}
+
+/** @see \session_unset() */
+function session_unset(): bool
+{
+}
+
+/** @see \session_write_close() */
+function session_write_close(): bool
+{
+}
+
+/** @see \setcookie() */
+function setcookie(
+    string $name,
+    string $value = "",
+    array|int $expires_or_options = 0,
+    string $path = "",
+    string $domain = "",
+    bool $secure = false,
+    bool $httponly = false,
+): bool {
+}
+
+/** @see \setrawcookie() */
+function setrawcookie(
+    string $name,
+    string $value = "",
+    array|int $expires_or_options = 0,
+    string $path = "",
+    string $domain = "",
+    bool $secure = false,
+    bool $httponly = false,
+): bool {
 }
 
 /** @see \shell_exec() */

@@ -61,7 +61,8 @@ function hookedFunctions(): array
 function babelMap(): array
 {
     $map = [];
-    foreach (Runtime::catalog() as $name) {
+    // Before PHP 8.4 the last one is no twin, and so not in the catalog.
+    foreach ([...Runtime::catalog(), 'request_parse_body'] as $name) {
         $types = array_map(
             fn (ReflectionParameter $parameter): string => (string) $parameter->getType(),
             (new ReflectionFunction(HOOKED . $name))->getParameters(),

@@ -20,6 +20,8 @@ differences('only in the map', array_filter(array_keys(array_diff_assoc($map, $c
 
 $source = file_get_contents(__DIR__ . '/../../stubs/hooked.php');
 eval(str_replace(['<?php', 'namespace phasync\hooked'], ['', 'namespace stub'], $source));
+$handwritten = file_get_contents(__DIR__ . '/../../stubs/request.php');
+eval(preg_replace(['/<\?php/', '/^namespace .*\{/m'], ['', 'namespace stub {'], $handwritten));
 $stubs = preg_filter('/^stub\\\\/', '', get_defined_functions()['user']);
 $functions = Phaenon\Tools\hookedFunctions();
 differences('not in the stubs', array_diff(array_keys($functions), $stubs));
@@ -29,7 +31,7 @@ differences('only in the stubs', array_filter(array_diff($stubs, array_keys($fun
 $stale = [];
 foreach (array_intersect_key($functions, array_flip($stubs)) as $name => $function) {
     $stubbed = array_column((new ReflectionFunction("stub\\$name"))->getParameters(), 'name');
-    $matches = PHP_VERSION_ID < 80300
+    $matches = PHP_VERSION_ID < 80300 && !str_contains($handwritten, "function $name(")
         ? str_contains($source, Phaenon\Tools\declaration($function))
         : $stubbed === array_slice(array_column($function->getParameters(), 'name'), 0, count($stubbed));
     $matches || $stale[] = $name;

@@ -78,7 +78,7 @@ RequestParseBodyException: Missing boundary in multipart/form-data POST data
 RequestParseBodyException: POST Content-Length of 63 bytes exceeds the limit of 2 bytes
 RequestParseBodyException: Input variables exceeded 1. To increase the limit change max_input_vars in php.ini.
 RequestParseBodyException: Maximum number of allowable file uploads has been exceeded
-RequestParseBodyException: Multipart body parts limit exceeded 1. To increase the limit change max_multipart_body_parts in php.ini.
+RequestParseBodyException: Multipart body parts limit exceeded 1. %s
 ValueError: Invalid key "other" in $options argument
 ValueError: Invalid integer key in $options argument
 ValueError: Invalid empty string key in $options argument

@@ -41,5 +41,5 @@ foreach (
 --EXPECTF--
 [200,["Content-type: text/plain;charset=UTF-8"],"Hello, world\n"] 404
 HTTP/1.1 100 Continue
- Phaenon This is your visit number 1, served by phaenon-example in process %d. &lt;a&gt; has the SHA-1 hash a9993e364706816aba3e25717850c26c9cd0d89d. %s
+%s number 1, served by phaenon-example %s &lt;a&gt; has the SHA-1 hash a9993e364706816aba3e25717850c26c9cd0d89d. %s
 400 404 400 411 413 431

@@ -10,12 +10,30 @@ use function phasync\hooked\request_parse_body;
 
 ini_set('session.gc_probability', 0);
 $handler = new class implements SessionHandlerInterface {
-    public function open($path, $name): bool { return true; }
-    public function close(): bool { return true; }
-    public function read($id): string { return 'n|i:1;'; }
-    public function write($id, $data): bool { return true; }
-    public function destroy($id): bool { return true; }
-    public function gc($lifetime): int { return 0; }
+    public function open($path, $name): bool
+    {
+        return true;
+    }
+    public function close(): bool
+    {
+        return true;
+    }
+    public function read($id): string
+    {
+        return 'n|i:1;';
+    }
+    public function write($id, $data): bool
+    {
+        return true;
+    }
+    public function destroy($id): bool
+    {
+        return true;
+    }
+    public function gc($lifetime): int
+    {
+        return 0;
+    }
 };
 $page = function ($number) use ($handler) {
     set_error_handler(fn () => false);

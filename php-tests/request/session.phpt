@@ -55,7 +55,8 @@ echo "-- so does a subclass of SessionHandler\n";
 $log = [];
 $wrapped = fn ($page) => fn () => [session_set_save_handler(new class extends SessionHandler {
 }), $page()];
-show(together($in('one', $wrapped($count('first'))), $in('one', $wrapped($count('second'))), $in('two', $count('other'))));
+$pair = [$in('one', $wrapped($count('first'))), $in('one', $wrapped($count('second')))];
+show(together(...$pair, ...[$in('two', $count('other'))]));
 
 echo "-- a deadline ends the wait for the lock; a sibling waits for its turn\n";
 $done = false;

@@ -34,6 +34,9 @@ foreach (['amp', 'Scope'] as $file) {
     eval(str_replace(['<?php', "\nnamespace "], ['', "\nnamespace Stub\\"], $source));
 }
 
+$source = file_get_contents(__DIR__ . '/../../stubs/request.php');
+eval(preg_replace(['/<\?php/', '/^namespace .*\{/m'], ['', 'namespace Stub { use Closure;'], $source));
+
 $stubs = preg_grep('/^Stub/', [...get_declared_classes(), ...get_declared_interfaces()]);
 sort($stubs);
 foreach ($stubs as $stub) {
@@ -57,3 +60,4 @@ Amp\NullCancellation
 Amp\TimeoutCancellation
 Amp\TimeoutException
 Phaenon\Concurrent\Scope
+Scope

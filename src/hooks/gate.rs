@@ -49,8 +49,9 @@ fn is_stream_method(function: Function) -> bool {
     function.class().is_some() && (starts_with(b"stream_") || name.eq_ignore_ascii_case(b"filter"))
 }
 
-fn is_of_request_host(method: Function) -> bool {
-    method.class().is_some_and(|class| class.is_named("Phaenon\\Internal\\Host"))
+#[inline]
+fn is_of_request_host(frame: Frame, method: Function) -> bool {
+    frame.is_callback() && method.class().is_some_and(|class| class.is_named("Phaenon\\Internal\\Host"))
 }
 
 /// Whether the C code between `frame` and its caller can bear other tasks running meanwhile.
@@ -114,12 +115,9 @@ fn may_park_below(here: &Here, skipped: usize) -> bool {
             scope = opened.parent();
         }
         match frame.function() {
-            Some(method) if frame.is_callback() && is_of_request_host(method) => {
-                // A request's output is only handed to its host where waiting is safe.
-                if method.name() != b"read" {
-                    break;
-                }
-            }
+            Some(method) if is_of_request_host(frame, method) && method.name() == b"read" => {}
+            // A request's output is only handed to its host where waiting is safe.
+            Some(method) if is_of_request_host(frame, method) => break,
             Some(function) if !is_safe(frame, function) => return false,
             _ => {}
         }

@@ -61,14 +61,14 @@ final class Host
             return $this->sapi->write($bytes) !== false;
         }
 
-        return self::transfer($this->output, fn (): int|false => fwrite($this->output, $bytes)) === \strlen($bytes);
+        return self::transfer($this->output, fn (): mixed => fwrite($this->output, $bytes)) === \strlen($bytes);
     }
 
     /** Up to $length bytes of the body, or '' at its end. */
     public function read(int $length): string
     {
         if ($this->input !== null) {
-            return (string) self::transfer($this->input, fn (): string|false => fread($this->input, $length));
+            return (string) self::transfer($this->input, fn (): mixed => fread($this->input, $length));
         }
         $bytes = $this->has('read') ? $this->sapi->read($length) : '';
 
