@@ -35,7 +35,7 @@ on_each(['unix', 'tcp'], array_map($meanwhile, [
         => is_resource(stream_filter_append($stream, 'string.toupper', STREAM_FILTER_READ)),
     'stream_set_read_buffer' => fn ($stream) => stream_set_read_buffer($stream, 0),
     'stream_set_chunk_size' => fn ($stream) => stream_set_chunk_size($stream, 1),
-    'stream_set_blocking' => fn ($stream) => stream_set_blocking($stream, false),
+    'stream_set_blocking' => fn ($stream) => stream_set_blocking($stream, true),
     'fseek' => fn ($stream) => fseek($stream, 1, SEEK_CUR),
     'hash_update_stream' => fn ($stream) => hash_update_stream(hash_init('md5'), $stream),
     'file_put_contents' => fn ($stream) => file_put_contents(scratch_path(), $stream),
@@ -52,6 +52,14 @@ on_each(['tls'], [
         $seen = [feof($reader), stream_get_meta_data($reader)['blocked']];
         fwrite($writer, "line\n");
         return show($seen) . ", {$read->await()}";
+    },
+    'feof and stream_select on TLS, as the data comes' => function ($reader, $writer) {
+        $read = parked(fn () => hooked\fgets($reader));
+        fwrite($writer, "line\n");
+        [$set, $none] = [[$reader], null];
+        feof($reader);
+        stream_select($set, $none, $none, 0);
+        return $read->await();
     },
     'stream_socket_enable_crypto' => function ($reader, $writer) {
         $read = parked(fn () => hooked\fgets($reader));
@@ -95,12 +103,13 @@ fscanf: [12] in turn, "half rest\n"
 stream_filter_append: true in turn, "half rest\n"
 stream_set_read_buffer: 0 in turn, "half rest\n"
 stream_set_chunk_size: 8192 in turn, "half rest\n"
-stream_set_blocking: true in turn, "half rest\n"
+stream_set_blocking: true at once, "half rest\n"
 fseek: 0 in turn, "half rest\n"
 hash_update_stream: 3 in turn, "half rest\n"
 file_put_contents: 3 in turn, "half rest\n"
 stream_socket_shutdown: true, false
 feof on TLS: [false,true], "line\n"
+feof and stream_select on TLS, as the data comes: "line\n"
 stream_socket_enable_crypto: "line\n"
 stream_filter_remove: [true,"1000000",true]
 of a filter that waits: [true,"1000000",true]

@@ -74,6 +74,13 @@ on_each(['unix'], [
         fclose($writer);
         return "$outcome, then " . show(hooked\fgets($reader));
     },
+    'whole lines held up in a filter' => function ($reader, $writer) {
+        stream_filter_append($reader, 'string.toupper', STREAM_FILTER_READ);
+        fwrite($writer, "a\nb\n");
+        $outcome = cancel(fn () => hooked\stream_get_line($reader, 0, "\n"));
+        fclose($writer);
+        return show(($outcome === '"A"' ? "A\n" : '') . hooked\stream_get_contents($reader));
+    },
 ]);
 ?>
 --EXPECT--
@@ -94,3 +101,4 @@ the position: cancelled, moved by 0
 fread with a part in the buffer: "half rest\n"
 through a wrapper: cancelled, then "half rest\n"
 through a filter: cancelled, then "half rest\n"
+whole lines held up in a filter: "A\nB\n"

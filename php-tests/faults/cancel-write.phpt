@@ -13,7 +13,7 @@ use phasync\hooked;
 require __DIR__ . '/../support/faults.php';
 
 $write = fn ($call) => function ($reader, $writer) use ($call) {
-    $flood = str_repeat('0123456789', FLOOD / 2);
+    $flood = str_repeat('0123456789', FLOOD >> 3);
     $outcome = cancel(fn () => $call($writer, $flood));
     $healthy = is_blocking($writer) && !(stream_get_meta_data($writer)['timed_out'] ?? false) && !error_get_last();
     Scope::spawn(fn () => [hooked\fwrite($writer, 'a'), hooked\fwrite($writer, str_repeat('b', 50_000) . "\n")]);

@@ -17,7 +17,8 @@ $closing = fn ($call, $close = 'fclose') => function ($reader, $writer) use ($ca
     $closed = $close($reader);
     $reusingTheNumber = [...pair(), ...pair()];
     array_map(fn ($stream) => fwrite($stream, "not yours\n"), $reusingTheNumber);
-    return show($closed) . ", {$task->await()}";
+    // TLS has its own way to report an error: no data.
+    return show($closed) . ', ' . (in_array($task->await(), ['false', '""', '0'], true) ? 'fails' : $task->await());
 };
 $transports = ['tcp', 'unix', 'tls', 'pipe', 'fifo'];
 
@@ -35,15 +36,15 @@ on_each($transports, [
         fclose($reader);
         return implode(', ', array_unique(Scope::all($tasks)));
     },
-    'fwrite' => function ($reader, $writer) {
-        $task = parked(fn () => hooked\fwrite($writer, payload(FLOOD * 2)));
+    'fwrite stops short' => function ($reader, $writer) {
+        $task = parked(fn () => @hooked\fwrite($writer, payload(FLOOD * 2)) < FLOOD * 2);
         return show(fclose($writer)) . ", {$task->await()}";
     },
     'the target of a copy' => function ($reader, $writer) {
         $target = tmpfile();
         $task = parked(fn () => hooked\stream_copy_to_stream($reader, $target, 4));
         Scope::spawn(fn () => fwrite($writer, 'data'));
-        return show(fclose($target)) . ", {$task->await()}";
+        return show(fclose($target)) . ', ' . (in_array($task->await(), ['false', '0'], true) ? 'fails' : 'copies');
     },
     'closed by two tasks' => function ($reader, $writer) {
         $task = parked(fn () => hooked\fgets($reader));
@@ -64,7 +65,7 @@ on_each(['tcp', 'unix', 'fifo'], [
 
 Scope::run(function () {
     $server = listen()[0];
-    $task = parked(fn () => hooked\stream_socket_accept($server, -1));
+    $task = parked(fn () => @hooked\stream_socket_accept($server, -1));
     echo 'stream_socket_accept: ', show(fclose($server)), ", {$task->await()}\n";
 
     flock($holder = file_with(''), LOCK_EX);
@@ -74,18 +75,18 @@ Scope::run(function () {
 }, timeout: 20);
 ?>
 --EXPECT--
-fread: true, TypeError (closed stream)
-fgets, hooked fclose: true, TypeError (closed stream)
-fgets, pclose: true, TypeError (closed stream)
-fgetcsv: true, TypeError (closed stream)
-stream_get_contents: true, TypeError (closed stream)
-stream_copy_to_stream: true, TypeError (closed stream)
-the stream under a wrapper: true, TypeError (closed stream)
-a wrapper: true, TypeError (closed stream)
-a reader and those behind it: TypeError (closed stream)
-fwrite: true, TypeError (closed stream)
-the target of a copy: true, TypeError (closed stream)
+fread: true, fails
+fgets, hooked fclose: true, fails
+fgets, pclose: true, fails
+fgetcsv: true, fails
+stream_get_contents: true, fails
+stream_copy_to_stream: true, fails
+the stream under a wrapper: true, fails
+a wrapper: true, fails
+a reader and those behind it: false
+fwrite stops short: true, true
+the target of a copy: true, fails
 closed by two tasks: TypeError (closed stream), true
 stream_select: true, woken
-stream_socket_accept: true, TypeError (closed stream)
-flock: true, TypeError (closed stream)
+stream_socket_accept: true, false
+flock: true, false

@@ -91,12 +91,12 @@ task at shutdown does I/O
 destructor does I/O
 [exit 255]
 fatal error in a task:
-Fatal error: Cannot redeclare %stwice() %s
+Fatal error: Cannot redeclare%stwice() %s
 shutdown function does I/O
 task at shutdown does I/O
 [exit 255]
 fatal error in the body:
-Fatal error: Cannot redeclare %stwice() %s
+Fatal error: Cannot redeclare%stwice() %s
 shutdown function does I/O
 task at shutdown does I/O
 [exit 255]

@@ -115,10 +115,11 @@ $places = [
     '__wakeup' => fn () => unserialize('O:20:"Phaenon\Tests\Legacy":0:{}'),
     'jsonSerialize' => fn () => json_encode(new Magic()),
     '__get' => fn () => (new Magic())->name,
-    '__set' => fn () => (new Magic())->name = 1,
+    '__set' => fn () => [$magic = new Magic(), $magic->name = 1],
     '__isset' => fn () => isset((new Magic())->name),
     '__unset' => function () {
-        unset((new Magic())->name);
+        $magic = new Magic();
+        unset($magic->name);
     },
     'signal handler' => function () {
         pcntl_signal(SIGUSR1, fn () => wait());

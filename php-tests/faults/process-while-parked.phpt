@@ -73,12 +73,12 @@ foreach ($cases as $name => $case) {
 }
 ?>
 --EXPECT--
-proc_close: 3, TypeError (closed stream)
-hooked proc_close: 3, TypeError (closed stream)
-dropped: TypeError (closed stream)
-collected as garbage: TypeError (closed stream)
+proc_close: 3, false
+hooked proc_close: 3, false
+dropped: false
+collected as garbage: false
 terminated: false, 9
-pclose: 3, TypeError (closed stream)
+pclose: 3, false
 used while a task is in proc_close: TypeError, TypeError, 3
 used while a task is in pclose: TypeError (closed stream), 3
 each close gets its own status: [1,2,3,4,5,6]

@@ -62,7 +62,7 @@ echo 'a handler that throws: ', outcome(fn () => Scope::run($parkAll, timeout: 2
 
 pcntl_signal(SIGUSR1, fn () => fclose($reader));
 $signalSoon();
-echo 'a handler that closes: ', outcome(fn () => Scope::run($parkAll, timeout: 20)), "\n";
+echo 'a handler that closes: ', outcome(fn () => Scope::run(fn () => hooked\fgets($reader), timeout: 20)), "\n";
 
 $parked = '$ends = pair(); $p = proc_open("sleep 0.2; kill -TERM " . getmypid(), [], $pipes);
     Scope::run(fn () => Scope::spawn(fn () => hooked\fgets($ends[0])));';
@@ -83,6 +83,6 @@ stream_select: [false,true]
 shell_exec: "done\n"
 a handler that cancels: cancelled
 a handler that throws: DomainException
-a handler that closes: TypeError (closed stream)
+a handler that closes: false
 a handler that exits: [exit 4]
 no handler: [signal 15]

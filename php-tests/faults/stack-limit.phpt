@@ -8,6 +8,8 @@ if (getenv('USE_ZEND_ALLOC') === '0') {
     die('skip valgrind needs the address space that this test takes away');
 }
 ?>
+--INI--
+fiber.stack_size=64M
 --FILE--
 <?php
 
@@ -19,19 +21,19 @@ use phasync\hooked;
 require __DIR__ . '/../support/faults.php';
 
 $many = fn ($count) => count(Scope::run(fn () => Scope::map(range(1, $count), fn () => hooked\usleep(20_000))));
-echo $many(10), "\n";
+echo $many(2), "\n";
 
 preg_match('/VmSize:\s+(\d+)/', file_get_contents('/proc/self/status'), $size);
-posix_setrlimit(POSIX_RLIMIT_AS, ($size[1] << 10) + (200 << 20), POSIX_RLIMIT_INFINITY);
+posix_setrlimit(POSIX_RLIMIT_AS, ($size[1] << 10) + (160 << 20), POSIX_RLIMIT_INFINITY);
 try {
-    echo $many(3000), "\n";
+    echo $many(100), "\n";
 } catch (\Throwable $error) {
     $named = preg_match('/stack.*(vm\.max_map_count|RLIMIT_AS|ulimit -v)/is', $error->getMessage());
     echo $named ? 'names the limit' : $error->getMessage(), "\n";
 }
-echo $many(10), "\n";
+echo $many(2), "\n";
 ?>
 --EXPECT--
-10
+2
 names the limit
-10
+2

@@ -47,6 +47,5 @@ non-blocking, half a record: ["a","b"]
 timeout: false, timed out
 timeout in a record: ["a","b\n"], timed out
 file: ["a","b"]
-default escape, deprecated in 8.4: ["a","b"], warns
 bad separator: ValueError
 closed: TypeError

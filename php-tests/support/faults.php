@@ -72,8 +72,8 @@ function fill(mixed $stream): int
 /** Whether PHP takes the stream to be blocking, and no descriptor that the process holds says otherwise. */
 function is_blocking(mixed $stream): bool
 {
-    foreach (glob('/proc/self/fdinfo/*') as $path) {
-        $found = preg_match('/^flags:\s+(\d+).*^ino:\s+(\d+)/ms', (string) @file_get_contents($path), $fields);
+    foreach (array_filter(glob('/proc/self/fdinfo/*'), 'file_exists') as $path) {
+        $found = preg_match('/^flags:\s+(\d+).*^ino:\s+(\d+)/ms', file_get_contents($path), $fields);
         if ($found && (int) $fields[2] === fstat($stream)['ino'] && octdec($fields[1]) & 0o4000) {
             return false;
         }
@@ -87,7 +87,7 @@ function on_each(array $transports, array $cases): void
     foreach ($cases as $name => $case) {
         $results = [];
         foreach ($transports as $transport) {
-            $results[Scope::run(fn () => $case(...pair($transport)), timeout: 20)][] = $transport;
+            $results[Scope::run(fn () => $case(...pair($transport)), timeout: 10)][] = $transport;
         }
         foreach ($results as $result => $where) {
             echo $name, count($results) > 1 ? ' (' . implode(' ', $where) . ')' : '', ": $result\n";

@@ -44,7 +44,7 @@ function eventually(\Closure $condition): bool
     for ($limit = time() + 25; !($met = $condition()) && time() < $limit;) {
         usleep(2000);
     }
-    return $met;
+    return (bool) $met;
 }
 
 /** @return list<int> the children of this process, zombies included */

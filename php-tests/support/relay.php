@@ -36,7 +36,7 @@ final class Relay
 
     public function stream_eof(): bool
     {
-        return stream_get_meta_data($this->inner)['eof'];
+        return !is_resource($this->inner) || stream_get_meta_data($this->inner)['eof'];
     }
 
     public function stream_stat(): array|false

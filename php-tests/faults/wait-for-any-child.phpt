@@ -1,0 +1,27 @@
+--TEST--
+pcntl_wait does not take the child of a sibling's exec
+--EXTENSIONS--
+pcntl
+--FILE--
+<?php
+
+namespace Phaenon\Tests;
+
+use Phaenon\Concurrent\Scope;
+use phasync\hooked;
+
+require __DIR__ . '/../support/faults.php';
+
+Scope::run(function () {
+    $process = proc_open('read line; exit 5', [['pipe', 'r']], $pipes);
+    $pid = proc_get_status($process)['pid'];
+    $waiter = parked(fn () => [hooked\pcntl_wait($status) === $pid, pcntl_wexitstatus($status)]);
+    hooked\exec('(sleep 0.1; echo late) & exit 3', $output, $status);
+    echo "exec: $status\n";
+    fclose($pipes[0]);
+    echo "pcntl_wait: {$waiter->await()}\n";
+}, timeout: 20);
+?>
+--EXPECT--
+exec: 3
+pcntl_wait: [true,5]
