@@ -75,6 +75,7 @@ extern "C" fn end_request(_: i32, _: i32) -> i32 {
 }
 
 extern "C" fn after_request() -> i32 {
+    request::shut_down();
     library::reset();
     if scheduler::existing().is_some() {
         scope::reset();

@@ -33,6 +33,10 @@ $cases = [
         together($raise, $raise, fn () => [pause(), pause(), $raise()]);
         restore_error_handler();
     },
+    'call that is cancelled, and warns' => fn () => Tasks::first([
+        fn () => phasync\hooked\stream_socket_accept(stream_socket_server('tcp://127.0.0.1:0')),
+        pause(...),
+    ]),
     'request' => fn () => print(serve(fn () => [$raise(), set_error_handler($handler('a')), $raise()])->out),
 ];
 foreach ($cases as $name => $case) {
@@ -49,4 +53,5 @@ siblings: outer:plain a:a outer:a b:b outer:b outer:after
  spawned: outer:plain a:plain outer:after
  fiber of a library: outer:plain a:plain outer:after
  handler that waits and installs another: waited waited waited outer:after
+ call that is cancelled, and warns: outer:after
  request: outer:plain a:plain outer:after

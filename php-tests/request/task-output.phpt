@@ -43,6 +43,20 @@ $cases = [
         echo 'b';
         return [ob_get_clean(), ob_get_clean()];
     }, $say('-')),
+    'fiber destroyed' => fn () => together(function () {
+        ($fiber = new Fiber(Fiber::suspend(...)))->start();
+        ob_start();
+        $fiber = null;
+        echo 'a';
+        return ob_get_clean();
+    }),
+    'fiber with a scope, finished by another task' => function () {
+        $fiber = new Fiber(fn () => Tasks::run(Fiber::suspend(...)));
+        return together(
+            fn () => [ob_start(), $fiber->start(), pause(), ob_get_clean()][3],
+            fn () => [$fiber->resume(), print('-')][1],
+        );
+    },
 ];
 foreach ($cases as $name => $case) {
     ob_start();
@@ -62,3 +76,5 @@ foreach ($cases as $name => $case) {
 "left open" [true,1] "-a"
 "buffer closed before the task writes" "" "-"
 "fiber of a library" [["b","a"],1] "-"
+"fiber destroyed" ["a"] ""
+"fiber with a scope, finished by another task" ["",1] "-"

@@ -76,6 +76,7 @@ impl Call<'_> {
     #[cold]
     pub fn abort(&self, abort: Abort) -> Stop {
         if self.failure.replace(Some(libc::ECANCELED)) != Some(libc::ECANCELED) {
+            crate::request::before_handler_is_held();
             self.warnings.set(Some(HeldWarnings::new()));
         }
         self.abort.set(Some(abort));

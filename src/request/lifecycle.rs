@@ -5,7 +5,8 @@ use super::delivery::{Client, Sapi};
 use super::place::{Locals, Parts, Place};
 use super::scope::{self, ScopeState};
 use super::turn::Turn;
-use crate::engine::request::{Body, RequestGlobals, RequestInfo, output, server, without_switching};
+use crate::engine::function::Function;
+use crate::engine::request::{Body, RequestGlobals, RequestInfo, is_executing, output, server, without_switching};
 use crate::engine::{self, Args, PhpResult, Thrown, Value};
 use crate::library;
 use crate::scheduler::Here;
@@ -26,6 +27,7 @@ pub struct Request {
     pub ends_worker: Cell<bool>,
     /// Copies of the body that PHP has replaced, but `php://input` streams may still read.
     pub bodies: RefCell<Vec<Body>>,
+    process: u32,
     globals: RefCell<RequestGlobals>,
     /// Where the page starts, but for the request itself. `None` once that has ended.
     start: RefCell<Option<Parts>>,
@@ -55,6 +57,13 @@ pub fn is_own_exit(thrown: &Thrown) -> bool {
     thrown.is_script_exit() && !Here::find().is_some_and(|here| here.is_dying())
 }
 
+fn start() -> PhpResult {
+    let wants_session = RequestGlobals::start();
+    // The twin can wait for the session's lock, where the extension's own start would block.
+    let session_start = wants_session.then(|| Function::find("phasync\\hooked\\session_start")).flatten();
+    session_start.map_or(Ok(()), |function| function.call(&[]).map(drop))
+}
+
 pub fn sapi(args: &Args) -> PhpResult<Value> {
     let code = args.closure(0)?;
     if args.any(1).class().is_none() {
@@ -71,8 +80,7 @@ pub fn sapi(args: &Args) -> PhpResult<Value> {
     let request = Request::new(host, own_superglobals);
     state.set_running(&request);
     request.place(None).visit(|| {
-        RequestGlobals::start();
-        let outcome = Thrown::check().and_then(|()| code.call(&[]));
+        let outcome = start().and_then(|()| code.call(&[]));
         let finished = match outcome.as_ref().err().filter(|thrown| thrown.is_exit()) {
             Some(exit) if is_own_exit(exit) => request.finish(),
             Some(_) => request.cut_short(),
@@ -100,6 +108,7 @@ impl Request {
             is_shared: false.into(),
             ends_worker: false.into(),
             bodies: RefCell::default(),
+            process: std::process::id(),
             globals: RequestGlobals::new(info).into(),
             start: Some(Parts { scope, locals, ..Parts::default() }).into(),
         });
@@ -172,6 +181,10 @@ impl Request {
 /// Ends the requests that a fatal error has left open.
 pub fn shut_down() {
     while let Some((_, request)) = OPEN.with_borrow_mut(BTreeMap::pop_first) {
+        // The requests of a forked child's parent go on there, with their sessions and uploads.
+        if request.process != std::process::id() || !is_executing() {
+            continue;
+        }
         request.native.revoke();
         request.client.revoke_turns();
         let home = request.place(request.shown.top()).enter();

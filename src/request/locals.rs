@@ -23,6 +23,14 @@ pub fn own_handlers() {
     }
 }
 
+/// Call this before the error handler is put out of force for a while, as PHP does to run it.
+/// Other tasks must not notice that.
+pub fn before_handler_is_held() {
+    if ErrorHandlers::any_in_force() {
+        own_handlers();
+    }
+}
+
 /// Call this before an output buffer is started.
 pub fn own_next_buffer() {
     let place = Place::current();

@@ -14,7 +14,7 @@ mod scope;
 mod turn;
 
 pub use functions::install;
-pub use locals::Bequest;
+pub use locals::{Bequest, before_handler_is_held};
 
 use crate::engine::method::{self, Method, Type};
 use crate::engine::{self, PhpResult};
@@ -48,7 +48,7 @@ pub fn register() {
     engine::request::input::intercept::<input::Inputs>();
 }
 
-/// Called when PHP's own request ends.
+/// Called when PHP's own request ends, and again when all code that may have run since is gone.
 pub fn shut_down() {
     functions::revoke_turn();
     lifecycle::shut_down();

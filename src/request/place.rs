@@ -5,7 +5,7 @@ use super::buffers::{self, Layer};
 use super::lifecycle::Request;
 use super::scope::ScopeState;
 use crate::engine::fiber::Context;
-use crate::engine::request::observers::{Observer, Switch};
+use crate::engine::request::observers::{Kind, Observer, Switch};
 use crate::engine::request::{ErrorHandlers, superglobals, without_switching};
 use crate::engine::{self, PhpResult, Value};
 use crate::scheduler::is_revolt_fiber;
@@ -35,12 +35,20 @@ pub struct Parts {
 #[derive(Clone, Default)]
 pub struct Place(Option<Rc<Parts>>);
 
+/// Where a fiber was when it stopped running.
+#[derive(Default)]
+struct Left {
+    place: Place,
+    /// Whether it resumed another without lending it its locals.
+    kept_locals: bool,
+}
+
 thread_local! {
     /// False while all code is in the default place, so that a switch has nothing to do.
     static IN_USE: Cell<bool> = const { Cell::new(false) };
     static CURRENT: Cell<Place> = const { Cell::new(Place(None)) };
-    /// The places of the fibers that are not running, but for default ones.
-    static LEFT: RefCell<FxHashMap<Context, Place>> = RefCell::default();
+    /// The fibers that are not running, but for those whose entry would be the default.
+    static LEFT: RefCell<FxHashMap<Context, Left>> = RefCell::default();
 }
 
 pub fn same<T>(one: &Option<Rc<T>>, other: &Option<Rc<T>>) -> bool {
@@ -168,27 +176,37 @@ impl Place {
 pub struct Tracker;
 
 impl Tracker {
+    /// A plain Fiber borrows the locals of the code that resumes it, and hands them back as they then
+    /// are, just as when PHP has only one set. That stops at the border of a request or of a scope.
     fn switch(switch: Switch) {
         let from = Place::current();
-        let left = LEFT.with_borrow_mut(|left| left.remove(&switch.to)).unwrap_or_default();
-        // A Fiber that is resumed like a function shares its caller's locals, as in plain PHP.
-        let callee = switch.callee();
-        let to = match callee {
-            Some(fiber) if switch.is_start() && !is_revolt_fiber(fiber) => from.clone(),
-            Some(fiber) if fiber.context().is_in_scope() && !switch.has_ended() => left.clone(),
-            Some(_) => left.clone().carrying(&from),
+        let Left { place: left, kept_locals } =
+            LEFT.with_borrow_mut(|left| left.remove(&switch.to)).unwrap_or_default();
+        let kind = switch.kind();
+        let takes_locals = match kind {
+            Kind::Start(_) => true,
+            Kind::Resume(fiber) => !fiber.context().is_in_scope(),
+            Kind::Suspend(fiber) => !fiber.context().is_in_scope() && !kept_locals,
+            Kind::End => !kept_locals,
             // The error's message is in the buffers that were open, which PHP will flush.
-            None if switch.is_fatal() => left.clone().carrying(&from),
-            None => left.clone(),
+            Kind::Fatal => true,
+            Kind::Other => false,
         };
-        if !same(&left.0, &to.0) {
-            buffers::discard_later(left);
-        }
+        let to = match kind {
+            // Revolt reuses its Fibers for all callbacks, whoever happened to start them.
+            Kind::Start(fiber) if !is_revolt_fiber(fiber) => from.clone(),
+            _ if takes_locals => left.clone().carrying(&from),
+            _ => left.clone(),
+        };
+        let is_call = matches!(kind, Kind::Start(_) | Kind::Resume(_));
+        let kept_locals = is_call && !(takes_locals && same(&to.request, &from.request));
+        buffers::discard_later(left);
+
         let is_default = to.is_default();
-        let from = to.enter();
+        let place = to.enter();
         LEFT.with_borrow_mut(|left| {
-            if !from.is_default() {
-                left.insert(switch.from, from);
+            if kept_locals || !place.is_default() {
+                left.insert(switch.from, Left { place, kept_locals });
             }
             IN_USE.set(!is_default || !left.is_empty());
         });
@@ -213,9 +231,8 @@ impl Observer for Tracker {
     fn raising(is_fatal: bool) {
         if is_fatal {
             Place::current().request.iter().for_each(|request| request.ends_worker.set(true));
-        } else if ErrorHandlers::any_in_force() {
-            // PHP unsets a handler while it runs, which other tasks must not notice.
-            super::locals::own_handlers();
+        } else {
+            super::locals::before_handler_is_held();
         }
     }
 }

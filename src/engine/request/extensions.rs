@@ -100,7 +100,11 @@ fn detach(session: &mut sys::php_ps_globals) {
 }
 
 pub(super) fn session_globals() -> Option<*mut sys::php_ps_globals> {
-    Extension::find("session", Kind::Session).map(|session| session.globals.cast())
+    let known = LAYOUT.with_borrow(|layout| {
+        let mut extensions = layout.as_ref()?.extensions.iter();
+        extensions.find(|extension| extension.kind == Kind::Session).map(|session| session.globals)
+    });
+    known.or_else(|| Some(Extension::find("session", Kind::Session)?.globals)).map(<*mut u8>::cast)
 }
 
 fn save_handlers(session: &mut sys::php_ps_globals) -> &mut [sys::zval] {
@@ -166,15 +170,17 @@ impl ExtensionGlobals {
         }
     }
 
-    /// Starts the copy that is swapped in. With `session.auto_start`, this runs PHP code.
-    pub fn start() {
-        for extension in &Layout::get().extensions {
-            if extension.kind == Kind::Session {
-                // SAFETY: these are the session's globals, and nothing else refers to them just now.
-                detach(unsafe { &mut *extension.globals.cast() });
-            }
-            extension.run(extension.module.request_startup_func);
-        }
+    /// Starts the copy that is swapped in, but no session. Says whether `session.auto_start` asks for one.
+    pub fn start() -> bool {
+        // SAFETY: the session's globals, to which nothing else refers just now.
+        let wants_session = session_globals().is_some_and(|session| unsafe {
+            detach(&mut *session);
+            std::mem::take(&mut (*session).auto_start)
+        });
+        Layout::get().extensions.iter().for_each(|extension| extension.run(extension.module.request_startup_func));
+        // SAFETY: as above.
+        session_globals().inspect(|&session| unsafe { (*session).auto_start = wants_session });
+        wants_session
     }
 
     /// Ends the copy that is swapped in, which writes and closes its session. May be called again.
@@ -183,7 +189,7 @@ impl ExtensionGlobals {
     }
 
     pub fn shut_down() {
-        for &entry in LAYOUT.take().iter().flat_map(|layout| &layout.settings) {
+        for &entry in LAYOUT.take().iter().flat_map(|layout| &layout.settings).filter(|_| is_executing()) {
             // SAFETY: the entries come from `ini::entries`.
             unsafe { ini::relist(entry) };
         }

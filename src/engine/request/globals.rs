@@ -140,9 +140,9 @@ impl RequestGlobals {
 
 /// These act on the globals that are swapped in.
 impl RequestGlobals {
-    /// Runs the request start-up of the session and zlib extensions.
-    pub fn start() {
-        ExtensionGlobals::start();
+    /// Runs the request start-up of the session and zlib extensions. Says whether to start a session.
+    pub fn start() -> bool {
+        ExtensionGlobals::start()
     }
 
     /// Sends the headers if they have not been sent, after the header callback.

@@ -34,7 +34,7 @@ macro_rules! exchange {
 use exchange;
 
 /// Once the executor is down, it has freed all request memory itself.
-fn is_executing() -> bool {
+pub fn is_executing() -> bool {
     // SAFETY: a plain read of this thread's globals.
     unsafe { (*eg()).active }
 }

@@ -1,7 +1,7 @@
 //! Hearing of Fiber switches and of errors.
 
 use crate::engine::fiber::{Context, Fiber};
-use crate::engine::{Frame, sys};
+use crate::engine::{Class, Frame, sys};
 
 /// A switch that is about to happen.
 pub struct Switch {
@@ -9,38 +9,42 @@ pub struct Switch {
     pub to: Context,
 }
 
+pub enum Kind {
+    /// PHP code starts a Fiber.
+    Start(Fiber),
+    /// PHP code resumes a Fiber, or destroys one, which unwinds it.
+    Resume(Fiber),
+    /// A Fiber of PHP code suspends.
+    Suspend(Fiber),
+    End,
+    /// A fatal error leaves a Fiber.
+    Fatal,
+    /// The scheduler, or any code, enters or leaves a task.
+    Other,
+}
+
 impl Switch {
-    /// Whether the code that is left or entered is a plain Fiber, which another starts, resumes or
-    /// gets back from as if by a call. If so, returns it.
-    pub fn callee(&self) -> Option<Fiber> {
-        let function = Frame::current().function();
-        // SAFETY: PHP registers the class at start-up.
-        let method =
-            function.filter(|method| method.class().is_some_and(|class| class.raw() == unsafe { sys::zend_ce_fiber }));
-        let is_returning = self.has_ended() || method?.name() == b"suspend";
-        // SAFETY: a plain read of a valid Fiber. Those that run tasks were given no callable.
-        if is_returning { self.from } else { self.to }.fiber().filter(|fiber| unsafe { (*fiber.raw()).fci.size } != 0)
-    }
-
-    fn status(context: Context) -> sys::zend_fiber_status {
-        // SAFETY: both contexts are valid during the switch.
-        unsafe { (*context.raw()).status }
-    }
-
-    pub fn is_start(&self) -> bool {
-        Self::status(self.to) == sys::ZEND_FIBER_STATUS_INIT
-    }
-
-    pub fn has_ended(&self) -> bool {
-        Self::status(self.from) == sys::ZEND_FIBER_STATUS_DEAD
-    }
-
-    /// Whether a fatal error is leaving the Fiber.
-    pub fn is_fatal(&self) -> bool {
-        // SAFETY: a plain read of a valid Fiber.
-        self.from
-            .fiber()
-            .is_some_and(|fiber| u32::from(unsafe { (*fiber.raw()).flags }) & sys::ZEND_FIBER_FLAG_BAILOUT != 0)
+    pub fn kind(&self) -> Kind {
+        // SAFETY: plain reads of the two contexts and their Fibers, which are valid during the switch.
+        unsafe {
+            // The Fibers that run tasks were given no callable.
+            let plain = |context: Context| context.fiber().filter(|fiber| (*fiber.raw()).fci.size != 0);
+            if (*self.from.raw()).status == sys::ZEND_FIBER_STATUS_DEAD {
+                let flags = self.from.fiber().map_or(0, |fiber| u32::from((*fiber.raw()).flags));
+                let ended = plain(self.from).map_or(Kind::Other, |_| Kind::End);
+                return if flags & sys::ZEND_FIBER_FLAG_BAILOUT != 0 { Kind::Fatal } else { ended };
+            }
+            let is_fiber = |class: Class| class.raw() == sys::zend_ce_fiber;
+            let method = Frame::current().function().filter(|method| method.class().is_some_and(is_fiber));
+            if method.is_some_and(|method| method.name() == b"suspend") {
+                return plain(self.from).map_or(Kind::Other, Kind::Suspend);
+            }
+            match plain(self.to).filter(|fiber| method.is_some() || fiber.is_being_destroyed()) {
+                Some(fiber) if (*self.to.raw()).status == sys::ZEND_FIBER_STATUS_INIT => Kind::Start(fiber),
+                Some(fiber) => Kind::Resume(fiber),
+                None => Kind::Other,
+            }
+        }
     }
 }
 

@@ -1,0 +1,35 @@
+--TEST--
+Requests stay apart under Revolt, in tasks and in amp's own fibers
+--SKIPIF--
+<?php
+
+require __DIR__ . '/../support/peers.php';
+skip_without('Revolt\EventLoop');
+--FILE--
+<?php
+
+require __DIR__ . '/../support/peers.php';
+require __DIR__ . '/../support/request.php';
+
+$request = fn ($id) => fn () => serve(function () use ($id) {
+    ob_start();
+    echo $id;
+    Amp\delay(0.001);
+    phasync\hooked\usleep(1000);
+    together(fn () => [ob_start(), Amp\delay(0.001), print('dropped'), ob_end_clean()], fn () => print($id));
+    echo Amp\async(fn () => php_sapi_name())->await();
+    Amp\async(Scope::getCurrent()->bind(fn () => header("X-Id: $_COOKIE[id]")))->await();
+    echo $_COOKIE['id'], headers_list()[0];
+}, new Host(wait: fn () => Amp\delay(0.001)), ['id' => $id])->out;
+
+under_each_driver(function () use ($request) {
+    // The first request starts Revolt's fibers, which must not stay in it.
+    show($request('a')());
+    show(together($request('b'), $request('c')));
+    show(Amp\Future\await([Amp\async($request('d')), Amp\async($request('e'))]) == ['ddclidX-Id: d', 'eeclieX-Id: e']);
+});
+?>
+--EXPECT--
+"aacliaX-Id: a"
+["bbclibX-Id: b","ccclicX-Id: c"]
+true
