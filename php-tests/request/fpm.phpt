@@ -13,11 +13,11 @@ require __DIR__ . '/../support/fastcgi.php';
 
 $fpm = Phaenon\Tests\start_fpm();
 for ($round = 0; $round < 2; $round++) {
-    echo Phaenon\Tests\fastcgi($fpm, __DIR__ . '/pages/nested.php'), "\n";
+    echo preg_replace('/\n+/', "\n", trim(Phaenon\Tests\fastcgi($fpm, __DIR__ . '/pages/nested.php'))), "\n";
 }
 ?>
 --EXPECTF--
 "PHPSESSID" "fpm-fcgi" ["outer","test"] ["X-Outer: 1"]
-%AFatal error: Cannot %s
+Fatal error: Cannot %s
 "PHPSESSID" "fpm-fcgi" ["outer","test"] ["X-Outer: 1"]
-%AFatal error: Cannot %s
+Fatal error: Cannot %s

@@ -1,6 +1,6 @@
 //! Exceptions as Rust errors, and holding back warnings.
 
-use super::{Class, PhpResult, Value, eg, pg, sys};
+use super::{Class, Frame, PhpResult, Value, eg, pg, sys};
 use rustc_hash::FxHashSet;
 use std::{mem, ptr};
 
@@ -26,7 +26,8 @@ impl Thrown {
         // goes back to where it was, as in `zend_clear_exception`.
         unsafe {
             let frame = (*eg()).current_execute_data;
-            if !frame.is_null() && (*frame).opline == (&raw const (*eg()).exception_op).cast() {
+            let is_php_code = Frame::current().function().is_some_and(|function| function.is_user());
+            if is_php_code && (*frame).opline == (&raw const (*eg()).exception_op).cast() {
                 (*frame).opline = (*eg()).opline_before_exception;
             }
             Self(Value::own_object(ptr::replace(&raw mut (*eg()).exception, ptr::null_mut())))
