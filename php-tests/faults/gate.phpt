@@ -154,8 +154,9 @@ $outcome = beside_sibling(fn () => (bool) new class { public function __destruct
 echo 'destructor: ', $results[0], PHP_VERSION_ID >= 80400 || $outcome === 'true, blocked' ? '' : $outcome, "\n";
 
 $fifo = fifo();
-$writer = proc_open("(sleep 0.02; echo '<?php return 1;') >$fifo", [], $pipes);
+$writer = proc_open("(sleep 0.02; echo '<?php return 1;') >$fifo 2>/dev/null", [], $pipes);
 echo 'include of a FIFO: ', beside_sibling(fn () => [@include $fifo] && false), "\n";
+proc_close($writer);
 $reader = proc_open("(sleep 0.1; cat >/dev/null) <$fifo", [], $pipes);
 ini_set('error_log', $fifo);
 echo 'error log: ', beside_sibling(fn () => error_log(str_repeat('.', 100_000))), "\n";

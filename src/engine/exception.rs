@@ -10,6 +10,12 @@ use std::{mem, ptr};
 pub struct Thrown(Value);
 
 impl Thrown {
+    /// Whether the engine has an exception in flight. It stays there.
+    pub fn is_pending() -> bool {
+        // SAFETY: a plain read of this thread's globals.
+        unsafe { !(*eg()).exception.is_null() }
+    }
+
     /// Takes the pending exception, if there is one.
     #[inline]
     pub fn check() -> PhpResult {

@@ -30,22 +30,23 @@ pub fn dispatch() -> PhpResult {
     Thrown::check()
 }
 
-/// For each signal that the script handles: whether it lets system calls restart.
-pub fn handlers_restart() -> Vec<bool> {
+/// For each signal that the script handles: whether it lets system calls restart. Asking PHP runs the
+/// handlers that are due, which may throw.
+pub fn handlers_restart() -> PhpResult<Vec<bool>> {
     let Some(get_handler) = Function::find("pcntl_signal_get_handler") else {
-        return Vec::new();
+        return Ok(Vec::new());
     };
-    let restarts = |signal: i32| {
+    let restarts = |signal: i32| -> PhpResult<Option<bool>> {
         // SAFETY: all zeros is a valid `sigaction`, and a null new action only queries.
         let action = unsafe {
             let mut action: libc::sigaction = std::mem::zeroed();
             libc::sigaction(signal, ptr::null(), &mut action);
             action
         };
-        // PHP catches some signals itself, so the kernel's table alone does not tell.
+        // PHP catches some signals itself, so the kernel's table alone does not tell; none is real-time.
         let is_handled = action.sa_sigaction > libc::SIG_IGN
-            && get_handler.call(&[i64::from(signal).into()]).map_or(true, |handler| handler.as_int().is_none());
-        is_handled.then_some(action.sa_flags & libc::SA_RESTART != 0)
+            && (signal >= libc::SIGRTMIN() || get_handler.call(&[i64::from(signal).into()])?.as_int().is_none());
+        Ok(is_handled.then_some(action.sa_flags & libc::SA_RESTART != 0))
     };
-    (1..=libc::SIGRTMAX()).filter(|signal| !(32..libc::SIGRTMIN()).contains(signal)).filter_map(restarts).collect()
+    (1..32).chain(libc::SIGRTMIN()..=libc::SIGRTMAX()).map(restarts).filter_map(Result::transpose).collect()
 }

@@ -23,6 +23,8 @@ thread_local! {
     /// Children for which a task is waiting, or was when it was cancelled, and which nobody else
     /// can reap. Closing their pipe in passing, as PHP does when it unwinds, must not wait for them.
     static AWAITED: RefCell<Vec<pid_t>> = const { RefCell::new(Vec::new()) };
+    /// The statuses of awaited children that a wait for any child came upon.
+    static KEPT: RefCell<FxHashMap<pid_t, c_int>> = RefCell::default();
     /// Threads blocked in `waitid`. One cannot be stopped, so later waits of the same kind share it.
     static WATCHES: RefCell<FxHashMap<WatchKey, Rc<Job<()>>>> = RefCell::default();
 }
@@ -47,6 +49,20 @@ pub fn mark_awaited(child: pid_t, awaited: bool) -> bool {
         marked.extend(awaited.then_some(child));
         was_marked
     })
+}
+
+/// Keeps the status of `child` for the task that awaits it, if one does. Natively no other code
+/// runs during that task's call, so nobody else ever sees its child.
+pub fn keep_for_owner(child: pid_t, status: c_int) -> bool {
+    let is_awaited = AWAITED.with_borrow(|marked| marked.contains(&child));
+    if is_awaited && (libc::WIFEXITED(status) || libc::WIFSIGNALED(status)) {
+        KEPT.with_borrow_mut(|kept| kept.insert(child, status));
+    }
+    is_awaited
+}
+
+pub fn take_kept(child: pid_t) -> Option<c_int> {
+    KEPT.with_borrow_mut(|kept| kept.remove(&child))
 }
 
 /// After a fatal error, or at the end of the request. In a forked child they are not ours to end.
@@ -142,5 +158,5 @@ pub fn end(call: Option<&Call>, child: pid_t) -> Option<c_int> {
         }
     }
     mark_awaited(child, false);
-    (reaped > 0).then_some(status)
+    take_kept(child).or((reaped > 0).then_some(status))
 }

@@ -51,7 +51,7 @@ impl Scheduler {
     /// A signal that the script handles ends the waits that it would have ended natively.
     #[cold]
     fn interrupt_waits(&self) -> PhpResult {
-        let restarts = signals::handlers_restart();
+        let restarts = signals::handlers_restart()?;
         signals::dispatch()?;
         for strand in self.strands() {
             let is_interrupted = match strand.signals.get() {

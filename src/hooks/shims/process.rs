@@ -2,11 +2,12 @@
 
 use super::poll::before_close;
 use super::{errno, set_errno, shim};
+use crate::engine::Thrown;
 use crate::engine::stream::is_explicit_close;
 use crate::hooks::call::{Call, Stop};
 use crate::hooks::catalog::Trait;
 use crate::hooks::{children, gate, turns};
-use crate::scheduler;
+use crate::scheduler::{self, Here};
 use libc::{FILE, c_char, c_int, pid_t, rusage};
 use std::ffi::CStr;
 use std::os::fd::{AsRawFd, IntoRawFd, OwnedFd};
@@ -29,9 +30,30 @@ fn reap(call: &Call, which: pid_t, options: c_int, attempt: impl Fn() -> pid_t) 
     outcome
 }
 
+/// libc's `wait4`, except that a child that a task awaits goes to that task alone.
+unsafe fn wait_for_own(which: pid_t, status: *mut c_int, options: c_int, usage: *mut rusage) -> pid_t {
+    let has_tasks = scheduler::existing().is_some();
+    let (child, found) = loop {
+        if let Some(kept) = has_tasks.then(|| children::take_kept(which)).flatten() {
+            break (which, kept);
+        }
+        let mut found = 0;
+        // SAFETY: the caller's arguments, with a status of our own.
+        let child = unsafe { libc::wait4(which, &mut found, options, usage) };
+        if !has_tasks || which > 0 || child <= 0 || !children::keep_for_owner(child, found) {
+            break (child, found);
+        }
+    };
+    // SAFETY: `status` is null or valid.
+    if let Some(status) = unsafe { status.as_mut() }.filter(|_| child > 0) {
+        *status = found;
+    }
+    child
+}
+
 pub unsafe extern "C" fn wait4(which: pid_t, status: *mut c_int, options: c_int, usage: *mut rusage) -> pid_t {
     // SAFETY: the caller's arguments, passed on.
-    let native = |more| unsafe { libc::wait4(which, status, options | more, usage) };
+    let native = |more| unsafe { wait_for_own(which, status, options | more, usage) };
     // PHP has just closed the pipes of a process that it is closing, perhaps under a task.
     scheduler::existing().inspect(|_| turns::notify_closed());
     if options & libc::WNOHANG != 0 {
@@ -118,6 +140,11 @@ pub unsafe extern "C" fn popen(command: *const c_char, mode: *const c_char) -> *
     })
 }
 
+/// Whether an exception is leaving code in a cancelled scope, which must not block on what it drops.
+fn is_unwinding_cancelled() -> bool {
+    scheduler::existing().is_some() && Thrown::is_pending() && Here::find().is_some_and(|here| here.is_cancelled())
+}
+
 pub unsafe extern "C" fn pclose(file: *mut FILE) -> c_int {
     // SAFETY: the caller passes a stream from `popen`: ours, or if we do not know it, libc's.
     unsafe {
@@ -126,7 +153,7 @@ pub unsafe extern "C" fn pclose(file: *mut FILE) -> c_int {
             return libc::pclose(file);
         };
         libc::fclose(file);
-        if children::mark_awaited(child, false) && !is_explicit_close() {
+        if (children::mark_awaited(child, false) || is_unwinding_cancelled()) && !is_explicit_close() {
             return children::end(gate::open(), child).unwrap_or(-1);
         }
         let mut status = 0;
