@@ -18,7 +18,7 @@ version = $(shell sed -n 's/^version = "\(.*\)"/\1/p' Cargo.toml)
 cargo = PHP_CONFIG=$(php_config) PHP=$(php) CARGO_TARGET_DIR=$(target) cargo
 phpt = PHP_CONFIG=$(php_config) tools/phpt $(extension) -j$(JOBS)
 
-.PHONY: build ext-path install dist demo stubs test lint cargo-test phpt test-jit test-xdebug test-valgrind
+.PHONY: build ext-path install dist demo bench stubs test lint cargo-test phpt test-jit test-xdebug test-valgrind
 .NOTPARALLEL:
 
 build: packages-build
@@ -47,6 +47,10 @@ stubs: build
 
 demo: build
 	@$(php) -n -d extension=$(extension) examples/demo.php
+
+# Compares with the peers that SWOOLE_SO and AMP_AUTOLOAD name. docs/performance.md has the other benchmarks.
+bench: build
+	@PHAENON_SO=$(extension) benches/compare $(php)
 
 test: packages-lint packages-test build
 	@tools/tally '$(MAKE) lint' '$(MAKE) cargo-test' '$(phpt) $(TESTS)'
