@@ -13,7 +13,7 @@ fn php_config(option: &str) -> String {
 
 fn main() {
     println!("cargo::rerun-if-env-changed=PHP_CONFIG");
-    println!("cargo::rustc-check-cfg=cfg(php83, php84, php85, php_zts, php_stack_limit)");
+    println!("cargo::rustc-check-cfg=cfg(php83, php84, php85, php_zts, php_stack_limit, php_mysqlnd, php_pdo)");
     // Patched imports and worker threads point into this library for as long as the process lives.
     println!("cargo::rustc-link-arg-cdylib=-Wl,-z,nodelete");
 
@@ -28,6 +28,7 @@ fn main() {
         .clang_arg("-D_GNU_SOURCE")
         .clang_args(php_config("--includes").split_whitespace())
         .allowlist_file(format!("{}/.*", php_config("--include-dir")))
+        .allowlist_type("__res_state")
         // PHP 8.5 may declare opcode handlers with a calling convention that Rust lacks.
         .override_abi(bindgen::Abi::C, "zend_vm_opcode_handler_t")
         // A macro of the same name hides one of its values.
@@ -41,7 +42,12 @@ fn main() {
         .generate()
         .expect("the PHP headers should parse")
         .to_string();
-    for (symbol, cfg) in [("executor_globals_offset", "php_zts"), ("zend_fiber_stack_limit", "php_stack_limit")] {
+    for (symbol, cfg) in [
+        ("executor_globals_offset", "php_zts"),
+        ("zend_fiber_stack_limit", "php_stack_limit"),
+        ("st_mysqlnd_connection_data", "php_mysqlnd"),
+        ("pdo_dbh_object_t", "php_pdo"),
+    ] {
         if bindings.contains(symbol) {
             println!("cargo::rustc-cfg={cfg}");
         }

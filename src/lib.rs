@@ -77,9 +77,9 @@ extern "C" fn end_request(_: i32, _: i32) -> i32 {
 extern "C" fn after_request() -> i32 {
     request::shut_down();
     library::reset();
+    hooks::reset(scheduler::existing().is_some());
     if scheduler::existing().is_some() {
         scope::reset();
-        hooks::reset();
         // SAFETY: PHP calls this once the request's code and objects are gone.
         unsafe { scheduler::release() };
     }

@@ -5,10 +5,10 @@ use std::ffi::c_char;
 use std::{mem, ptr};
 
 macro_rules! ambient {
-    ($($name:ident: $type:ty = $globals:ident . $field:ident,)*) => {
+    ($($(#[$when:meta])? $name:ident: $type:ty = $globals:ident . $field:ident,)*) => {
         /// Those globals, set aside while other code runs. Dropping this puts them back.
         pub struct Ambient {
-            $($name: $type,)*
+            $($(#[$when])? $name: $type,)*
         }
 
         impl Ambient {
@@ -16,13 +16,13 @@ macro_rules! ambient {
             #[inline]
             pub fn set_aside() -> Self {
                 // SAFETY: plain swaps of this thread's globals, all of which are plain C data.
-                unsafe { Self { $($name: ptr::replace(&raw mut (*$globals()).$field, mem::zeroed()),)* } }
+                unsafe { Self { $($(#[$when])? $name: ptr::replace(&raw mut (*$globals()).$field, mem::zeroed()),)* } }
             }
 
             #[inline]
             fn put_back(&self) {
                 // SAFETY: plain writes of what these globals held before.
-                unsafe { $((*$globals()).$field = self.$name;)* }
+                unsafe { $($(#[$when])? { (*$globals()).$field = self.$name; })* }
             }
         }
     };
@@ -36,6 +36,9 @@ ambient! {
     exception_class: *mut sys::zend_class_entry = eg.exception_class,
     waits_for_child: i32 = fg.pclose_wait,
     wrapper_being_opened: *const c_char = fg.user_stream_current_filename,
+    wrapper_errors: *mut sys::HashTable = fg.wrapper_errors,
+    #[cfg(php84)]
+    http_headers: sys::zval = bg.last_http_headers,
     host_buffer: *mut c_char = fg.tmp_host_buf,
     host_buffer_length: usize = fg.tmp_host_buf_len,
     // Hooked calls never park under these, but `await()` and the end of a scope must.
@@ -49,8 +52,14 @@ ambient! {
 impl Drop for Ambient {
     #[inline]
     fn drop(&mut self) {
-        // SAFETY: PHP keeps the last lookup's `malloc`ed buffer here, and nothing reads it again.
+        // SAFETY: the globals own what code that has ended left in them, and nothing reads that again.
         unsafe {
+            if !(*fg()).wrapper_errors.is_null() {
+                sys::zend_hash_destroy((*fg()).wrapper_errors);
+                sys::_efree((*fg()).wrapper_errors.cast());
+            }
+            #[cfg(php84)]
+            drop((&raw const (*bg()).last_http_headers).cast::<super::Value>().read());
             if !(*fg()).tmp_host_buf.is_null() {
                 libc::free((*fg()).tmp_host_buf.cast());
             }

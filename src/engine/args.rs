@@ -48,6 +48,45 @@ impl Args {
         (index < self.len()).then(|| unsafe { Value::view(self.call.cast::<sys::zval>().add(SLOTS + index)) })
     }
 
+    pub fn all(&self) -> impl Iterator<Item = &Value> {
+        (0..self.len()).filter_map(|index| self.get(index))
+    }
+
+    /// The object whose method this is.
+    pub fn this(&self) -> Option<&Value> {
+        // SAFETY: the frame is live, and its flags lie above the bits that give the type.
+        Some(unsafe { Value::view(&raw const (*self.call).This) }).filter(|this| this.class().is_some())
+    }
+
+    /// Runs `call` on copies of the arguments that were passed by reference, and then assigns them.
+    /// Native code points into those while it waits, when other tasks could change them.
+    pub fn with_private_references<T>(&self, call: impl FnOnce() -> T) -> T {
+        // SAFETY: the slots live as long as the call. Each owns one reference at all times: the
+        // caller's, which `shared` takes over meanwhile, or a new one. The assignment consumes its value.
+        unsafe {
+            let slots = (0..self.len()).map(|index| self.call.cast::<Value>().add(SLOTS + index));
+            let references = slots.filter(|&slot| (*slot).kind() == sys::IS_REFERENCE);
+            let shared: Vec<_> = references
+                .map(|slot| {
+                    let private = sys::_ecalloc(1, size_of::<sys::zend_reference>()).cast::<sys::zend_reference>();
+                    (*private).gc.refcount = 1;
+                    (*private).gc.u.type_info = sys::IS_REFERENCE | sys::GC_NOT_COLLECTABLE;
+                    Value::view(slot.cast()).clone().move_to(&raw mut (*private).val);
+                    let shared = slot.read();
+                    (*slot.cast::<sys::zval>()).value.ref_ = private;
+                    (slot, shared)
+                })
+                .collect();
+            let result = call();
+            for (slot, shared) in shared {
+                let private = slot.replace(shared);
+                let mut assigned = std::mem::ManuallyDrop::new(Value::view(private.raw()).clone());
+                sys::zend_try_assign_typed_ref((*(*slot).raw()).value.ref_, assigned.raw_mut(), false);
+            }
+            result
+        }
+    }
+
     /// A required argument, of any type.
     #[inline]
     pub fn any(&self, index: usize) -> &Value {

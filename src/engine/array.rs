@@ -53,6 +53,14 @@ impl FromIterator<Value> for Array {
     }
 }
 
+impl Value {
+    /// The keys and values, if this is an array.
+    pub fn entries(&self) -> impl Iterator<Item = (Value, Value)> + use<> {
+        let mut items = self.is_array().then(|| Items::Array { array: self.clone(), position: 0 });
+        std::iter::from_fn(move || items.as_mut()?.draw().ok()?)
+    }
+}
+
 /// The keys and values of an array or `Traversable`, each drawn only when asked for.
 pub enum Items {
     Array { array: Value, position: u32 },

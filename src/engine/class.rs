@@ -79,7 +79,13 @@ impl Class {
         NonNull::new(entry).map(Self).ok_or_else(|| Thrown::error(&format!("Class \"{name}\" not found")))
     }
 
-    fn name_bytes(&self) -> &[u8] {
+    /// The class at the top of this one's line of parents.
+    pub fn ancestor(self) -> Self {
+        // SAFETY: a linked class has its parent's entry there, or null.
+        NonNull::new(unsafe { (*self.raw()).__bindgen_anon_1.parent }).map_or(self, |parent| Self(parent).ancestor())
+    }
+
+    pub(super) fn name_bytes(&self) -> &[u8] {
         // SAFETY: a class keeps its name.
         unsafe { string_bytes((*self.raw()).name) }
     }

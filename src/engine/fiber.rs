@@ -47,6 +47,17 @@ pub fn switching_is_forbidden() -> bool {
     unsafe { sys::zend_fiber_switch_blocked() }
 }
 
+/// Runs `code` where no destructor can switch fibers. Before PHP 8.4 none can anyway.
+#[inline]
+pub fn without_switching<T>(code: impl FnOnce() -> T) -> T {
+    // SAFETY: both only count.
+    cfg!(php84).then(|| unsafe { sys::zend_fiber_switch_block() });
+    let result = code();
+    // SAFETY: as above.
+    cfg!(php84).then(|| unsafe { sys::zend_fiber_switch_unblock() });
+    result
+}
+
 /// A stack of execution: a Fiber's, or the main one. Valid while that is running or suspended.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct Context(NonNull<sys::zend_fiber_context>);

@@ -64,6 +64,17 @@ impl Frame {
         self.instruction().is_none_or(|call| u32::from(call.result_type) != sys::IS_UNUSED)
     }
 
+    /// Whether this frame is making a string in an instruction that holds on to nothing meanwhile.
+    pub fn is_only_converting(self) -> bool {
+        self.instruction().is_some_and(|instruction| match u32::from(instruction.opcode) {
+            sys::ZEND_CAST | sys::ZEND_ECHO | sys::ZEND_FAST_CONCAT => true,
+            sys::ZEND_ROPE_INIT | sys::ZEND_ROPE_ADD | sys::ZEND_ROPE_END => true,
+            // Before 8.3 it does not keep its left operand, which is safe only if no variable holds that.
+            sys::ZEND_CONCAT => cfg!(php83) || u32::from(instruction.op1_type) != sys::IS_CV,
+            _ => false,
+        })
+    }
+
     /// Whether a class lookup made here is only a test, such as `class_exists()`.
     pub fn is_testing_for_class(self) -> bool {
         // These calls get no frame of their own. Of such functions, only `*_exists` look a class up.

@@ -94,6 +94,14 @@ impl Function {
         unsafe { call_function(self.0.as_ptr(), ptr::null_mut(), ptr::null_mut(), arguments) }
     }
 
+    /// Calls this very method, even if the class of `object` overrides it.
+    pub fn call_on(self, object: &Value) -> PhpResult<Value> {
+        let class = object.class().filter(|class| self.class().is_some_and(|own| class.extends(own)));
+        let (class, object) = class.zip(object.object()).expect("an object that has the method");
+        // SAFETY: the method belongs to the object's class or to a parent.
+        unsafe { call_function(self.0.as_ptr(), object, class.raw(), &[]) }
+    }
+
     /// A native function's return type and parameters.
     fn infos<'a>(self) -> &'a [sys::zend_internal_arg_info] {
         // SAFETY: the list starts one before `arg_info`, and has one more entry if variadic.
@@ -112,6 +120,13 @@ impl Function {
         self.infos().iter().skip(1).any(|info| info.type_.type_mask == 0)
     }
 
+    pub fn takes_references(self) -> bool {
+        self.infos()
+            .iter()
+            .skip(1)
+            .any(|info| info.type_.type_mask & sys::ZEND_SEND_BY_REF << sys::_ZEND_SEND_MODE_SHIFT != 0)
+    }
+
     /// What [`Self::set_tag`] attached to this native function, or to the one it was copied from.
     ///
     /// # Safety
@@ -128,10 +143,10 @@ impl Function {
         }
     }
 
-    /// For start-up only.
+    /// For start-up only, or for a function that belongs to this thread.
     pub fn set_tag<T>(self, tag: &'static T) {
         assert!(!self.is_user());
-        // SAFETY: the slot was reserved for us, and no request runs yet.
+        // SAFETY: the slot was reserved for us, and no other thread reads it.
         unsafe { (*self.native()).reserved[fiber::slot(fiber::Slot::Strand)] = ptr::from_ref(tag).cast_mut().cast() };
     }
 
@@ -141,10 +156,10 @@ impl Function {
         Native(unsafe { (*self.native()).handler }.expect("no abstract method is hooked"))
     }
 
-    /// For start-up only.
+    /// For start-up only, or for a function that belongs to this thread.
     pub fn set_handler(self, handler: Handler) {
         assert!(!self.is_user());
-        // SAFETY: no request runs yet.
+        // SAFETY: no other thread reads it.
         unsafe { (*self.native()).handler = Some(handler) };
     }
 
@@ -200,6 +215,10 @@ impl Function {
 pub struct Native(Handler);
 
 impl Native {
+    pub fn address(self) -> usize {
+        self.0 as usize
+    }
+
     /// Runs it on a call of that same function.
     #[inline]
     pub fn run(self, args: &Args) {

@@ -44,3 +44,9 @@ pub fn declare(file: &str, source: &str) -> PhpResult {
     unsafe { sys::zend_eval_stringl(code.as_ptr().cast(), code.len(), ptr::null_mut(), file.as_ptr()) };
     Thrown::check()
 }
+
+/// Whether an autoloader is running, in any fiber.
+pub fn is_autoloading() -> bool {
+    // SAFETY: the field is null or a table.
+    unsafe { (*super::eg()).in_autoload.as_ref() }.is_some_and(|classes| classes.nNumOfElements > 0)
+}

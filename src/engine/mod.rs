@@ -7,6 +7,7 @@ pub mod ambient;
 mod args;
 mod array;
 mod class;
+pub mod drivers;
 mod exception;
 pub mod fiber;
 mod frame;
@@ -61,6 +62,13 @@ pub fn has_bailed_out() -> bool {
     unsafe { (*cg()).unclean_shutdown }
 }
 
+/// Whether the request is shutting down after a bailout. SOAP catches its own, and goes on.
+#[inline]
+pub fn is_after_fatal_error() -> bool {
+    // SAFETY: a plain read of this thread's globals.
+    has_bailed_out() && u32::from(unsafe { (*eg()).flags }) & sys::EG_FLAGS_IN_SHUTDOWN != 0
+}
+
 /// Continues a fatal error. Nothing on the way is dropped.
 pub fn bail_out() -> ! {
     // SAFETY: PHP runs all request code under a bailout point.
@@ -91,6 +99,18 @@ pub fn catch_bailout<T>(body: impl FnOnce() -> PhpResult<T>) -> Option<PhpResult
 #[inline]
 pub fn without_panic<T>(body: impl FnOnce() -> PhpResult<T>) -> PhpResult<T> {
     std::panic::catch_unwind(AssertUnwindSafe(body)).unwrap_or_else(|_| Err(Thrown::internal_error()))
+}
+
+/// The function with this name in any library that PHP has loaded.
+///
+/// # Safety
+/// `T` must be the type of that function.
+pub unsafe fn symbol<T: Copy>(name: &std::ffi::CStr) -> Option<T> {
+    // SAFETY: the caller's promise. PHP loads its extensions, and so their libraries, globally.
+    unsafe {
+        let address = libc::dlsym(libc::RTLD_DEFAULT, name.as_ptr());
+        (!address.is_null()).then(|| std::mem::transmute_copy(&address))
+    }
 }
 
 /// The value of a boolean ini setting.

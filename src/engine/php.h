@@ -15,3 +15,10 @@
 #include <ext/spl/spl_exceptions.h>
 #include <ext/standard/basic_functions.h>
 #include <ext/standard/file.h>
+#if __has_include(<ext/pdo/php_pdo_driver.h>)
+#include <ext/pdo/php_pdo_driver.h>
+#endif
+#if __has_include(<ext/mysqlnd/mysqlnd.h>)
+#include <ext/mysqlnd/mysqlnd.h>
+#endif
+#include <resolv.h>

@@ -4,6 +4,9 @@ use super::{Value, sys};
 use std::ffi::{CStr, c_char};
 use std::os::fd::RawFd;
 use std::ptr::{self, NonNull};
+use std::sync::atomic::{AtomicPtr, Ordering::Relaxed};
+
+static LAST_SOCKET_OPERATIONS: AtomicPtr<sys::php_stream_ops> = AtomicPtr::new(ptr::null_mut());
 
 /// A stream resource. It may be closed at any time; each method then does nothing.
 #[derive(Clone)]
@@ -80,26 +83,6 @@ impl Stream {
         self.0.as_ptr()
     }
 
-    /// Keeps PHP from freeing the stream, through its guard against closing one twice.
-    #[inline]
-    pub fn pin(self) {
-        // SAFETY: the stream is valid.
-        unsafe { (*self.raw()).set_in_free(1) };
-    }
-
-    /// Undoes [`Self::pin`], and finishes a close that came meanwhile, which may run PHP code.
-    #[inline]
-    pub fn unpin(self, resource: &StreamResource) {
-        // SAFETY: the pin kept the stream valid. The flags are those of the resource's destructor.
-        unsafe {
-            (*self.raw()).set_in_free(0);
-            if resource.open().is_none() && (*self.raw()).is_persistent() == 0 {
-                let close = sys::PHP_STREAM_FREE_CLOSE | sys::PHP_STREAM_FREE_RSRC_DTOR;
-                sys::_php_stream_free(self.raw(), close as i32);
-            }
-        }
-    }
-
     #[inline]
     fn has_flag(self, flag: u32) -> bool {
         // SAFETY: the stream is valid.
@@ -111,10 +94,15 @@ impl Stream {
         self.has_flag(sys::PHP_STREAM_FLAG_NO_FCLOSE)
     }
 
-    /// Whether this is a socket, a pipe or a terminal, and not a file or memory.
+    /// Of a stream on a plain descriptor: whether that is a pipe or a terminal, and not a file.
+    #[inline]
+    pub fn is_unseekable(self) -> bool {
+        self.has_flag(sys::PHP_STREAM_FLAG_NO_SEEK | sys::PHP_STREAM_FLAG_AVOID_BLOCKING)
+    }
+
     #[inline]
     pub fn may_block(self) -> bool {
-        self.has_flag(sys::PHP_STREAM_FLAG_NO_SEEK | sys::PHP_STREAM_FLAG_AVOID_BLOCKING)
+        self.is_unseekable() || self.socket().is_some()
     }
 
     /// The descriptor that `stream_select()` would watch. Moves decrypted bytes to the read buffer.
@@ -130,6 +118,11 @@ impl Stream {
     pub fn has_buffered_input(self) -> bool {
         // SAFETY: the stream is valid.
         unsafe { (*self.raw()).writepos > (*self.raw()).readpos }
+    }
+
+    pub fn discard_buffered_input(self) {
+        // SAFETY: the stream is valid, and its unread part lies between the two positions.
+        unsafe { (*self.raw()).readpos = (*self.raw()).writepos };
     }
 
     /// Puts `bytes`, which were the last ones read, back in front of the read buffer.
@@ -159,9 +152,68 @@ impl Stream {
     pub fn socket(self) -> Option<Socket> {
         // SAFETY: the stream is valid, and its operations have a label.
         unsafe {
-            let label = CStr::from_ptr((*(*self.raw()).ops).label).to_bytes();
-            let is_socket = label.ends_with(b"_socket") || label == b"tcp_socket/ssl";
-            NonNull::new((*self.raw()).abstract_.cast()).filter(|_| is_socket).map(Socket)
+            let operations = (*self.raw()).ops;
+            // Nearly all calls are on the same kind of stream as the last.
+            if operations != LAST_SOCKET_OPERATIONS.load(Relaxed) {
+                let label = CStr::from_ptr((*operations).label).to_bytes();
+                if !label.ends_with(b"_socket") && label != b"tcp_socket/ssl" {
+                    return None;
+                }
+                LAST_SOCKET_OPERATIONS.store(operations.cast_mut(), Relaxed);
+            }
+            NonNull::new((*self.raw()).abstract_.cast()).map(Socket)
+        }
+    }
+}
+
+/// Keeps PHP from freeing a stream, through its guard against closing one twice.
+pub struct Pin {
+    resource: StreamResource,
+    stream: Stream,
+    /// Those of [`Self::RESTORED`] that were not set.
+    unset_flags: u32,
+}
+
+impl Pin {
+    /// PHP saves and restores the first around a filter or wrapper, which goes wrong when two overlap.
+    const RESTORED: u32 = sys::PHP_STREAM_FLAG_NO_FCLOSE | sys::PHP_STREAM_FLAG_NO_SEEK;
+
+    #[inline]
+    pub fn new(resource: &StreamResource, stream: Stream) -> Self {
+        // SAFETY: the stream is valid.
+        let flags = unsafe {
+            (*stream.raw()).set_in_free(1);
+            (*stream.raw()).flags
+        };
+        Self { resource: resource.clone(), stream, unset_flags: Self::RESTORED & !flags }
+    }
+
+    /// Readies the stream for a reader and a writer at once. A write to a wrapper that can seek would
+    /// first throw away what the reader has gathered.
+    pub fn share(&self) {
+        // SAFETY: the pin keeps the stream valid.
+        unsafe {
+            if (*self.stream.raw()).ops == &raw const sys::php_stream_userspace_ops {
+                (*self.stream.raw()).flags |= sys::PHP_STREAM_FLAG_NO_SEEK;
+            }
+        }
+    }
+
+    pub fn is_closed(&self) -> bool {
+        self.resource.open().is_none()
+    }
+
+    /// Finishes a close that came meanwhile, which may run PHP code.
+    #[inline]
+    pub fn release(self) {
+        let stream = self.stream.raw();
+        // SAFETY: the pin kept the stream valid. The flags are those of the resource's destructor.
+        unsafe {
+            (*stream).set_in_free(0);
+            (*stream).flags &= !self.unset_flags;
+            if self.is_closed() && (*stream).is_persistent() == 0 {
+                sys::_php_stream_free(stream, (sys::PHP_STREAM_FREE_CLOSE | sys::PHP_STREAM_FREE_RSRC_DTOR) as i32);
+            }
         }
     }
 }

@@ -41,6 +41,16 @@ impl Value {
         Self::new(sys::IS_OBJECT | COLLECTABLE, sys::zend_value { obj })
     }
 
+    /// A new reference to `object`.
+    ///
+    /// # Safety
+    /// `object` must be valid.
+    #[cfg(all(php85, php_pdo))]
+    pub(super) unsafe fn share_object(object: *mut sys::zend_object) -> Self {
+        // SAFETY: the caller's promise; the reference that we pretend to own is not given up.
+        Self::clone(&mem::ManuallyDrop::new(unsafe { Self::own_object(object) }))
+    }
+
     /// # Safety
     /// The caller must own a reference to `arr`, which must not be immutable.
     pub(super) unsafe fn own_array(arr: *mut sys::zend_array) -> Self {
@@ -123,6 +133,11 @@ impl Value {
 
     pub fn is_true(&self) -> bool {
         self.kind() == sys::IS_TRUE
+    }
+
+    pub fn is_truthy(&self) -> bool {
+        // SAFETY: reads any value.
+        unsafe { sys::zend_is_true(self.raw()) as u8 != 0 }
     }
 
     pub fn is_array(&self) -> bool {

@@ -1,9 +1,12 @@
 //! One call of a wrapped function, from taking its turns to throwing its cancellation.
 
 use super::catalog::{Access, Row, Trait};
+use super::connections::exchanges::Exchange;
+use super::connections::{self, Line, Tenant};
 use super::streams::{self, Held};
 use super::{Hook, PLAIN_CALLS, hook_of, may_park, turns};
 use crate::engine::fiber::{Context, Slot};
+use crate::engine::stream::StreamResource;
 use crate::engine::{self, Args, Frame, HeldWarnings, PhpResult, Value};
 use crate::reactor::Instant;
 use crate::scheduler::{self, Abort, Here, Wait, Woken};
@@ -28,11 +31,11 @@ pub enum TlsStep {
 
 /// A call under which the shims may park.
 pub struct Call<'a> {
-    pub row: &'static Row,
-    pub here: &'a Here,
+    pub caller: &'a Caller,
+    /// Set if this is a driver's call.
+    pub line: Option<&'a Line<'a>>,
     pub(super) frame: Frame,
     pub(super) held: &'a [Option<Held>; 2],
-    is_plain: bool,
     /// The call whose callback, a stream wrapper or filter, made this one.
     outer: Option<&'a Call<'a>>,
     /// Set while PHP writes its own output, which must block.
@@ -67,11 +70,6 @@ impl Call<'_> {
         self.failure.get().map_or(Ok(()), |errno| Err(Stop::Fail(errno)))
     }
 
-    #[inline]
-    pub fn is_cancellable(&self) -> bool {
-        is_cancellable(self.here, self.is_plain)
-    }
-
     /// Makes the native function unwind, quietly, and the call then throw.
     #[cold]
     pub fn abort(&self, abort: Abort) -> Stop {
@@ -98,11 +96,15 @@ impl Call<'_> {
         self.check_open()?;
         // A wait on the reactor itself is that of another event loop, which runs the tasks for us.
         let is_host = !wait.lasting && wait.descriptors.iter().any(|wanted| scheduler::get().is_reactor(wanted.fd));
-        if is_host || !may_park(self.here) {
+        let Caller { here, row, .. } = self.caller;
+        if is_host || !row.waits || !may_park(here) {
             return Err(Stop::Block);
         }
-        let wait = Wait { cancellable: self.is_cancellable(), signals: self.row.signals, ..wait };
-        let woken = streams::lending(self.held, || self.here.park(&wait));
+        let wait = Wait { cancellable: self.caller.is_cancellable(), signals: row.signals, ..wait };
+        let woken = match self.line {
+            Some(line) => line.park(here, &wait),
+            None => streams::lending(self.held, || here.park(&wait)),
+        };
         match woken {
             Ok(Woken::Signalled) => return Err(Stop::Fail(libc::EINTR)),
             Ok(Woken::Closed) => self.failure.set(Some(libc::EBADF)),
@@ -119,29 +121,116 @@ impl Call<'_> {
 
     /// A short wait that not even an aborted call can do without. **Suspends.**
     pub fn park_to_clean_up(&self, wait: &Wait) -> Option<Woken> {
-        if !may_park(self.here) {
+        if !may_park(&self.caller.here) {
             return None;
         }
         let was_holding = self.warnings.take().is_some();
-        let woken = self.here.park(wait);
+        let woken = self.caller.here.park(wait);
         self.warnings.set(was_holding.then(HeldWarnings::new));
         woken.map_err(|abort| self.abort(abort)).ok()
     }
 }
 
-/// A plain call is interrupted only once, so that a library's clean-up can still do I/O.
+/// Who is making a call, and on what terms.
+pub struct Caller {
+    pub row: &'static Row,
+    pub here: Here,
+    pub is_plain: bool,
+    /// Whether the call is to let other tasks run while it waits.
+    pub cooperates: bool,
+}
+
+impl Caller {
+    #[inline]
+    fn new(row: &'static Row, found: Option<Here>, is_plain: bool) -> Self {
+        let cooperates = cooperates(found.as_ref(), is_plain);
+        Self { row, here: found.unwrap_or_else(Here::anywhere), is_plain, cooperates }
+    }
+
+    pub fn plain(row: &'static Row) -> Self {
+        Self::new(row, Here::find(), true)
+    }
+
+    /// A plain call is interrupted only once, so that a library's clean-up can still do I/O.
+    #[inline]
+    pub fn is_cancellable(&self) -> bool {
+        !self.is_plain || self.here.has_unheard_cancellation()
+    }
+
+    /// Lets other tasks run, if calls that might have waited have long kept them out. **Suspends.**
+    #[inline]
+    pub fn give_way(&self) -> PhpResult {
+        if self.cooperates && self.here.is_hogging() && may_park(&self.here) {
+            self.here.wait(&Wait { yields: true, ..Wait::default() })?;
+        }
+        Ok(())
+    }
+
+    /// Runs a driver's native code, with the gate open if the call cooperates. Fails only if that
+    /// code was interrupted. **Suspends.**
+    pub fn gated(&self, line: Option<&Line>, native: impl FnOnce()) -> PhpResult {
+        if !self.cooperates {
+            native();
+            return Ok(());
+        }
+        self.open_gate(line, &[None, None], None, native)
+    }
+
+    #[inline]
+    fn open_gate(
+        &self,
+        line: Option<&Line>,
+        held: &[Option<Held>; 2],
+        args: Option<&Args>,
+        native: impl FnOnce(),
+    ) -> PhpResult {
+        let call = Call {
+            caller: self,
+            line,
+            frame: Frame::current(),
+            held,
+            outer: Call::innermost(),
+            is_shut: false.into(),
+            failure: None.into(),
+            abort: None.into(),
+            warnings: None.into(),
+            inner_was_aborted: false.into(),
+            polled: None.into(),
+            tls_step: None.into(),
+        };
+        let context = Context::current();
+        context.set(Slot::Call, &raw const call);
+        native();
+        context.set(Slot::Call, call.outer.map_or(std::ptr::null(), std::ptr::from_ref));
+        if call.failure.get().is_none() && !call.inner_was_aborted.get() {
+            return Ok(());
+        }
+        conclude_aborted(&call, args.and_then(|args| args.result().as_bytes()))
+    }
+}
+
 #[inline]
-pub(super) fn is_cancellable(here: &Here, is_plain: bool) -> bool {
-    !is_plain || here.has_unheard_cancellation()
+fn cooperates(found: Option<&Here>, is_plain: bool) -> bool {
+    found.is_some_and(|here| !is_plain || here.scope.is_some() && engine::ini_flag(PLAIN_CALLS))
+}
+
+#[inline]
+fn nothing_is_held() -> bool {
+    turns::are_all_free() && connections::are_none()
 }
 
 #[inline(never)]
 pub fn run_plain(args: Args) {
     let hook = hook_of(&args);
-    if scheduler::existing().is_none() || !hook.row.waits && hook.row.special != Trait::Forks && turns::are_all_free() {
+    let needs_us =
+        || hook.row.waits || matches!(hook.row.special, Trait::Forks | Trait::Driver(_)) || !turns::are_all_free();
+    if scheduler::existing().is_none() || !needs_us() {
         return hook.native.run(&args);
     }
-    finish(args, |args| run(hook, args, true));
+    finish(args, |args| match hook.row.special {
+        Trait::Driver(role) => connections::run(hook.row, role, args, hook.native),
+        _ => run(hook, args, true),
+    });
 }
 
 pub fn run_twin(args: Args) {
@@ -167,73 +256,65 @@ fn run(hook: &Hook, args: &mut Args, is_plain: bool) -> PhpResult {
         }
         return Ok(());
     }
-    let opens_gate = row.waits
-        && found.as_ref().is_some_and(|here| !is_plain || here.scope.is_some() && engine::ini_flag(PLAIN_CALLS));
-    if !opens_gate && turns::are_all_free() {
+    let cooperates = row.waits && cooperates(found.as_ref(), is_plain);
+    if !cooperates && nothing_is_held() {
         hook.native.run(args);
         return Ok(());
     }
 
-    let here = &found.unwrap_or_else(Here::anywhere);
-    let mut held = [None, None];
-    if !streams::take_turns(here, row, args, is_plain, &mut held)? {
+    let caller = Caller { row, here: found.unwrap_or_else(Here::anywhere), is_plain, cooperates };
+    let exchange = Exchange::begin_on_stream(&caller, args)?;
+    if exchange.is_some() && args.get(0).and_then(StreamResource::of).is_none() {
+        // It was closed while this call queued to write, which then fails as it would inside.
+        args.set_result(if row.name.ends_with("printf") { 0i64.into() } else { false.into() });
         return Ok(());
     }
-    let result = if opens_gate {
-        run_gated(hook, args, here, is_plain, &held)
-    } else {
-        hook.native.run(args);
-        Ok(())
+    let _connecting = match row.special {
+        Trait::MayPersist | Trait::Persists => streams::take_turn_to_connect(&caller, args)?,
+        _ => None,
     };
+    let mut held = [None, None];
+    if !streams::take_turns(&caller, args, &mut held)? {
+        return Ok(());
+    }
+    let gated = || caller.open_gate(None, &held, Some(args), || hook.native.run(args));
+    let result = match cooperates {
+        true if hook.takes_references => args.with_private_references(gated),
+        true => gated(),
+        false => {
+            hook.native.run(args);
+            Ok(())
+        }
+    };
+    exchange.inspect(|exchange| exchange.end(&result));
     if row.access == Access::Peek {
         streams::nudge_reader(args);
     }
     result
 }
 
-#[inline]
-fn run_gated(hook: &Hook, args: &Args, here: &Here, is_plain: bool, held: &[Option<Held>; 2]) -> PhpResult {
-    let call = Call {
-        row: hook.row,
-        here,
-        frame: args.frame(),
-        held,
-        is_plain,
-        outer: Call::innermost(),
-        is_shut: false.into(),
-        failure: None.into(),
-        abort: None.into(),
-        warnings: None.into(),
-        inner_was_aborted: false.into(),
-        polled: None.into(),
-        tls_step: None.into(),
-    };
-    let context = Context::current();
-    context.set(Slot::Call, &raw const call);
-    hook.native.run(args);
-    context.set(Slot::Call, call.outer.map_or(std::ptr::null(), std::ptr::from_ref));
-    if call.failure.get().is_none() && !call.inner_was_aborted.get() {
-        return Ok(());
-    }
-    conclude_aborted(&call, args)
-}
-
+/// `input` is the string that the call returned.
 #[cold]
-fn conclude_aborted(call: &Call, args: &Args) -> PhpResult {
+fn conclude_aborted(call: &Call, input: Option<&[u8]>) -> PhpResult {
     drop(call.warnings.take());
-    // What the native function threw in its turn (a PDOException, say) is only a symptom.
-    let (abort, native) = (call.abort.take(), engine::Thrown::check());
-    if abort.is_none() && native.is_ok() {
+    let (abort, special) = (call.abort.take(), call.caller.row.special);
+    // A filter can hold back a whole record until the read under it fails.
+    let is_complete = special == Trait::ReturnsRecord && input.is_some() && matches!(abort, Some(Abort::Cancelled));
+    if is_complete || abort.is_none() && !(call.inner_was_aborted.get() && engine::Thrown::is_pending()) {
         return Ok(());
     }
-    if let (Trait::ReturnsInput, Some(input), Some(held)) = (call.row.special, args.result().as_bytes(), &call.held[0])
-    {
+    // What the native function threw in its turn (a PDOException, say) is only a symptom.
+    let native = engine::Thrown::check();
+    if let (Trait::ReturnsInput, Some(input), Some(held)) = (special, input, &call.held[0]) {
         held.put_back(input);
+    }
+    if call.line.is_some() || call.held[0].is_some() {
+        Tenant::spoil_loans();
     }
     call.outer.inspect(|outer| outer.inner_was_aborted.set(true));
     match (abort, native) {
         (_, Err(exit)) if exit.is_exit() => Err(exit),
-        (Some(abort), _) => Err(abort.into_thrown(call.here)),
+        (Some(abort), _) => Err(abort.into_thrown(&call.caller.here)),
         (None, native) => native,
     }
 }

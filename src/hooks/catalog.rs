@@ -1,5 +1,6 @@
 //! Every native function that we stand in front of, declared once.
 
+use super::connections::Role;
 use crate::scheduler::Signals;
 
 /// What a call needs of the streams among its arguments.
@@ -25,6 +26,12 @@ pub enum Trait {
     None,
     /// Returns the bytes that it read, which go back into the stream if it is cancelled.
     ReturnsInput,
+    /// Returns a whole record or nothing.
+    ReturnsRecord,
+    /// Opens a persistent socket.
+    Persists,
+    /// The same, if its fifth argument says so.
+    MayPersist,
     /// Nobody else can reap its child, so a cancelled call ends it.
     OwnsChild,
     /// Starts a child that `pclose()` will have to wait for.
@@ -33,6 +40,8 @@ pub enum Trait {
     /// Waits for another request, or calls a save handler that may. Blocking could be for ever, so
     /// its plain name always cooperates.
     InRequest,
+    /// Belongs to a database or HTTP driver, or to ext-sockets.
+    Driver(Role),
 }
 
 #[derive(Clone, Copy)]
@@ -94,11 +103,11 @@ const CORE: &[Row] = &[
     hooked("fgetc", Access::Read).with(Trait::ReturnsInput),
     hooked("fgetcsv", Access::Read),
     hooked("stream_get_contents", Access::Read).with(Trait::ReturnsInput),
-    hooked("stream_get_line", Access::Read).with(Trait::ReturnsInput),
+    hooked("stream_get_line", Access::Read).with(Trait::ReturnsRecord),
     hooked("fpassthru", Access::Read),
     hooked("stream_copy_to_stream", Access::Copy),
     hooked("stream_select", Access::None).on_signal(Signals::Interrupt),
-    hooked("stream_socket_client", Access::None),
+    hooked("stream_socket_client", Access::None).with(Trait::MayPersist),
     hooked("fsockopen", Access::None),
     hooked("stream_socket_accept", Access::Shared).on_signal(Signals::Interrupt),
     hooked("flock", Access::Shared).on_signal(Signals::InterruptUnlessRestarting),
@@ -122,6 +131,26 @@ const CORE: &[Row] = &[
     plain("vfprintf", Access::Write),
     plain("fputcsv", Access::Write),
     plain("fflush", Access::Write),
+    plain("stream_socket_enable_crypto", Access::Exclusive),
+    plain("stream_socket_recvfrom", Access::Read).on_signal(Signals::InterruptUnlessRestarting),
+    plain("stream_socket_sendto", Access::Write).on_signal(Signals::InterruptUnlessRestarting),
+    plain("stream_socket_server", Access::None),
+    plain("pfsockopen", Access::None).with(Trait::Persists),
+
+    plain("copy", Access::None),
+    plain("file", Access::None),
+    plain("file_put_contents", Access::Read),
+    plain("get_headers", Access::None),
+
+    plain("checkdnsrr", Access::None),
+    plain("dns_check_record", Access::None),
+    plain("dns_get_mx", Access::None),
+    plain("dns_get_record", Access::None),
+    plain("gethostbyaddr", Access::None),
+    plain("gethostbyname", Access::None),
+    plain("gethostbynamel", Access::None),
+    plain("getmxrr", Access::None),
+
     direct("gzclose", Access::Close),
     direct("feof", Access::Peek),
     direct("gzeof", Access::Peek),
@@ -147,7 +176,7 @@ pub const TRANSPARENT: &[&str] = &[
     "array_walk", "array_walk_recursive", "call_user_func", "call_user_func_array", "count",
     "forward_static_call", "forward_static_call_array", "iterator_apply", "iterator_count",
     "iterator_to_array", "preg_replace_callback", "preg_replace_callback_array",
-    "phasync\\hooked\\sapi", "phaenon\\internal\\requests::run",
+    "phasync\\hooked\\sapi", "phaenon\\internal\\requests::run", "phaenon\\internal\\runtime::lend",
     "closure::call", "reflectionclass::newinstance", "reflectionclass::newinstanceargs",
     "reflectionfunction::invoke", "reflectionfunction::invokeargs", "reflectionmethod::invoke",
     "reflectionmethod::invokeargs",
@@ -157,7 +186,7 @@ pub const TRANSPARENT: &[&str] = &[
 #[rustfmt::skip]
 pub const TRANSPARENT_CLASSES: &[&str] = &[
     "appenditerator", "cachingiterator", "callbackfilteriterator", "fiber", "filteriterator", "generator",
-    "iteratoriterator", "limititerator", "multipleiterator", "norewinditerator", "phaenon\\concurrent\\scope",
+    "internaliterator", "iteratoriterator", "limititerator", "multipleiterator", "norewinditerator", "phaenon\\concurrent\\scope",
 ];
 
 pub fn rows() -> impl Iterator<Item = &'static Row> {

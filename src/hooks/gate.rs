@@ -3,16 +3,16 @@
 use super::call::Call;
 use super::catalog::Trait;
 use super::{Tag, tag_of};
-use crate::engine::Frame;
 use crate::engine::function::Function;
 use crate::engine::request::{output, session};
 use crate::engine::stream::OutputGuard;
+use crate::engine::{Frame, late};
 use crate::scheduler::{self, Here};
 
 /// Methods that the engine calls from the middle of an opcode with no guard or global set.
 #[rustfmt::skip]
 const OPERATOR_METHODS: &[&str] = &[
-    "__tostring", "count", "current", "getiterator", "key", "next", "offsetexists", "offsetget", "offsetset",
+    "count", "current", "getiterator", "key", "next", "offsetexists", "offsetget", "offsetset",
     "offsetunset", "rewind", "valid",
 ];
 
@@ -33,14 +33,20 @@ pub struct Shut;
 impl OutputGuard for Shut {
     #[inline]
     fn around<T>(send: impl FnOnce() -> T) -> T {
-        let Some(call) = open() else {
-            return send();
-        };
-        call.is_shut.set(true);
-        let sent = send();
-        call.is_shut.set(false);
-        sent
+        shut(send)
     }
+}
+
+/// Runs native code that must block, even under a call that cooperates.
+#[inline]
+pub fn shut<T>(native: impl FnOnce() -> T) -> T {
+    let Some(call) = open() else {
+        return native();
+    };
+    call.is_shut.set(true);
+    let result = native();
+    call.is_shut.set(false);
+    result
 }
 
 fn is_stream_method(function: Function) -> bool {
@@ -70,27 +76,29 @@ fn is_safe(frame: Frame, function: Function) -> bool {
     }
     // This refuses autoloaders, error, output and tick handlers, destructors and `__get` and its kin.
     match frame.caller().and_then(Frame::function) {
+        Some(caller) if caller.is_user() && function.name().eq_ignore_ascii_case(b"__tostring") => {
+            frame.caller().is_some_and(Frame::is_only_converting)
+        }
         Some(caller) if caller.is_user() => {
             function.class().is_some()
                 && OPERATOR_METHODS.iter().any(|name| name.as_bytes().eq_ignore_ascii_case(function.name()))
         }
         Some(caller) => match tag_of(caller) {
             Some(Tag::Wrapped(hook)) if hook.row.special == Trait::InRequest => session::is_in_save_handler(),
-            Some(Tag::Wrapped(_)) => is_stream_method(function),
+            Some(Tag::Wrapped(hook)) if !matches!(hook.row.special, Trait::Driver(role) if role.bears_callbacks()) => {
+                is_stream_method(function)
+            }
             // `sapi()` runs output handlers when it ends.
-            _ => output::is_at_rest(),
+            _ => output::is_at_rest() && !late::is_autoloading(),
         },
         None => true,
     }
 }
 
-/// Whether the function that is running, and all that led to it, can bear other tasks running.
+/// Whether the running code, and all that led to it, can bear other tasks running. A native function
+/// that is running is trusted to know.
+#[inline]
 pub fn may_park(here: &Here) -> bool {
-    may_park_below(here, 1)
-}
-
-/// As [`may_park`], where PHP code that is running `echo` may itself be the reason why not.
-pub fn may_park_in_output(here: &Here) -> bool {
     may_park_below(here, usize::from(!Frame::current().function().is_some_and(Function::is_user)))
 }
 

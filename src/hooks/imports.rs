@@ -19,8 +19,17 @@ macro_rules! shims {
 }
 
 /// Libraries, by the start of their file name, and their shims. PHP itself is patched besides.
-const LIBRARIES: &[(&str, &[&Shims])] = &[("openssl.", &[shims::WAITS, shims::TLS]), ("pcntl.", &[shims::WAITS])];
-const PHP: &[&Shims] = &[shims::WAITS, shims::TLS, shims::PHP_ONLY];
+const LIBRARIES: &[(&str, &[&Shims])] = &[
+    ("libcurl", &[shims::WAITS]),
+    ("libpq", &[shims::LIBPQ]),
+    ("mysqlnd.", &[shims::WAITS]),
+    ("openssl.", &[shims::WAITS, shims::TLS]),
+    ("pcntl.", &[shims::WAITS]),
+    ("pdo_pgsql.", &[shims::WAITS]),
+    ("redis.", &[shims::WAITS]),
+    ("sockets.", &[shims::WAITS, shims::EXT_SOCKETS]),
+];
+const PHP: &[&Shims] = &[shims::WAITS, shims::TLS, shims::EXT_SOCKETS, shims::PHP_ONLY];
 
 fn loaded_libraries() -> Vec<PathBuf> {
     unsafe extern "C" fn note(info: *mut libc::dl_phdr_info, _: usize, paths: *mut c_void) -> c_int {

@@ -6,6 +6,7 @@
 mod call;
 mod catalog;
 mod children;
+mod connections;
 mod gate;
 mod imports;
 mod requests;
@@ -13,16 +14,18 @@ mod shims;
 mod streams;
 mod turns;
 
-pub use gate::{call_is_aborted, may_park, may_park_in_output};
+pub use connections::Tenant;
+pub use gate::{call_is_aborted, may_park, may_park as may_park_in_output};
 pub use requests::SESSION as SESSION_FUNCTIONS;
 pub use shims::notify_lock_waiters;
 
 use crate::engine::function::{Function, Native};
 use crate::engine::{Args, stream, sys};
 use catalog::{Row, Trait};
+use connections::Role;
 use std::ffi::CStr;
-use std::sync::Once;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::{Mutex, Once};
 
 pub const PLAIN_CALLS: &CStr = c"phaenon.plain_calls";
 
@@ -38,6 +41,7 @@ enum Tag {
 struct Hook {
     row: &'static Row,
     native: Native,
+    takes_references: bool,
 }
 
 #[inline]
@@ -78,15 +82,47 @@ unsafe extern "C" fn engaging_handler(call: *mut sys::zend_execute_data, result:
     hook_of(&args).native.run(&args);
 }
 
+/// The connection may be opened before the first scope, and used in it.
+unsafe extern "C" fn default_link_handler(call: *mut sys::zend_execute_data, result: *mut sys::zval) {
+    // SAFETY: only the engine calls this, as a function's handler.
+    unsafe {
+        plain_handler(call, result);
+        connections::note_default_link(Args::new(call, result).result());
+    }
+}
+
+fn new_tag(function: Function, row: &'static Row) -> &'static Tag {
+    let hook = Hook { row, native: function.handler(), takes_references: function.takes_references() };
+    Box::leak(Box::new(Tag::Wrapped(hook)))
+}
+
 fn wrap(function: Function, row: &'static Row) {
-    function.set_tag(Box::leak(Box::new(Tag::Wrapped(Hook { row, native: function.handler() }))));
+    function.set_tag(new_tag(function, row));
     let opens_pipe = row.special == Trait::OpensPipe;
     if row.has_twin
         && let Some(twin) = function.add_twin(&format!("phasync\\hooked\\{}", row.name))
     {
         twin.set_handler(if opens_pipe { engaging_handler } else { twin_handler });
     }
-    function.set_handler(if opens_pipe { engaging_handler } else { plain_handler });
+    function.set_handler(match row.special {
+        Trait::OpensPipe => engaging_handler,
+        Trait::Driver(Role::ConnectsDefault) => default_link_handler,
+        _ => plain_handler,
+    });
+}
+
+/// Wraps a method that PDO has made for one connection. All its copies share one tag.
+fn wrap_late(method: Function, row: impl FnOnce() -> Row) {
+    static TAGS: Mutex<Vec<(usize, &Tag)>> = Mutex::new(Vec::new());
+    if let (None, Ok(mut tags)) = (tag_of(method), TAGS.lock()) {
+        let native = method.handler().address();
+        let place = tags.iter().position(|&(known, _)| known == native).unwrap_or_else(|| {
+            tags.push((native, new_tag(method, Box::leak(row().into()))));
+            tags.len() - 1
+        });
+        method.set_tag(tags[place].1);
+        method.set_handler(plain_handler);
+    }
 }
 
 /// Wraps the catalogued functions and adds their twins. Runs once all extensions have started, and
@@ -100,7 +136,9 @@ pub fn install() {
     {
         function.set_tag(&Tag::Transparent);
     }
-    for function in Function::all() {
+    let functions = Function::all();
+    connections::install(&functions, |function, row| wrap(function, Box::leak(row.into())));
+    for function in functions {
         let is_harmless = || catalog::HARMLESS.iter().any(|name| name.as_bytes() == function.name());
         if function.may_take_resource() && tag_of(function).is_none() && !is_harmless() {
             wrap(function, &catalog::UNKNOWN);
@@ -125,17 +163,23 @@ fn patch() {
 /// Puts the shims in place, for the rest of the process's life.
 pub fn engage() {
     patch();
+    connections::engage();
     ENGAGED.store(true, Relaxed);
 }
 
 /// Frees what abandoned tasks held; `all` says that every task was abandoned.
 pub fn forget_abandoned(all: bool) {
+    connections::forget_abandoned(all);
     turns::forget_abandoned(all);
     shims::forget_abandoned_lock_waiters();
     children::end_abandoned();
 }
 
 /// For after the request.
-pub fn reset() {
-    turns::reset();
+pub fn reset(was_engaged: bool) {
+    connections::forget_default_link();
+    if was_engaged {
+        connections::reset();
+        turns::reset();
+    }
 }

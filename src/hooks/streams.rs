@@ -1,36 +1,30 @@
 //! What a call holds of the streams among its arguments.
 
-use super::call::{Call, is_cancellable};
-use super::catalog::{Access, Row};
+use super::call::{Call, Caller};
+use super::catalog::{Access, Trait};
 use super::may_park;
-use super::turns::{self, Lanes};
+use super::turns::{self, Lanes, Pass};
 use crate::engine::stream::{Socket, Stream, StreamResource};
-use crate::engine::{Args, PhpResult};
-use crate::scheduler::{Here, Strand, Wait};
-use std::rc::Rc;
+use crate::engine::{Args, PhpResult, Value};
+use crate::scheduler::Here;
+use std::hash::BuildHasher;
+
+const STREAM_CLIENT_PERSISTENT: i64 = 1;
 
 /// A turn on a stream, given back when this is dropped.
 pub struct Held {
-    strand: Rc<Strand>,
+    pass: Pass,
     resource: StreamResource,
-    lanes: Lanes,
     /// Set if the call may park inside the stream, which then cannot be freed.
     pinned: Option<Stream>,
     /// If it is a socket: whether it was in blocking mode when the call began.
     socket: Option<(Socket, bool)>,
 }
 
-impl Drop for Held {
-    #[inline]
-    fn drop(&mut self) {
-        turns::give_back(&self.strand, self.resource.identity(), Some(self.lanes), self.pinned.is_some());
-    }
-}
-
 impl Held {
     #[inline]
     pub fn is_closing(&self) -> bool {
-        self.pinned.is_some() && (self.resource.open().is_none() || turns::is_closing(self.resource.identity()))
+        self.pinned.is_some() && (self.resource.open().is_none() || self.pass.is_closing())
     }
 
     #[inline]
@@ -45,13 +39,8 @@ impl Held {
 
 /// Takes the turns that a call needs. Returns false if that has done the call's work. **Suspends.**
 #[inline]
-pub fn take_turns(
-    here: &Here,
-    row: &Row,
-    args: &mut Args,
-    is_plain: bool,
-    held: &mut [Option<Held>; 2],
-) -> PhpResult<bool> {
+pub fn take_turns(caller: &Caller, args: &mut Args, held: &mut [Option<Held>; 2]) -> PhpResult<bool> {
+    let (here, row) = (&caller.here, caller.row);
     if matches!(row.access, Access::None | Access::Peek) {
         return Ok(true);
     }
@@ -73,27 +62,41 @@ pub fn take_turns(
         };
         let Some(place) = places.next() else { break };
         // Only calls that might have waited give way, so code that works on files never does.
-        if row.waits && resource.open().is_some_and(Stream::may_block) && here.is_hogging() && may_park(here) {
-            here.wait(&Wait { yields: true, ..Wait::default() })?;
+        if row.waits && lanes != Lanes::All && resource.open().is_some_and(Stream::may_block) {
+            caller.give_way()?;
         }
-        *place = hold(here, row, resource, lanes, is_plain)?;
+        *place = hold(caller, resource, lanes)?;
     }
     Ok(true)
 }
 
 #[inline]
-fn hold(here: &Here, row: &Row, resource: StreamResource, lanes: Lanes, is_plain: bool) -> PhpResult<Option<Held>> {
-    let key = resource.identity();
+fn hold(caller: &Caller, resource: StreamResource, lanes: Lanes) -> PhpResult<Option<Held>> {
+    let (here, key) = (&caller.here, resource.identity());
     // A filter or wrapper that uses its own stream is inside already.
     if is_held_further_out(key) {
         return Ok(None);
     }
-    let cancellable = lanes != Lanes::All && is_cancellable(here, is_plain);
-    turns::take(here, key, lanes, cancellable).map_err(|abort| abort.into_thrown(here))?;
-    let stream = resource.open().filter(|_| row.waits);
-    let pinned = stream.filter(|_| lanes != Lanes::All).inspect(|&stream| turns::pin(&resource, stream));
+    let cancellable = lanes != Lanes::All && caller.is_cancellable();
+    let mut pass = turns::take(here, key, lanes, cancellable).map_err(|abort| abort.into_thrown(here))?;
+    let stream = resource.open().filter(|_| caller.row.waits);
+    let pinned = stream.filter(|_| lanes != Lanes::All).inspect(|&stream| pass.pin(&resource, stream));
     let socket = pinned.and_then(Stream::socket).map(|socket| (socket, socket.flags().blocking));
-    Ok(Some(Held { strand: here.strand.clone(), resource, lanes, pinned, socket }))
+    Ok(Some(Held { pass, resource, pinned, socket }))
+}
+
+/// PHP lists a persistent socket before it has connected, and a second call for the same address
+/// would free it as dead. **Suspends.**
+#[cold]
+pub fn take_turn_to_connect(caller: &Caller, args: &Args) -> PhpResult<Option<Pass>> {
+    let is_asked = |flags: &Value| flags.as_int().is_none_or(|flags| flags & STREAM_CLIENT_PERSISTENT != 0);
+    if caller.row.special == Trait::MayPersist && !args.get(4).is_some_and(is_asked) {
+        return Ok(None);
+    }
+    // No object is at an odd address.
+    let key = rustc_hash::FxBuildHasher.hash_one(args.get(0).and_then(Value::as_bytes)) as usize | 1;
+    let pass = turns::take(&caller.here, key, Lanes::Both, caller.is_cancellable());
+    pass.map(Some).map_err(|abort| abort.into_thrown(&caller.here))
 }
 
 #[inline]

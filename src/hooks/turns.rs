@@ -1,13 +1,15 @@
-//! Turns: who may be inside a stream or connection, and who is next.
+//! Turns: who may be inside a stream, and who is next.
 
-use crate::engine::Frame;
-use crate::engine::Thrown;
-use crate::engine::stream::{Stream, StreamResource};
+use crate::engine::stream::{Pin, Stream, StreamResource};
+use crate::engine::{Frame, Thrown};
 use crate::scheduler::{self, Abort, Here, Strand, Wait};
 use rustc_hash::FxHashMap;
 use std::cell::{Cell, RefCell};
 use std::collections::VecDeque;
 use std::rc::Rc;
+
+/// Vacant turns are kept for their next use, until there are this many more of them than of others.
+const SPARE_TURNS: usize = 1024;
 
 /// The part of an object that a call needs to itself.
 #[derive(Clone, Copy, PartialEq)]
@@ -35,12 +37,14 @@ impl Lanes {
 
 #[derive(Default)]
 struct Turn {
+    /// How many calls are inside or in the queue.
+    calls: usize,
     /// The reader and the writer, each with how many times it has entered.
     holders: [Option<(Rc<Strand>, u32)>; 2],
     sharers: Vec<Rc<Strand>>,
     queue: VecDeque<(Rc<Strand>, Lanes)>,
     /// A stream that must not be freed, and how many calls need that.
-    pinned: Option<(Stream, StreamResource, u32)>,
+    pinned: Option<(Pin, u32)>,
     is_closing: bool,
 }
 
@@ -49,12 +53,14 @@ impl Turn {
     fn try_enter(&mut self, strand: &Rc<Strand>, lanes: Lanes) -> bool {
         let holders = self.holders[lanes.range()].iter().flatten().map(|(holder, _)| holder);
         let sharers = self.sharers.iter().filter(|_| lanes == Lanes::All);
-        if holders.chain(sharers).any(|other| !Rc::ptr_eq(other, strand)) {
+        // New sharers could keep a closer out for ever.
+        if self.is_closing && lanes == Lanes::Shared || holders.chain(sharers).any(|other| !Rc::ptr_eq(other, strand)) {
             return false;
         }
         for holder in &mut self.holders[lanes.range()] {
             holder.get_or_insert_with(|| (strand.clone(), 0)).1 += 1;
         }
+        self.is_closing |= lanes == Lanes::All;
         if lanes == Lanes::Shared {
             self.sharers.push(strand.clone());
         }
@@ -69,15 +75,19 @@ impl Turn {
                 *depth == 0
             });
         }
-        if let Some(index) = self.sharers.iter().position(|sharer| lanes == Lanes::Shared && Rc::ptr_eq(sharer, strand))
-        {
-            self.sharers.swap_remove(index);
+        if lanes == Lanes::Shared {
+            self.sharers
+                .iter()
+                .position(|sharer| Rc::ptr_eq(sharer, strand))
+                .map(|index| self.sharers.swap_remove(index));
         }
     }
 
     /// Lets in, in order, all who can enter. One that cannot is passed over: a writer may be what
     /// the parked reader is waiting for.
+    #[cold]
     fn admit(&mut self) -> Vec<Rc<Strand>> {
+        self.is_closing &= self.inside().next().is_some() || self.queue.iter().any(|&(_, lanes)| lanes == Lanes::All);
         let (mut admitted, mut index) = (Vec::new(), 0);
         while let Some((strand, lanes)) =
             self.queue.get(index).cloned().filter(|_| self.holders.iter().any(Option::is_none))
@@ -92,171 +102,185 @@ impl Turn {
         admitted
     }
 
-    fn is_held_by(&self, strand: &Rc<Strand>, lanes: Lanes) -> bool {
-        self.holders[lanes.range()]
-            .iter()
-            .all(|holder| holder.as_ref().is_some_and(|(holder, _)| Rc::ptr_eq(holder, strand)))
-    }
-
     fn inside(&self) -> impl Iterator<Item = &Rc<Strand>> {
         self.holders.iter().flatten().map(|(holder, _)| holder).chain(&self.sharers)
-    }
-
-    #[inline]
-    fn is_vacant(&self) -> bool {
-        self.inside().next().is_none() && self.queue.is_empty()
     }
 }
 
 thread_local! {
-    static TURNS: RefCell<FxHashMap<usize, Turn>> = RefCell::default();
-    /// Whether any stream has been closed under a task since the table was last empty.
-    static ANY_CLOSING: Cell<bool> = const { Cell::new(false) };
+    static TURNS: RefCell<FxHashMap<usize, Rc<RefCell<Turn>>>> = RefCell::default();
+    /// How many turns are not vacant.
+    static IN_USE: Cell<usize> = const { Cell::new(0) };
 }
 
 fn notify(strands: Vec<Rc<Strand>>) {
     strands.iter().for_each(|strand| scheduler::get().notify(strand));
 }
 
+fn find(key: usize) -> Option<Rc<RefCell<Turn>>> {
+    TURNS.with_borrow(|turns| turns.get(&key).cloned())
+}
+
+#[cold]
+fn add(key: usize) -> Rc<RefCell<Turn>> {
+    TURNS.with_borrow_mut(|turns| {
+        if turns.len() > 2 * IN_USE.get() + SPARE_TURNS {
+            turns.retain(|_, turn| turn.borrow().calls > 0);
+        }
+        turns.entry(key).or_default().clone()
+    })
+}
+
 #[inline]
 pub fn are_all_free() -> bool {
-    TURNS.with_borrow(FxHashMap::is_empty)
+    IN_USE.get() == 0
+}
+
+/// A call's place in a turn. Dropping it leaves, and lets the next in.
+pub struct Pass {
+    turn: Rc<RefCell<Turn>>,
+    strand: Rc<Strand>,
+    /// `None` while it is in the queue.
+    lanes: Option<Lanes>,
+    has_pinned: bool,
 }
 
 /// Enters the object at address `key`, waiting for its turn if need be. **Suspends.**
 #[inline]
-pub fn take(here: &Here, key: usize, lanes: Lanes, cancellable: bool) -> Result<(), Abort> {
-    if TURNS.with_borrow_mut(|turns| turns.entry(key).or_default().try_enter(&here.strand, lanes)) {
-        return Ok(());
+pub fn take(here: &Here, key: usize, lanes: Lanes, cancellable: bool) -> Result<Pass, Abort> {
+    let shared = find(key).unwrap_or_else(|| add(key));
+    let mut turn = shared.borrow_mut();
+    IN_USE.set(IN_USE.get() + usize::from(turn.calls == 0));
+    turn.calls += 1;
+    let entered = turn.try_enter(&here.strand, lanes).then_some(lanes);
+    drop(turn);
+    let mut pass = Pass { turn: shared, strand: here.strand.clone(), lanes: entered, has_pinned: false };
+    if entered.is_none() {
+        pass.queue(here, lanes, cancellable)?;
     }
-    queue_for(here, key, lanes, cancellable)
+    Ok(pass)
 }
 
-#[cold]
-fn queue_for(here: &Here, key: usize, lanes: Lanes, cancellable: bool) -> Result<(), Abort> {
-    if !super::may_park(here) {
-        let function = Frame::current().name();
-        let message = format!(
-            "{function}(): another task is waiting in this stream or connection, and PHP cannot switch to it from here"
-        );
-        return Err(Thrown::error(&message).into());
-    }
-    let strand = &here.strand;
-    TURNS.with_borrow_mut(|turns| turns.entry(key).or_default().queue.push_back((strand.clone(), lanes)));
-    let place = |turn: &Turn| turn.queue.iter().position(|(waiter, _)| Rc::ptr_eq(waiter, strand));
-    loop {
-        let parked = here.park(&Wait { cancellable, ..Wait::default() });
-        let is_inside = TURNS.with_borrow_mut(|turns| {
-            let turn = turns.entry(key).or_default();
-            if turn.is_held_by(strand, lanes) && (lanes != Lanes::All || place(turn).is_none()) {
-                return true;
+impl Pass {
+    #[cold]
+    fn queue(&mut self, here: &Here, lanes: Lanes, cancellable: bool) -> Result<(), Abort> {
+        if !super::may_park(here) {
+            let function = Frame::current().name();
+            let message =
+                format!("{function}(): another task is waiting in this stream, and PHP cannot switch to it from here");
+            return Err(Thrown::error(&message).into());
+        }
+        self.turn.borrow_mut().queue.push_back((self.strand.clone(), lanes));
+        while self.lanes.is_none() {
+            let parked = here.park(&Wait { cancellable, ..Wait::default() });
+            let mut turn = self.turn.borrow_mut();
+            match turn.queue.iter().position(|(waiter, _)| Rc::ptr_eq(waiter, &self.strand)) {
+                None => self.lanes = Some(lanes),
+                Some(place) if parked.is_err() => drop(turn.queue.remove(place)),
+                Some(_) => {}
             }
-            place(turn).filter(|_| parked.is_err()).map(|place| turn.queue.remove(place));
-            false
-        });
-        match parked {
-            Ok(_) if is_inside => return Ok(()),
-            Ok(_) => {}
-            Err(abort) => {
-                give_back(strand, key, if is_inside { Some(lanes) } else { None }, false);
-                return Err(abort);
+            parked?;
+        }
+        Ok(())
+    }
+
+    /// Keeps PHP from freeing `stream` until this call has left.
+    #[inline]
+    pub fn pin(&mut self, resource: &StreamResource, stream: Stream) {
+        let pinned = &mut self.turn.borrow_mut().pinned;
+        match pinned {
+            None => *pinned = Some((Pin::new(resource, stream), 1)),
+            Some((pin, pins)) => {
+                pin.share();
+                *pins += 1;
             }
         }
+        self.has_pinned = true;
+    }
+
+    #[inline]
+    pub fn is_closing(&self) -> bool {
+        self.turn.borrow().is_closing
     }
 }
 
-/// Keeps PHP from freeing `stream`, whose turn the caller holds, until that leaves with `unpin`.
-#[inline]
-pub fn pin(resource: &StreamResource, stream: Stream) {
-    TURNS.with_borrow_mut(|turns| {
-        if let Some(turn) = turns.get_mut(&resource.identity()) {
-            stream.pin();
-            turn.pinned.get_or_insert_with(|| (stream, resource.clone(), 0)).2 += 1;
-        }
-    });
-}
-
-/// Leaves, and lets the next in.
-#[inline]
-pub fn give_back(strand: &Rc<Strand>, key: usize, lanes: Option<Lanes>, unpin: bool) {
-    let (unpinned, admitted) = TURNS.with_borrow_mut(|turns| {
-        let Some(turn) = turns.get_mut(&key) else {
-            return (None, Vec::new());
-        };
-        lanes.inspect(|&lanes| turn.leave(strand, lanes));
-        let unpinned = turn.pinned.take_if(|(_, _, pins)| {
-            *pins -= u32::from(unpin);
+impl Drop for Pass {
+    #[inline]
+    fn drop(&mut self) {
+        let mut turn = self.turn.borrow_mut();
+        self.lanes.inspect(|&lanes| turn.leave(&self.strand, lanes));
+        let unpinned = turn.pinned.take_if(|(_, pins)| {
+            *pins -= u32::from(self.has_pinned);
             *pins == 0
         });
-        let admitted = if turn.queue.is_empty() { Vec::new() } else { turn.admit() };
-        if turn.is_vacant() {
-            turns.remove(&key);
-            ANY_CLOSING.set(ANY_CLOSING.get() && !turns.is_empty());
+        if turn.calls == 1 {
+            turn.is_closing = false;
+            IN_USE.set(IN_USE.get() - 1);
         }
-        (unpinned, admitted)
-    });
-    notify(admitted);
-    unpinned.inspect(|(stream, resource, _)| stream.unpin(resource));
+        turn.calls = turn.calls.saturating_sub(1);
+        if turn.queue.is_empty() {
+            drop(turn);
+        } else {
+            let admitted = turn.admit();
+            drop(turn);
+            notify(admitted);
+        }
+        unpinned.into_iter().for_each(|(pin, _)| pin.release());
+    }
 }
 
 /// Makes the waits of all others inside the object fail. Returns whether there are any, and
 /// whether the object is pinned.
 pub fn announce_close(closer: &Rc<Strand>, key: usize) -> (bool, bool) {
-    let (others, is_pinned) = TURNS.with_borrow_mut(|turns| {
-        turns.get_mut(&key).map_or((Vec::new(), false), |turn| {
-            let others: Vec<_> = turn.inside().filter(|other| !Rc::ptr_eq(other, closer)).cloned().collect();
-            turn.is_closing |= !others.is_empty();
-            (others, turn.pinned.is_some())
-        })
-    });
-    let has_others = !others.is_empty();
-    ANY_CLOSING.set(ANY_CLOSING.get() || has_others);
+    let Some(turn) = find(key) else {
+        return (false, false);
+    };
+    let others: Vec<_> = turn.borrow().inside().filter(|other| !Rc::ptr_eq(other, closer)).cloned().collect();
+    let found = (!others.is_empty(), turn.borrow().pinned.is_some());
+    turn.borrow_mut().is_closing |= found.0;
     notify(others);
-    (has_others, is_pinned)
-}
-
-#[inline]
-pub fn is_closing(key: usize) -> bool {
-    ANY_CLOSING.get() && TURNS.with_borrow(|turns| turns.get(&key).is_some_and(|turn| turn.is_closing))
+    found
 }
 
 /// Wakes those inside streams that PHP has closed by itself, as it does a process's pipes.
 pub fn notify_closed() {
-    notify(TURNS.with_borrow(|turns| {
-        let closed = turns.values().filter(|turn| turn.pinned.as_ref().is_some_and(|pinned| pinned.1.open().is_none()));
-        closed.flat_map(Turn::inside).cloned().collect()
-    }));
+    let inside_closed = |turn: &Rc<RefCell<Turn>>| {
+        let turn = turn.borrow();
+        turn.inside()
+            .filter(|_| turn.pinned.as_ref().is_some_and(|(pin, _)| pin.is_closed()))
+            .cloned()
+            .collect::<Vec<_>>()
+    };
+    notify(TURNS.with_borrow(|turns| turns.values().flat_map(inside_closed).collect()));
 }
 
 pub fn notify_reader(key: usize) {
-    notify(
-        TURNS
-            .with_borrow(|turns| turns.get(&key).and_then(|turn| Some(turn.holders[0].clone()?.0)))
-            .into_iter()
-            .collect(),
-    );
+    notify(find(key).and_then(|turn| Some(turn.borrow().holders[0].clone()?.0)).into_iter().collect());
 }
 
 pub fn forget_abandoned(all: bool) {
     let is_gone = |strand: &Rc<Strand>| all || strand.is_abandoned();
-    let mut turns = TURNS.take();
-    let mut admitted = Vec::new();
-    for turn in turns.values_mut() {
+    let (mut admitted, mut unpinned, mut turns) = (Vec::new(), Vec::new(), TURNS.take());
+    turns.retain(|_, turn| {
+        let mut turn = turn.borrow_mut();
         turn.holders.iter_mut().for_each(|holder| _ = holder.take_if(|(holder, _)| is_gone(holder)));
         turn.sharers.retain(|sharer| !is_gone(sharer));
         turn.queue.retain(|(waiter, _)| !is_gone(waiter));
-        let inside = turn.inside().count() as u32;
-        turn.pinned.iter_mut().for_each(|pinned| pinned.2 = pinned.2.min(inside));
+        // Only the task that forked is left, and only if it did so from a filter or wrapper.
+        let calls = u32::from(turn.inside().next().is_some());
+        turn.calls = calls as usize;
+        turn.pinned.iter_mut().for_each(|pinned| pinned.1 = pinned.1.min(calls));
         admitted.extend(turn.admit());
-    }
-    let unpinned: Vec<_> = turns.values_mut().filter_map(|turn| turn.pinned.take_if(|pinned| pinned.2 == 0)).collect();
-    turns.retain(|_, turn| !turn.is_vacant());
+        unpinned.extend(turn.pinned.take_if(|pinned| pinned.1 == 0));
+        calls > 0
+    });
+    IN_USE.set(turns.len());
     TURNS.set(turns);
     notify(admitted);
-    unpinned.iter().for_each(|(stream, resource, _)| stream.unpin(resource));
+    unpinned.into_iter().for_each(|(pin, _)| pin.release());
 }
 
 pub fn reset() {
     TURNS.take();
-    ANY_CLOSING.set(false);
+    IN_USE.set(0);
 }

@@ -35,6 +35,7 @@ const CLASSES: &[(Supply, &str, &str, &str)] = classes![
     (OnUse, "Amp\\NullCancellation", "amp/NullCancellation.php"),
     (OnUse, "Amp\\TimeoutCancellation", "amp/TimeoutCancellation.php"),
     (OnUse, "Amp\\TimeoutException", "amp/TimeoutException.php"),
+    (Always, "Phaenon\\Concurrent\\Pool", "Pool.php"),
     (Always, "Phaenon\\Internal\\Futures", "Futures.php"),
     (Always, "Phaenon\\Internal\\Token", "Token.php"),
     (Always, "Phaenon\\Internal\\Unhandled", "Unhandled.php"),

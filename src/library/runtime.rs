@@ -24,6 +24,7 @@ const METHODS: &[Method] = &[
     method!(c"schedule", schedule, [(c"hrtime", Type::INT), CALLBACK], [], Type::INT),
     method!(c"unschedule", unschedule, [ID], [], Type::VOID),
     method!(c"cancelScope", cancel_scope, [ID, (c"reason", Type::class(c"Throwable"))], [], Type::VOID),
+    method!(c"lend", lend, [CALLBACK, (c"connection", Type::MIXED), (c"takeBack", Type::CLOSURE)], [], Type::MIXED),
     method!(c"tick", tick, [], [], Type::ARRAY),
     method!(c"reactorStream", reactor_stream, [], [], Type::MIXED),
     method!(c"setAlarm", set_alarm, [], [(c"seconds", Type::FLOAT.or_null())], Type::VOID),
@@ -96,6 +97,16 @@ fn cancel_scope(args: &Args) -> PhpResult<Value> {
     let reason = Thrown::from_value(args.any(1).clone()).ok_or_else(|| args.wrong_type(1, "Throwable"))?;
     scope::cancel_by_id(args.int(0, "int")? as u64, &reason);
     Ok(Value::null())
+}
+
+/// Calls back with a connection, and then hands that to `takeBack` if it is fit for reuse.
+fn lend(args: &Args) -> PhpResult<Value> {
+    let (callback, connection, take_back) = (args.closure(0)?, [args.any(1).clone()], args.closure(2)?);
+    let (result, is_fit) = hooks::Tenant::lend(|| callback.call(&connection));
+    if is_fit && !result.as_ref().is_err_and(Thrown::is_exit) {
+        take_back.call(&connection).map_err(|late| late.superseding(&result))?;
+    }
+    result
 }
 
 /// Runs what is ready. Returns the seconds until the next tick is due (null for never), and

@@ -1,26 +1,31 @@
 //! What a task takes over from the code that spawned it.
 
+use super::Strand;
 use crate::engine::PhpResult;
 use crate::engine::ambient::ErrorReporting;
+use crate::hooks::Tenant;
 use crate::request::Bequest;
+use std::rc::Rc;
 
 /// A pooled fiber runs one task after another with no switch in between, so whatever the engine
 /// would set up for a new Fiber is set up here instead.
 pub struct Inherited {
     error_reporting: ErrorReporting,
     pub(super) place: Bequest,
+    pub(super) tenant: Option<Rc<Tenant>>,
 }
 
 impl Inherited {
     #[inline]
     pub fn capture() -> Self {
-        Self { error_reporting: ErrorReporting::current(), place: Bequest::capture() }
+        Self { error_reporting: ErrorReporting::current(), place: Bequest::capture(), tenant: Tenant::bequeath() }
     }
 
     /// Runs a task, on its own fiber.
     #[inline]
-    pub fn apply<T>(self, task: impl FnOnce() -> PhpResult<T>) -> PhpResult<T> {
+    pub fn apply<T>(self, strand: &Strand, task: impl FnOnce() -> PhpResult<T>) -> PhpResult<T> {
         self.error_reporting.apply();
-        self.place.apply(task)
+        strand.tenant.replace(self.tenant);
+        self.place.apply(|| Tenant::evict(strand, task()))
     }
 }

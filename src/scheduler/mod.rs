@@ -81,6 +81,7 @@ pub struct Scheduler {
     serial: Cell<u64>,
     /// How many descriptors strands are waiting on.
     descriptor_waits: Cell<usize>,
+    has_signalled_strands: Cell<bool>,
     bailout_seen: Cell<bool>,
     shutting_down: Cell<bool>,
 }
@@ -106,7 +107,7 @@ pub fn get() -> &'static Scheduler {
 fn create() -> &'static Scheduler {
     crate::engage();
     let scheduler = Box::leak(Box::<Scheduler>::default());
-    scheduler.bailout_seen.set(engine::has_bailed_out());
+    scheduler.bailout_seen.set(engine::is_after_fatal_error());
     CURRENT.set(scheduler);
     scheduler
 }
@@ -209,7 +210,7 @@ impl Scheduler {
         let supervisor = Rc::new(worker::Callbacks(self.top.clone()));
         let mut task = Task::new(supervisor, callback, None, Value::null());
         // Whoever happens to trigger a callback must not draw it into their own web request.
-        task.inherited.place = Default::default();
+        (task.inherited.place, task.inherited.tenant) = Default::default();
         self.spawn(task);
     }
 }

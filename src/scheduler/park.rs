@@ -4,6 +4,7 @@ use super::strand::{Carrier, State};
 use super::{Here, Job, Node, Scheduler, Strand, Target, get};
 use crate::engine::ambient::Ambient;
 use crate::engine::{Frame, PhpResult, Thrown, fiber};
+use crate::hooks::Tenant;
 use crate::reactor::Instant;
 use std::rc::Rc;
 use std::time::Duration;
@@ -124,6 +125,9 @@ impl Here {
             return Err(Thrown::fiber_error("Cannot wait here: PHP forbids switching fibers in this context").into());
         }
 
+        let tenant = strand.tenant.borrow().clone();
+        tenant.inspect(Tenant::let_go);
+
         let target = Target::Strand(strand.clone());
         let watched = wait.descriptors.iter().filter(|wanted| wanted.fd >= 0);
         let mut reactor = scheduler.reactor.borrow_mut();
@@ -151,6 +155,7 @@ impl Here {
         let obeyed = self.scope.as_ref().filter(|_| wait.cancellable);
         strand.obeys.set(obeyed.map_or(ptr::null::<Node>(), Rc::as_ptr));
         strand.signals.set(wait.signals);
+        strand.is_signalled.set(false);
         strand.is_joining.set(wait.joins);
         strand.frame.set(Frame::current());
         strand.calls_without_wait.set(0);

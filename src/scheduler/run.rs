@@ -34,6 +34,9 @@ impl Scheduler {
     /// Waits for events, for at most `limit`, and grants a budget for all that is then queued.
     pub fn turn(&self, limit: Option<Duration>) -> PhpResult {
         signals::dispatch()?;
+        if self.has_signalled_strands.get() {
+            self.interrupt_waits()?;
+        }
         // A signal handler may have queued something.
         let limit = if self.has_queued_jobs() { Some(Duration::ZERO) } else { limit };
         let mut events = self.events.take();
@@ -41,11 +44,21 @@ impl Scheduler {
         events.drain(..).for_each(|(target, event)| self.deliver(target, event));
         self.events.set(events);
         match turned {
-            Err(error) if error.kind() == ErrorKind::Interrupted => self.interrupt_waits()?,
+            Err(error) if error.kind() == ErrorKind::Interrupted => {
+                self.note_signal();
+                self.interrupt_waits()?;
+            }
             other => other.map_err(|error| cannot_wait(&error))?,
         }
         self.budget.set(self.queue.borrow().len());
         Ok(())
+    }
+
+    /// Marks the waits that are in progress, for the loop's next turn.
+    #[cold]
+    pub fn note_signal(&self) {
+        self.strands().iter().for_each(|strand| strand.is_signalled.set(true));
+        self.has_signalled_strands.set(true);
     }
 
     /// A signal that the script handles ends the waits that it would have ended natively.
@@ -53,7 +66,8 @@ impl Scheduler {
     fn interrupt_waits(&self) -> PhpResult {
         let restarts = signals::handlers_restart()?;
         signals::dispatch()?;
-        for strand in self.strands() {
+        self.has_signalled_strands.set(false);
+        for strand in self.strands().into_iter().filter(|strand| strand.is_signalled.take()) {
             let is_interrupted = match strand.signals.get() {
                 Signals::Ignored => false,
                 Signals::Interrupt => !restarts.is_empty(),

@@ -6,6 +6,7 @@ use super::worker::Assignment;
 use super::{Node, Scheduler, Signals, Woken, existing, get};
 use crate::engine::fiber::{Context, Fiber, OwnedFiber, Slot};
 use crate::engine::{Frame, Thrown, Value};
+use crate::hooks::Tenant;
 use crate::reactor::Instant;
 use std::cell::{Cell, RefCell};
 use std::ptr;
@@ -41,6 +42,8 @@ pub struct Strand {
     /// The scope whose cancellation ends the current wait.
     pub(super) obeys: Cell<*const Node>,
     pub(super) signals: Cell<Signals>,
+    /// Whether a signal was handled during the current wait, while another strand was running.
+    pub(super) is_signalled: Cell<bool>,
     pub(super) is_joining: Cell<bool>,
     pub(super) frame: Cell<Frame>,
     /// What resumes a guest that is waiting in another event loop.
@@ -51,6 +54,8 @@ pub struct Strand {
     pub(super) busy_since: Cell<Option<Instant>>,
     /// The cancellation that was last thrown here.
     pub(super) last_cancellation: Cell<u64>,
+    /// The connections that it holds between calls, once it has used any.
+    pub tenant: RefCell<Option<Rc<Tenant>>>,
 }
 
 impl Seated for Strand {
@@ -171,6 +176,10 @@ impl Here {
             Carrier::Task(fiber) | Carrier::Revolt(fiber) | Carrier::Phasync(fiber) => Some(fiber),
             Carrier::Opener(fiber) => fiber,
         }
+    }
+
+    pub fn is_task(&self) -> bool {
+        matches!(self.carrier, Carrier::Task(_))
     }
 
     /// Whether this is a task that has opened no scope inside the one that it was spawned in.

@@ -30,7 +30,7 @@ impl Scheduler {
     /// Notices a fatal error that passed by none of our frames.
     #[inline]
     pub fn recover(&self) {
-        if engine::has_bailed_out() && !self.bailout_seen.get() {
+        if engine::is_after_fatal_error() && !self.bailout_seen.get() {
             self.abandon();
         }
     }

@@ -3,7 +3,7 @@
 use super::inherit::Inherited;
 use super::strand::State;
 use super::{Job, Node, Scheduler, Strand, get};
-use crate::engine::fiber::{Context, OwnedFiber, Slot, Work};
+use crate::engine::fiber::{self, Context, OwnedFiber, Slot, Work};
 use crate::engine::{Frame, PhpResult, Site, Thrown, Value};
 use std::ptr;
 use std::rc::Rc;
@@ -139,7 +139,7 @@ impl Scheduler {
                 let _kept_alive_between_rosters = strand.clone();
                 let outcome = self.run_task(strand, task);
                 // PHP code may have keyed data on this Fiber, which the next task must not find.
-                if outcome.is_err() || strand.is_dying.get() || fiber.is_known_to_php() {
+                if outcome.is_err() || strand.is_dying.get() || strand.is_abandoned() || fiber.is_known_to_php() {
                     self.retired.borrow_mut().push(strand.clone());
                     return outcome;
                 }
@@ -171,7 +171,7 @@ impl Scheduler {
         strand.scope.replace(Some(node.clone()).filter(|node| !Rc::ptr_eq(node, &self.top)));
         node.started.add(strand);
 
-        let outcome = inherited.apply(|| {
+        let outcome = inherited.apply(strand, || {
             let outcome = closure.call(argument.as_slice());
             // What the closure held is released as part of the task, and so fails with it.
             drop((closure, argument));
@@ -180,7 +180,10 @@ impl Scheduler {
 
         node.started.remove(strand);
         strand.scope.take();
-        let assignment = strand.assignment.take().expect("it was set above");
+        // In a forked child, PHP code can resume a task that it suspended and that has been given up.
+        let Some(assignment) = strand.assignment.take() else {
+            return outcome.err().filter(Thrown::is_exit).map_or(Ok(()), Err);
+        };
         self.conclude(assignment, outcome).or_else(|exit| if strand.is_dying.get() { Ok(()) } else { Err(exit) })
     }
 
@@ -191,7 +194,8 @@ impl Scheduler {
         self.thaw_after(task.serial);
         let reported = match outcome {
             Err(exit) if exit.is_exit() => Err(exit),
-            outcome => task.supervisor.finished(task.ticket, outcome),
+            // The task is in no scope by now, so the destructors of its result must not wait.
+            outcome => fiber::without_switching(|| task.supervisor.finished(task.ticket, outcome)),
         };
         match Thrown::check().and(reported) {
             Err(exit) if exit.is_exit() => Err(exit),

@@ -4,6 +4,7 @@ use super::fan_out::Collector;
 use super::futures;
 use super::outcome::Failures;
 use crate::engine::{self, PhpResult, Thrown, Value};
+use crate::hooks::Tenant;
 use crate::library;
 use crate::reactor::Instant;
 use crate::scheduler::{self, Here, Node, Reason, Supervisor, Wait};
@@ -164,7 +165,24 @@ pub fn open(options: Options, body: impl FnOnce(&Rc<Scope>, &Here) -> PhpResult<
     node.supervisor.replace(Some(scope.clone()));
 
     let run = || {
-        let run_body = || scheduler.within(&node, |here| scope.run(here, body));
+        let is_new = |here: &Here| {
+            !outer.as_ref().is_some_and(|outer| outer.scope.is_some() && Rc::ptr_eq(&outer.strand, &here.strand))
+        };
+        let run_body = || {
+            let bequest = outer
+                .as_ref()
+                .is_none_or(|outer| outer.scope.is_none() || !outer.is_task())
+                .then(Tenant::inheritance)
+                .flatten();
+            scheduler.within(&node, |here| {
+                if !is_new(here) {
+                    return scope.run(here, body);
+                }
+                // To its connections, the body of an outermost scope is a task.
+                here.strand.tenant.replace(bequest);
+                scope.run(here, |scope, here| Tenant::evict(&here.strand, body(scope, here)))
+            })
+        };
         match options.cancellation {
             Some(cancellation) => following(cancellation, &node, run_body),
             None => run_body(),

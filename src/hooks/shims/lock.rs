@@ -43,7 +43,7 @@ pub unsafe extern "C" fn flock(fd: RawFd, operation: c_int) -> c_int {
         -1,
         || native(0),
         |call| {
-            let strand = &call.here.strand;
+            let strand = &call.caller.here.strand;
             WAITERS.with_borrow_mut(|waiters| waiters.push((process_generation(), strand.clone())));
             let mut interval = FIRST_RETRY;
             let outcome = loop {

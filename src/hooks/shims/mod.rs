@@ -3,6 +3,7 @@
 //!
 //! Each is `unsafe` as its namesake is, and asks the same of its arguments.
 
+mod datagrams;
 mod lock;
 mod names;
 mod pipes;
@@ -16,14 +17,16 @@ mod tls;
 pub use lock::{forget_abandoned_lock_waiters, notify_waiters as notify_lock_waiters};
 pub use pipes::Pipes;
 pub use poll::{poll_natively, wanting};
-pub use socket::set_nonblocking;
+pub use socket::{set_nonblocking, sever};
 
 use super::call::{Call, Stop};
+use super::connections::Line;
 use super::gate;
 use super::imports::Shims;
 use crate::engine::Thrown;
 use crate::shims;
 use std::ffi::c_int;
+use std::os::fd::RawFd;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 pub const WAITS: &Shims = shims![
@@ -33,6 +36,10 @@ pub const WAITS: &Shims = shims![
     close = poll::close,
     recv = socket::recv,
     send = socket::send,
+    recvfrom = datagrams::recvfrom,
+    recvmsg = datagrams::recvmsg,
+    sendto = datagrams::sendto,
+    sendmsg = datagrams::sendmsg,
     accept = socket::accept,
     accept4 = socket::accept4,
     connect = socket::connect,
@@ -40,6 +47,7 @@ pub const WAITS: &Shims = shims![
     usleep = sleep::usleep,
     nanosleep = sleep::nanosleep,
     flock = lock::flock,
+    sigprocmask = process::sigprocmask,
     wait = process::wait,
     wait3 = process::wait3,
     wait4 = process::wait4,
@@ -47,10 +55,24 @@ pub const WAITS: &Shims = shims![
     getaddrinfo = names::getaddrinfo,
 ];
 
+/// libpq is also reached through the streams of large objects, which take no turn on the connection.
+pub const LIBPQ: &Shims = shims![
+    poll = poll::poll_for_driver,
+    __poll_chk = poll::poll_for_driver,
+    connect = socket::connect,
+    getaddrinfo = names::getaddrinfo,
+];
+
+pub const EXT_SOCKETS: &Shims = shims![write = socket::write];
+
 pub const TLS: &Shims =
     shims![SSL_read = tls::read, SSL_write = tls::write, SSL_get_error = tls::get_error, SSL_free = tls::free,];
 
 pub const PHP_ONLY: &Shims = shims![
+    gethostbyname_r = names::gethostbyname_r,
+    getnameinfo = names::getnameinfo,
+    res_nsearch = names::res_nsearch,
+    __res_nsearch = names::res_nsearch,
     popen = process::popen,
     pclose = process::pclose,
     fclose = poll::fclose,
@@ -73,16 +95,36 @@ pub fn set_errno(errno: c_int) {
 /// The body of a shim: `cooperate` if the gate is open, and else (or if that stops short) `native`.
 #[inline]
 pub fn shim<T>(failed: T, native: impl FnOnce() -> T, cooperate: impl FnOnce(&Call) -> Result<T, Stop>) -> T {
+    shim_on(None, failed, native, cooperate)
+}
+
+/// As [`shim`], for a call on one socket. An interrupted driver finds that shut.
+#[inline]
+fn shim_on<T>(
+    socket: Option<RawFd>,
+    failed: T,
+    native: impl FnOnce() -> T,
+    cooperate: impl FnOnce(&Call) -> Result<T, Stop>,
+) -> T {
     let Some(call) = gate::open() else {
         return native();
     };
     let outcome = catch_unwind(AssertUnwindSafe(|| call.check().and_then(|()| cooperate(call))));
     match outcome.unwrap_or_else(|_| Err(call.abort(Thrown::internal_error().into()))) {
         Ok(result) => result,
+        Err(Stop::Fail(libc::ECANCELED)) if call.line.zip(socket).is_some_and(|(line, fd)| line.hang_up(fd)) => {
+            native()
+        }
         Err(Stop::Block) => native(),
         Err(Stop::Fail(errno)) => {
             set_errno(errno);
             failed
         }
     }
+}
+
+/// How the running call waits, if it is a driver's.
+#[inline]
+fn line<'a>() -> Option<&'a Line<'a>> {
+    gate::open()?.line
 }

@@ -36,7 +36,7 @@ fn until_ready(call: &Call, fd: RawFd, direction: c_short) -> Result<c_short, St
 /// The descriptor of a stream that may block, in a request that has tasks.
 #[inline]
 fn pollable(stream: Stream) -> Option<RawFd> {
-    let fd = (stream.may_block() && scheduler::existing().is_some()).then(|| stream.descriptor())??;
+    let fd = (scheduler::existing().is_some() && stream.is_unseekable()).then(|| stream.descriptor())??;
     // Whoever uses a pipe again after a cancellation has taken over its child.
     children::behind(fd).map(|child| children::mark_awaited(child, false));
     Some(fd)

@@ -1,8 +1,10 @@
 //! `poll` and `select`, through which most of PHP's waits go, and `close`, which ends them.
 
-use super::{errno, set_errno, shim};
+use super::{errno, line, set_errno, shim, shim_on};
 use crate::hooks::call::{Call, Stop};
 use crate::hooks::catalog::Access;
+use crate::hooks::connections::{Line, exchanges};
+use crate::hooks::gate;
 use crate::reactor::{Instant, timespec};
 use crate::scheduler::{self, Abort, Wait, Woken};
 use libc::{POLLERR, POLLHUP, POLLIN, POLLOUT, POLLPRI, c_int, c_short, fd_set, nfds_t, pollfd, timeval};
@@ -43,7 +45,7 @@ pub fn wait_for(call: &Call, descriptors: &mut [pollfd], deadline: Option<Instan
         _ => None,
     };
     // With the socket's turn held, no other task can take what the reactor saw.
-    let trusts_reactor = own.is_some() && call.row.access != Access::Shared;
+    let trusts_reactor = own.is_some() && call.caller.row.access != Access::Shared;
     if !own.is_some_and(|fd| trusts_reactor && descriptors[0].events & POLLOUT == 0 && scheduler::get().is_busy(fd)) {
         let ready = look(descriptors);
         if ready != 0 {
@@ -75,17 +77,38 @@ pub unsafe extern "C" fn poll(first: *mut pollfd, count: nfds_t, milliseconds: c
     // SAFETY: the caller's arguments, passed on.
     let native = || unsafe { libc::poll(first, count, milliseconds) };
     if milliseconds == 0 {
-        return native();
+        return poll_at_once(native);
     }
-    shim(-1, native, |call| {
-        // SAFETY: the caller passes `count` entries.
+    // SAFETY: the caller passes `count` entries.
+    let socket = (count == 1).then(|| unsafe { (*first).fd });
+    shim_on(socket, -1, native, |call| {
+        // SAFETY: as above.
         let descriptors =
             if count == 0 { &mut [] } else { unsafe { slice::from_raw_parts_mut(first, count as usize) } };
         let deadline = u64::try_from(milliseconds).ok().map(Duration::from_millis).and_then(Instant::after);
         let ready = wait_for(call, descriptors, deadline)?;
-        call.polled.set(descriptors.first().filter(|_| ready > 0).map(|ready| (ready.fd, deadline)));
+        call.polled.set(socket.filter(|_| ready > 0 && call.line.is_none()).map(|fd| (fd, deadline)));
         Ok(ready)
     })
+}
+
+fn poll_at_once(native: impl FnOnce() -> c_int) -> c_int {
+    let Some((call, line)) = gate::open().and_then(|call| Some((call, call.line?))) else {
+        return native();
+    };
+    // Before 7.84 libcurl ignores a failed wait, and only this stops it.
+    if let (Line::Listening, Err(Stop::Fail(errno))) = (line, call.check()) {
+        set_errno(errno);
+        return -1;
+    }
+    let ready = native();
+    (ready > 0).then(|| line.note_progress());
+    ready
+}
+
+pub unsafe extern "C" fn poll_for_driver(first: *mut pollfd, count: nfds_t, milliseconds: c_int) -> c_int {
+    // SAFETY: the caller's arguments, passed on.
+    unsafe { line().map_or(libc::poll as unsafe extern "C" fn(_, _, _) -> _, |_| poll)(first, count, milliseconds) }
 }
 
 /// For each of `select`'s sets: what it asks of `poll`, and what satisfies it.
@@ -145,6 +168,8 @@ pub(super) fn before_close(fd: RawFd) {
         let saved = errno();
         scheduler.closing(fd);
         super::lock::notify_waiters();
+        exchanges::note_closing(fd);
+        line().inspect(|line| line.note_progress());
         set_errno(saved);
     }
 }

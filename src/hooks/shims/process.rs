@@ -2,8 +2,8 @@
 
 use super::poll::before_close;
 use super::{errno, set_errno, shim};
-use crate::engine::Thrown;
 use crate::engine::stream::is_explicit_close;
+use crate::engine::{Frame, Thrown};
 use crate::hooks::call::{Call, Stop};
 use crate::hooks::catalog::Trait;
 use crate::hooks::{children, gate, turns};
@@ -15,7 +15,7 @@ use std::{io, mem, ptr};
 
 /// **Suspends.**
 fn reap(call: &Call, which: pid_t, options: c_int, attempt: impl Fn() -> pid_t) -> Result<pid_t, Stop> {
-    let is_owned = call.row.special == Trait::OwnsChild && which > 0;
+    let is_owned = call.caller.row.special == Trait::OwnsChild && which > 0;
     is_owned.then(|| children::mark_awaited(which, true));
     let outcome = loop {
         match attempt() {
@@ -61,7 +61,7 @@ pub unsafe extern "C" fn wait4(which: pid_t, status: *mut c_int, options: c_int,
     }
     let reaped = shim(-1, || native(0), |call| reap(call, which, options, || native(libc::WNOHANG)));
     if let Some(call) = gate::open()
-        .filter(|call| reaped < 0 && which > 0 && call.row.special == Trait::OwnsChild && call.check().is_err())
+        .filter(|call| reaped < 0 && which > 0 && call.caller.row.special == Trait::OwnsChild && call.check().is_err())
     {
         children::end(Some(call), which);
         set_errno(libc::ECANCELED);
@@ -163,5 +163,21 @@ pub unsafe extern "C" fn pclose(file: *mut FILE) -> c_int {
             }
         }
         status
+    }
+}
+
+/// pcntl blocks all signals just before it runs handlers, which is the only sign of one that came
+/// while a task was running. The waits of the others must end as if they had been in the kernel.
+pub unsafe extern "C" fn sigprocmask(how: c_int, set: *const libc::sigset_t, before: *mut libc::sigset_t) -> c_int {
+    // SAFETY: the caller's arguments, passed on; `set` is null or valid. Nobody else blocks SIGKILL.
+    unsafe {
+        let is_dispatching = how == libc::SIG_BLOCK && !set.is_null() && libc::sigismember(set, libc::SIGKILL) == 1;
+        // By the time that a script asks for the handlers to be run, the signal has done that already.
+        if let Some(scheduler) =
+            scheduler::existing().filter(|_| is_dispatching && !Frame::current().is_under(&["pcntl_signal_dispatch"]))
+        {
+            scheduler.note_signal();
+        }
+        libc::sigprocmask(how, set, before)
     }
 }

@@ -1,9 +1,11 @@
 //! Sending, receiving, accepting and connecting.
 
 use super::poll::{wait_for, wanting};
-use super::{errno, shim};
+use super::{errno, line, set_errno, shim, shim_on};
 use crate::hooks::call::{Call, Stop};
+use crate::hooks::connections::{Line, exchanges};
 use crate::reactor::Instant;
+use crate::scheduler;
 use libc::{MSG_DONTWAIT, POLLIN, POLLOUT, c_int, c_short, c_void, sockaddr, socklen_t};
 use std::os::fd::RawFd;
 use std::time::Duration;
@@ -21,6 +23,16 @@ pub fn is_blocking(fd: RawFd) -> bool {
 pub fn set_nonblocking(fd: RawFd, nonblocking: bool) {
     // SAFETY: the kernel reads one int.
     unsafe { libc::ioctl(fd, libc::FIONBIO, &c_int::from(nonblocking)) };
+}
+
+/// Makes a socket look closed by its peer: nothing more is sent, and nothing more is read.
+pub fn sever(fd: RawFd) {
+    let mut unread = [0u8; 4096];
+    // SAFETY: the kernel writes at most the buffer. It still delivers what had arrived before.
+    unsafe {
+        libc::shutdown(fd, libc::SHUT_RDWR);
+        while libc::recv(fd, unread.as_mut_ptr().cast(), unread.len(), MSG_DONTWAIT) > 0 {}
+    }
 }
 
 /// When a blocking call in this direction gives up, by the socket's own option.
@@ -86,21 +98,42 @@ pub fn completing(
 pub unsafe extern "C" fn recv(fd: RawFd, buffer: *mut c_void, length: usize, flags: c_int) -> isize {
     // SAFETY: the rest of the caller's buffer, passed on.
     let native = |done: usize, more| unsafe { libc::recv(fd, buffer.byte_add(done), length - done, flags | more) };
-    let received = shim(
-        -1,
-        || native(0, 0),
-        |call| {
-            if flags & (libc::MSG_WAITALL | libc::MSG_PEEK | MSG_DONTWAIT) == libc::MSG_WAITALL && is_stream(fd) {
-                return completing(call, fd, POLLIN, length, native);
-            }
-            retrying(call, fd, POLLIN, flags & (MSG_DONTWAIT | libc::MSG_OOB) == 0, || native(0, MSG_DONTWAIT))
-        },
-    );
+    let received = shim_on(Some(fd), -1, || native(0, 0), |call| receive(call, fd, length, flags, native));
     // PHP takes any other error for the end of a stream, and a cancelled one must stay usable.
-    if received < 0 && errno() == libc::ECANCELED {
-        super::set_errno(libc::EAGAIN);
+    if received < 0 && errno() == libc::ECANCELED && line().is_none() {
+        set_errno(libc::EAGAIN);
     }
     received
+}
+
+/// `attempt` is given how many bytes have come, and flags to add. **Suspends.**
+#[inline]
+pub fn receive(
+    call: &Call,
+    fd: RawFd,
+    length: usize,
+    flags: c_int,
+    attempt: impl Fn(usize, c_int) -> isize,
+) -> Result<isize, Stop> {
+    if flags & (libc::MSG_WAITALL | libc::MSG_PEEK | MSG_DONTWAIT) == libc::MSG_WAITALL && is_stream(fd) {
+        return completing(call, fd, POLLIN, length, attempt);
+    }
+    let may_block = flags & (MSG_DONTWAIT | libc::MSG_OOB | libc::MSG_ERRQUEUE) == 0;
+    let received = retrying(call, fd, POLLIN, may_block, || attempt(0, MSG_DONTWAIT))?;
+    call.line.inspect(|line| line.note_progress());
+    Ok(received)
+}
+
+/// As [`receive`]. **Suspends.**
+#[inline]
+pub fn transmit(
+    call: &Call,
+    fd: RawFd,
+    length: usize,
+    flags: c_int,
+    attempt: impl Fn(usize, c_int) -> isize,
+) -> Result<isize, Stop> {
+    if flags & MSG_DONTWAIT != 0 { Ok(attempt(0, 0)) } else { completing(call, fd, POLLOUT, length, attempt) }
 }
 
 fn is_stream(fd: RawFd) -> bool {
@@ -113,19 +146,20 @@ fn is_stream(fd: RawFd) -> bool {
 pub unsafe extern "C" fn send(fd: RawFd, bytes: *const c_void, length: usize, flags: c_int) -> isize {
     // SAFETY: the rest of the caller's bytes, passed on.
     let native = |done: usize, more| unsafe { libc::send(fd, bytes.byte_add(done), length - done, flags | more) };
-    shim(
-        -1,
-        || native(0, 0),
-        |call| {
-            if flags & MSG_DONTWAIT != 0 { Ok(native(0, 0)) } else { completing(call, fd, POLLOUT, length, native) }
-        },
-    )
+    shim_on(Some(fd), -1, || native(0, 0), |call| transmit(call, fd, length, flags, native))
+}
+
+/// `socket_write()`.
+pub unsafe extern "C" fn write(fd: RawFd, bytes: *const c_void, length: usize) -> isize {
+    let is_of_socket = matches!(line(), Some(&Line::Socket(own)) if own == Some(fd));
+    // SAFETY: the caller's arguments, passed on.
+    unsafe { if is_of_socket { send(fd, bytes, length, 0) } else { libc::write(fd, bytes, length) } }
 }
 
 pub unsafe extern "C" fn accept4(fd: RawFd, address: *mut sockaddr, size: *mut socklen_t, flags: c_int) -> c_int {
     // SAFETY: the caller's arguments, passed on.
     let native = || unsafe { libc::accept4(fd, address, size, flags) };
-    shim(-1, native, |call| {
+    let accepted = shim(-1, native, |call| {
         if !is_blocking(fd) {
             return Err(Stop::Block);
         }
@@ -134,11 +168,15 @@ pub unsafe extern "C" fn accept4(fd: RawFd, address: *mut sockaddr, size: *mut s
             set_nonblocking(fd, true);
             let (accepted, error) = (native(), errno());
             set_nonblocking(fd, false);
-            super::set_errno(error);
+            set_errno(error);
             accepted as isize
         };
         retrying(call, fd, POLLIN, true, attempt).map(|accepted| accepted as c_int)
-    })
+    });
+    if accepted >= 0 && scheduler::existing().is_some() {
+        exchanges::note_accepted(accepted);
+    }
+    accepted
 }
 
 pub unsafe extern "C" fn accept(fd: RawFd, address: *mut sockaddr, size: *mut socklen_t) -> c_int {
@@ -146,8 +184,30 @@ pub unsafe extern "C" fn accept(fd: RawFd, address: *mut sockaddr, size: *mut so
     unsafe { accept4(fd, address, size, 0) }
 }
 
-/// PHP connects without blocking and then polls; this only stops an aborted call from trying again.
+/// Only ext-sockets blocks in this. For the others it stops an aborted call from trying again.
 pub unsafe extern "C" fn connect(fd: RawFd, address: *const sockaddr, size: socklen_t) -> c_int {
     // SAFETY: the caller's arguments, passed on.
-    shim(-1, || unsafe { libc::connect(fd, address, size) }, |_| Err(Stop::Block))
+    let native = || unsafe { libc::connect(fd, address, size) };
+    shim(-1, native, |call| {
+        call.line.inspect(|line| line.note_progress());
+        if !matches!(call.line, Some(Line::Socket(_))) || !is_blocking(fd) {
+            return Err(Stop::Block);
+        }
+        set_nonblocking(fd, true);
+        let (connected, error) = (native(), errno());
+        set_nonblocking(fd, false);
+        match error {
+            _ if connected == 0 => Ok(0),
+            // A Unix socket's backlog is full, and nothing reports when it no longer is.
+            libc::EAGAIN => Err(Stop::Block),
+            libc::EINPROGRESS | libc::EALREADY => {
+                match wait_for(call, &mut [wanting(fd, POLLOUT)], kernel_deadline(fd, POLLOUT))? {
+                    0 => Err(Stop::Fail(error)),
+                    // Connecting again collects the outcome.
+                    _ => Ok(native()),
+                }
+            }
+            _ => Err(Stop::Fail(error)),
+        }
+    })
 }

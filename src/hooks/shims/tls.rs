@@ -1,12 +1,12 @@
 //! Getting a failed call out of PHP's TLS loops, which ignore what `poll` returns.
 
 use super::set_errno;
-use crate::hooks::call::{Stop, TlsStep};
+use crate::engine::symbol;
+use crate::hooks::call::{Call, Stop, TlsStep};
 use crate::hooks::gate;
 use libc::{c_int, c_void};
 use rustc_hash::FxHashMap;
 use std::cell::RefCell;
-use std::ffi::CStr;
 use std::sync::LazyLock;
 
 /// The one result of `SSL_get_error` on which PHP neither tries again nor warns.
@@ -22,27 +22,21 @@ struct OpenSsl {
     free: unsafe extern "C" fn(Ssl),
 }
 
-/// # Safety
-/// `T` must be the type of the function with this name.
-unsafe fn symbol<T: Copy>(name: &CStr) -> T {
-    // SAFETY: the caller's promise. A shim is only called by code that imports its function, and
-    // PHP loads its extensions globally, so the function is found.
+fn find_openssl() -> Option<OpenSsl> {
+    // SAFETY: the types are those of OpenSSL's headers.
     unsafe {
-        let address = libc::dlsym(libc::RTLD_DEFAULT, name.as_ptr());
-        assert!(!address.is_null());
-        std::mem::transmute_copy(&address)
+        let (read, write) = (symbol(c"SSL_read")?, symbol(c"SSL_write")?);
+        Some(OpenSsl { read, write, get_error: symbol(c"SSL_get_error")?, free: symbol(c"SSL_free")? })
     }
 }
 
-// SAFETY: the types are those of OpenSSL's headers.
-static REAL: LazyLock<OpenSsl> = LazyLock::new(|| unsafe {
-    OpenSsl {
-        read: symbol(c"SSL_read"),
-        write: symbol(c"SSL_write"),
-        get_error: symbol(c"SSL_get_error"),
-        free: symbol(c"SSL_free"),
-    }
-});
+static REAL: LazyLock<OpenSsl> =
+    LazyLock::new(|| find_openssl().expect("whoever calls a shim has imported its function"));
+
+/// The running call, unless it is a driver's, which ends by finding its socket shut.
+fn stream_call<'a>() -> Option<&'a Call<'a>> {
+    gate::open().filter(|call| call.line.is_none())
+}
 
 thread_local! {
     /// What cancelled writes had handed to OpenSSL. It has half sent that record, and would take the
@@ -52,7 +46,7 @@ thread_local! {
 
 /// Runs one read or write, unless the call has failed, and notes whether it has to be repeated.
 fn step(kind: TlsStep, attempt: impl FnOnce() -> c_int, on_failed_retry: impl FnOnce()) -> c_int {
-    let Some(call) = gate::open() else {
+    let Some(call) = stream_call() else {
         return attempt();
     };
     if call.check().is_err() {
@@ -94,7 +88,7 @@ fn take_unfinished(ssl: Ssl) -> Option<Vec<u8>> {
 }
 
 pub unsafe extern "C" fn get_error(ssl: Ssl, result: c_int) -> c_int {
-    if let Some(call) = gate::open().filter(|_| result <= 0)
+    if let Some(call) = stream_call().filter(|_| result <= 0)
         && let Err(Stop::Fail(errno)) = call.check()
     {
         // With `EAGAIN`, PHP leaves a stream usable; but it would take a handshake for done.

@@ -1,0 +1,44 @@
+--TEST--
+pg_* overlaps, and tasks share a connection safely
+--SKIPIF--
+<?php
+require __DIR__ . '/../support/servers.php';
+needs(['pgsql'], ['initdb', 'postgres']);
+?>
+--FILE--
+<?php
+use Phaenon\Concurrent\Scope;
+
+require __DIR__ . '/../support/databases.php';
+
+$server = Server::postgres();
+$address = "host=$server->host port=$server->port dbname=postgres user=test";
+$link = pg_connect($address);
+$ask = fn ($text, ...$link) => pg_fetch_row(@pg_query(...[...$link, "SELECT '$text', pg_sleep(0.03)"]))[0];
+
+show('default link', together(fn () => $ask('named', $link), fn () => $ask('implied')));
+show('persistent', Scope::map(['a', 'b', 'c'], fn ($text) => $ask($text, pg_pconnect($address))));
+show('sent, then read', Scope::map(['a', 'b'], function ($text) use ($link) {
+    pg_send_query($link, "SELECT '$text'");
+    Scope::sleep(0.02);
+    $row = pg_fetch_row(pg_get_result($link));
+    return [$row[0], pg_get_result($link)];
+}));
+$result = pg_query($link, 'SELECT 1');
+show('a result that asks the server', together(fn () => $ask('own', $link), fn () => pg_field_type($result, 0)));
+show('closed by a sibling', together(
+    fn () => $ask('done', $link),
+    fn () => pg_close($link),
+    fn () => outcome(fn () => $ask('late', $link))[0],
+));
+
+$connect = fn () => new PgDatabase(pg_connect($address, PGSQL_CONNECT_FORCE_NEW));
+checkRules($server, $connect, 'pg_sleep');
+?>
+--EXPECT--
+default link: ["named","implied"]
+persistent: ["a","b","c"]
+sent, then read: [["a",false],["b",false]]
+a result that asks the server: ["own","int4"]
+closed by a sibling: ["done",true,"Error: PostgreSQL connection has already been closed"]
+checked

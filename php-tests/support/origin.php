@@ -1,0 +1,66 @@
+<?php
+
+/**
+ * An HTTP server with a process per connection.
+ *
+ *   /echo/TEXT          TEXT and the request's body, with TEXT in the header X-Echo
+ *   /slow/TEXT          the same, with a pause before the head and another before the body
+ *   /meet/GROUP/N/TEXT  the same, but only once N requests of GROUP have arrived: it proves that they overlap
+ *   /redirect/TEXT      302 to /slow/TEXT
+ *   /hang               never answers
+ *   /stall              sends half of a body
+ *   anything else       404
+ */
+
+function answer($client): void
+{
+    $route = explode('/', explode(' ', (string) fgets($client))[1] ?? '/');
+    for ($length = 0; trim($line = (string) fgets($client)) !== '';) {
+        $length = stripos($line, 'content-length:') === 0 ? (int) substr($line, 15) : $length;
+    }
+    $text = end($route);
+    $body = $text . ($length ? stream_get_contents($client, $length) : '');
+    $pause = $route[1] === 'slow' ? 30_000 : 0;
+    if ($route[1] === 'meet') {
+        touch("$route[2]." . getmypid());
+        while (count(glob("$route[2].*")) < $route[3]) {
+            usleep(5_000);
+        }
+    }
+    $status = match ($route[1]) {
+        'echo', 'slow', 'meet', 'stall' => '200 OK',
+        'redirect' => "302 Found\r\nLocation: /slow/$text",
+        'hang' => sleep(600),
+        default => '404 Not Found',
+    };
+    $length = strlen($body) * ($route[1] === 'stall' ? 2 : 1);
+    usleep($pause);
+    fwrite($client, "HTTP/1.1 $status\r\nX-Echo: $text\r\nContent-Length: $length\r\nConnection: close\r\n\r\n");
+    usleep($pause);
+    fwrite($client, $body);
+    sleep($route[1] === 'stall' ? 600 : 0);
+}
+
+$tls = str_starts_with($argv[1], 'tls');
+if ($tls) {
+    file_put_contents('openssl.cnf', "[req]\ndistinguished_name=name\n[name]\n");
+    $options = ['config' => 'openssl.cnf', 'digest_alg' => 'sha256', 'private_key_bits' => 2048];
+    $key = openssl_pkey_new(['private_key_type' => OPENSSL_KEYTYPE_EC, 'curve_name' => 'prime256v1'] + $options);
+    $request = openssl_csr_new(['commonName' => 'localhost'], $key, $options);
+    openssl_x509_export_to_file(openssl_csr_sign($request, null, $key, 1, $options), 'certificate.pem');
+    openssl_pkey_export_to_file($key, 'key.pem', null, $options);
+}
+$context = stream_context_create(['ssl' => ['local_cert' => 'certificate.pem', 'local_pk' => 'key.pem']]);
+$listener = stream_socket_server('tcp' . substr($argv[1], 3), context: $context);
+pcntl_signal(SIGCHLD, SIG_IGN);
+echo "listening\n";
+while ($client = stream_socket_accept($listener, -1)) {
+    if (pcntl_fork() === 0) {
+        fclose($listener);
+        if (!$tls || stream_socket_enable_crypto($client, true, STREAM_CRYPTO_METHOD_TLS_SERVER)) {
+            answer($client);
+        }
+        exit;
+    }
+    fclose($client);
+}

@@ -1,0 +1,93 @@
+//! mysqlnd's connections, under mysqli and PDO.
+
+use super::{Kind, State, Subject, first_field};
+use crate::engine::class::find_pointer;
+use crate::engine::sys;
+use std::ffi::{CStr, c_char};
+use std::ptr::NonNull;
+use std::sync::LazyLock;
+
+#[derive(Clone, Copy)]
+pub struct Mysql(NonNull<sys::MYSQLND_CONN_DATA>);
+
+/// What the last statement left for `insert_id`, `errno` and their kin to report.
+pub struct MysqlStatus {
+    counts: (u32, u64, u64),
+    error: (u32, [c_char; sys::MYSQLND_ERRMSG_SIZE as usize + 1], [c_char; sys::MYSQLND_SQLSTATE_LENGTH as usize + 1]),
+}
+
+/// pdo_mysql can also be built on libmysqlclient.
+static PDO_USES_MYSQLND: LazyLock<bool> = LazyLock::new(|| {
+    // SAFETY: the registry holds modules, whose lists of dependencies end in one with no name.
+    unsafe {
+        let module = find_pointer::<sys::zend_module_entry>(&raw const sys::module_registry, "pdo_mysql");
+        let first = module.map(|module| module.as_ref().deps).filter(|first| !first.is_null());
+        let names = std::iter::successors(first, |entry| Some(entry.wrapping_add(1))).map(|entry| (*entry).name);
+        names.take_while(|name| !name.is_null()).any(|name| CStr::from_ptr(name) == c"mysqlnd")
+    }
+});
+
+impl Mysql {
+    /// A result whose rows have all arrived no longer has to do with its connection.
+    pub(super) fn of(subject: Subject) -> Option<Self> {
+        // SAFETY: a mysqli object starts with its resource, and that with the link, statement or
+        // result. The first two start with mysqlnd's own struct. Closing sets one of these to null.
+        let connection = unsafe {
+            let inner = first_field::<(), ()>(first_field::<(), _>(subject.container()));
+            match subject.kind {
+                Kind::Mysqli => first_field::<_, sys::MYSQLND>(inner).as_ref()?.data,
+                Kind::MysqliStatement => first_field::<_, sys::MYSQLND_STMT>(inner).as_ref()?.data.as_ref()?.conn,
+                _ => {
+                    let result = inner.cast::<sys::MYSQLND_RES>().as_ref()?;
+                    result.unbuf.as_ref().map(|_| result.conn)?
+                }
+            }
+        };
+        NonNull::new(connection).map(Self)
+    }
+
+    /// # Safety
+    /// `server` must be null or the connection of a pdo_mysql handle.
+    pub(super) unsafe fn of_pdo(server: *mut ()) -> Option<Self> {
+        let server = NonNull::new(server.cast::<sys::MYSQLND>()).filter(|_| *PDO_USES_MYSQLND)?;
+        // SAFETY: the caller's promise.
+        NonNull::new(unsafe { server.as_ref() }.data).map(Self)
+    }
+
+    pub(super) fn address(self) -> usize {
+        self.0.addr().get()
+    }
+
+    pub(super) fn state(self) -> State {
+        // SAFETY: plain reads of a valid connection.
+        let (state, flags) = unsafe { (self.0.as_ref().state.state, (*self.0.as_ref().upsert_status).server_status) };
+        let is_dead = state == sys::CONN_QUIT_SENT;
+        let has_unread = !is_dead && state > sys::CONN_READY;
+        let in_transaction = !is_dead && flags & sys::SERVER_STATUS_IN_TRANS != 0;
+        State { in_transaction: Some(in_transaction), has_unread, is_dead }
+    }
+
+    pub fn status(self) -> MysqlStatus {
+        // SAFETY: plain reads of a valid connection.
+        let (counts, error) = unsafe { (&*self.0.as_ref().upsert_status, &*self.0.as_ref().error_info) };
+        MysqlStatus {
+            counts: (counts.warning_count, counts.affected_rows, counts.last_insert_id),
+            error: (error.error_no, error.error, error.sqlstate),
+        }
+    }
+
+    fn set_status(self, status: &MysqlStatus) {
+        // SAFETY: plain writes to a valid connection.
+        let (counts, error) = unsafe { (&mut *self.0.as_ref().upsert_status, &mut *self.0.as_ref().error_info) };
+        (counts.warning_count, counts.affected_rows, counts.last_insert_id) = status.counts;
+        (error.error_no, error.error, error.sqlstate) = status.error;
+    }
+
+    /// Runs `read`, which must run no PHP code, with an earlier status in place.
+    pub fn showing(self, status: &MysqlStatus, read: impl FnOnce()) {
+        let current = self.status();
+        self.set_status(status);
+        read();
+        self.set_status(&current);
+    }
+}

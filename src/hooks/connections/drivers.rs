@@ -1,0 +1,236 @@
+//! One call on a connection of PDO, mysqli, pgsql, phpredis or curl.
+
+use super::catalog::{Report, Role};
+use super::connection::{Connection, Visit};
+use super::declared::Declared;
+use super::line::Line;
+use super::status;
+use super::tenant::Tenant;
+use crate::engine::drivers::{self, Kind, State, Subject};
+use crate::engine::function::{Function, Native};
+use crate::engine::{Args, PhpResult, Thrown, Value};
+use crate::hooks::call::Caller;
+use crate::scheduler::Abort;
+use std::cell::RefCell;
+
+const PDO_ATTR_PERSISTENT: i64 = 12;
+
+thread_local! {
+    /// What pgsql keeps to itself: the connection for calls that name none.
+    static DEFAULT_LINK: RefCell<Value> = const { RefCell::new(Value::null()) };
+}
+
+pub fn note_default_link(link: &Value) {
+    if link.class().is_some() {
+        drop(DEFAULT_LINK.replace(link.clone()));
+    }
+}
+
+pub fn forget_default_link() {
+    DEFAULT_LINK.take();
+}
+
+fn name(args: &Args) -> &[u8] {
+    args.frame().function().map_or(&[], Function::name)
+}
+
+/// The first object that leads to a connection.
+fn object_of(role: Role, args: &Args) -> Option<Value> {
+    let subjects = || {
+        args.this()
+            .into_iter()
+            .chain(args.all())
+            .filter_map(Subject::of)
+            .filter(|subject| subject.kind != Kind::CurlMulti)
+    };
+    let is_implied = role != Role::ConnectsDefault && name(args).starts_with(b"pg_") && subjects().next().is_none();
+    if is_implied {
+        return Some(DEFAULT_LINK.with_borrow(Clone::clone));
+    }
+    subjects().find(|subject| subject.key().is_some()).map(|subject| subject.object.clone())
+}
+
+/// Waits for the connection, which may have been closed or replaced by then. **Suspends.**
+pub fn enter(caller: &Caller, subject: Subject) -> PhpResult<Option<Visit>> {
+    while let Some(key) = subject.key() {
+        let Some(connection) = (if caller.cooperates { Some(Connection::get(key)) } else { Connection::find(key) })
+        else {
+            break;
+        };
+        let is_same = || subject.key() == Some(key);
+        let visit = Visit::begin(caller, connection, || if is_same() { subject.state() } else { State::default() })?;
+        if is_same() && Connection::find(key).is_some_and(|known| std::rc::Rc::ptr_eq(&known, &visit.connection)) {
+            return Ok(Some(visit));
+        }
+    }
+    Ok(None)
+}
+
+/// Runs `native` inside the connection, and notes what that has begun or ended. **Suspends.**
+pub fn converse(caller: &Caller, role: Role, visit: &Visit, subject: Subject, native: impl FnOnce()) -> PhpResult {
+    let connection = &visit.connection;
+    let is_curl = subject.kind == Kind::Curl;
+    let line =
+        if is_curl || role == Role::Listens { Line::Listening } else { Line::asking(Some(connection), Some(subject)) };
+    let may_wait = subject.cooperates() && (!is_curl || role == Role::Transfers);
+    let run = |work: &mut dyn FnMut()| {
+        if may_wait {
+            return caller.gated(Some(&line), work);
+        }
+        work();
+        Ok(())
+    };
+    if role == Role::Fetches {
+        status::check_rows(visit, subject)?;
+    }
+    // Interrupting it a moment later would cost the connection.
+    if role.is_sure_to_ask() && may_wait && caller.cooperates && caller.is_cancellable() && caller.here.is_cancelled() {
+        return Err(Abort::Cancelled.into_thrown(&caller.here));
+    }
+    run(&mut || {
+        status::take_over(visit, subject, role);
+        if role.is_sure_to_ask() {
+            connection.sweep();
+        }
+    })?;
+    Thrown::check()?;
+    let mut native = Some(native);
+    run(&mut || _ = native.take().map(|native| native()))
+}
+
+/// Notes what a call has begun or ended.
+pub fn conclude(caller: &Caller, visit: &Visit, subject: Subject) {
+    if subject.key() != Some(visit.connection.key) {
+        return if subject.is_root() { visit.connection.forget() } else { visit.connection.look_again() };
+    }
+    let state = subject.state();
+    visit.connection.observe(state, Some(&visit.tenant).filter(|_| caller.cooperates));
+    if state.is_dead {
+        Tenant::spoil_loans();
+    }
+}
+
+pub fn run(caller: &Caller, role: Role, args: &mut Args, native: Native) -> PhpResult {
+    if status::is_copying() {
+        native.run(args);
+        return Ok(());
+    }
+    if opens_persistent(role, args) {
+        wait_for_persistent_connections(caller)?;
+        native.run(args);
+        return Ok(());
+    }
+    let object = object_of(role, args).unwrap_or_default();
+    let Some(subject) = Subject::of(&object) else {
+        return caller.gated(Some(&Line::asking(None, None)), || native.run(args));
+    };
+    if let Role::Reports(report) = role {
+        if report == Report::Mysql && status::show_mysql(subject, || native.run(args)) {
+            return Ok(());
+        }
+        if let Some(noted) = status::recall(subject, report, args)? {
+            args.set_result(noted);
+            return Ok(());
+        }
+    }
+    let Some(visit) = enter(caller, subject)? else {
+        native.run(args);
+        return Ok(());
+    };
+    let connection = &visit.connection;
+    // Hanging up has rolled it back, and a failure here would hide the cancellation.
+    if role == Role::RollsBack
+        && connection.is_severed.get()
+        && (subject.state().is_dead || subject.kind == Kind::Redis)
+    {
+        args.set_result(true.into());
+        return Ok(());
+    }
+    if role.is_sure_to_ask() {
+        visit.tenant.sweep(caller)?;
+    }
+    if subject.kind == Kind::Redis {
+        revive_redis(connection, role, subject)?;
+    }
+    let outcome = converse(caller, role, &visit, subject, || native.run(args));
+
+    let sql = sql_of(role, subject, args);
+    let sql = sql.as_ref().and_then(Value::as_bytes);
+    let has_failed = outcome.is_err() || Thrown::is_pending();
+    connection.declared.update(|declared| match sql {
+        _ if subject.kind == Kind::Redis && connection.is_severed.get() => Declared::Nothing,
+        _ if subject.kind == Kind::Redis => declared.after_redis(name(args), args.result().class().is_some()),
+        Some(sql) if !has_failed && subject.is_blind_to_sql() => declared.after_sql(sql),
+        _ => declared,
+    });
+    status::record(&visit, subject, role, sql);
+    conclude(caller, &visit, subject);
+    outcome
+}
+
+/// What a call runs through PDO.
+fn sql_of(role: Role, subject: Subject, args: &Args) -> Option<Value> {
+    match role {
+        Role::Executes => subject.sql(),
+        Role::Asks if subject.kind == Kind::Pdo && name(args) != b"prepare" => args.get(0).cloned(),
+        _ => None,
+    }
+}
+
+/// phpredis connects again by itself, but some versions then forget which database was selected.
+fn revive_redis(connection: &std::rc::Rc<Connection>, role: Role, redis: Subject) -> PhpResult {
+    if role == Role::Connects {
+        connection.declared.take();
+    }
+    if !(role == Role::Connects || role.is_sure_to_ask()) || !connection.is_severed.replace(false) {
+        return Ok(());
+    }
+    connection.keep(false);
+    if role != Role::Connects && redis.object.class().is_some_and(|class| class.ancestor().is_named("Redis")) {
+        let selected = redis.object.call_method("getdbnum", &[]).and_then(|database| match database.as_int() {
+            Some(1..) => redis.object.call_method("select", &[database]),
+            _ => Ok(database),
+        });
+        if selected.is_err() {
+            connection.is_severed.set(true);
+            connection.keep(true);
+        }
+        selected?;
+    }
+    Ok(())
+}
+
+/// Whether the call may check, close or take up a connection that other objects use too.
+fn opens_persistent(role: Role, args: &Args) -> bool {
+    let asks_for_it = |options: &Value| {
+        options.entries().any(|(key, value)| key.as_int() == Some(PDO_ATTR_PERSISTENT) && value.is_truthy())
+    };
+    match role {
+        Role::ConnectsDefault => name(args) == b"pg_pconnect",
+        Role::Connects => args.get(3).is_some_and(asks_for_it),
+        _ => false,
+    }
+}
+
+/// Which one it will be is not known beforehand. **Suspends.**
+fn wait_for_persistent_connections(caller: &Caller) -> PhpResult {
+    let is_in_the_way = |connection: &std::rc::Rc<Connection>| {
+        let tenant = Tenant::current();
+        connection.is_busy_for(tenant.as_ref())
+    };
+    while let Some(busy) = drivers::persistent_keys().into_iter().filter_map(Connection::find).find(is_in_the_way) {
+        let known = State { in_transaction: None, has_unread: busy.has_unread(), is_dead: false };
+        Visit::begin(caller, busy, || known)?;
+    }
+    Ok(())
+}
+
+/// `mysqli_poll`, which points into all the connections that it is given.
+pub fn poll(caller: &Caller, args: &Args, native: Native) -> PhpResult {
+    args.with_private_references(|| {
+        let links: Vec<_> = args.all().take(2).flat_map(Value::entries).map(|(_, link)| link).collect();
+        let visits = links.iter().filter_map(Subject::of).map(|link| enter(caller, link));
+        let _inside = visits.collect::<PhpResult<Vec<_>>>()?;
+        caller.gated(Some(&Line::Listening), || native.run(args))
+    })
+}

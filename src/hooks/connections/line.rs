@@ -1,0 +1,91 @@
+//! How a driver's call waits, and what interrupting it does to its socket.
+
+use super::connection::Connection;
+use crate::engine::drivers::{Subject, Wire};
+use crate::hooks::shims::sever;
+use crate::reactor::{Instant, Job};
+use crate::scheduler::{Abort, Here, Wait, Woken};
+use std::cell::Cell;
+use std::os::fd::RawFd;
+use std::rc::Rc;
+use std::time::Duration;
+
+/// How long a cancelled call still waits for its answer, since the alternative costs the connection.
+const GRACE: Duration = Duration::from_millis(20);
+
+pub enum Line<'a> {
+    /// Questions and answers. No driver can give up on an answer and stay in step, so an
+    /// interrupted one is shown what it does know how to handle: a server that has hung up.
+    Asking { connection: Option<&'a Rc<Connection>>, wire: Wire, grace: Cell<Option<Instant>> },
+    /// A library that cleans up after a failed wait by itself.
+    Listening,
+    /// `curl_multi_select` on the handle with this key.
+    Selecting(usize),
+    /// `curl_multi_exec`, and whether any transfer has got on.
+    Driving(Cell<bool>),
+    /// One of ext-sockets' calls, on this descriptor.
+    Socket(Option<RawFd>),
+}
+
+impl<'a> Line<'a> {
+    pub(super) fn asking(connection: Option<&'a Rc<Connection>>, subject: Option<Subject>) -> Self {
+        Self::Asking { connection, wire: subject.map_or(Wire::Unknown, Subject::wire), grace: None.into() }
+    }
+
+    pub(super) fn is_inside(&self, key: usize) -> bool {
+        matches!(self, Self::Asking { connection: Some(connection), .. } if connection.key == key)
+    }
+
+    /// Notes that the call has found a socket ready, or has read from, opened or closed one.
+    pub fn note_progress(&self) {
+        if let Self::Driving(has_progressed) = self {
+            has_progressed.set(true);
+        }
+    }
+
+    /// As [`Here::park`]. **Suspends.**
+    pub fn park(&self, here: &Here, wait: &Wait) -> Result<Woken, Abort> {
+        match self {
+            // Another task may have taken what this one was woken for, so it must look at its transfers.
+            Self::Selecting(key) => here.park_on(*key, wait).map(|_| Woken::TimedOut),
+            Self::Asking { connection, grace, .. } => {
+                let mark = |fd| connection.inspect(|connection| connection.waiting_on.set(fd));
+                mark(wait.descriptors.first().map(|wanted| wanted.fd));
+                let woken = match here.park(wait) {
+                    Err(Abort::Cancelled) if connection.is_some() => finish_in_step(here, wait, grace),
+                    woken => woken,
+                };
+                mark(None);
+                woken
+            }
+            _ => here.park(wait),
+        }
+    }
+
+    /// Shuts `fd`, which an interrupted call is about to use, if that is how this call ends.
+    pub fn hang_up(&self, fd: RawFd) -> bool {
+        let Self::Asking { connection, wire, .. } = self else {
+            return false;
+        };
+        if let Some(connection) = connection.filter(|connection| !connection.is_severed.replace(true)) {
+            connection.keep(true);
+            if let Wire::Postgres(postgres) = wire {
+                _ = Job::start(postgres.canceller());
+            }
+        }
+        sever(fd);
+        true
+    }
+}
+
+/// **Suspends.**
+#[cold]
+fn finish_in_step(here: &Here, wait: &Wait, grace: &Cell<Option<Instant>>) -> Result<Woken, Abort> {
+    let end = grace.get().or_else(|| Instant::after(GRACE));
+    grace.set(end);
+    let deadline = wait.deadline.into_iter().chain(end).min();
+    match here.park(&Wait { deadline, cancellable: false, ..*wait })? {
+        Woken::TimedOut if deadline == end => Err(Abort::Cancelled),
+        woken => Ok(woken),
+    }
+}
