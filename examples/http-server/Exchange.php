@@ -37,7 +37,7 @@ final class Exchange
     }
 
     /** @return array<string, int|string|null> */
-    public function request_info(): array // phpcs:ignore PSR1.Methods.CamelCapsMethodName
+    public function request_info(): array
     {
         return [
             'method' => $this->request->method,
@@ -65,7 +65,6 @@ final class Exchange
     }
 
     /** @param list<string> $headers */
-    // phpcs:ignore PSR1.Methods.CamelCapsMethodName
     public function send_headers(int $status, ?string $statusLine, array $headers): void
     {
         $this->hasBody = $this->request->method !== 'HEAD' && $status >= 200 && $status !== 204 && $status !== 304;

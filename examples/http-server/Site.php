@@ -24,6 +24,7 @@ final class Site
         $script = $this->find(rawurldecode($request->path));
 
         (new \Scope())->run(function () use ($request, $connection, $exchange, $script): void {
+            $name = substr($script ?? '', \strlen($this->root));
             $_SERVER = $request->headers + [
                 'REQUEST_METHOD' => $request->method,
                 'REQUEST_URI' => $request->uri,
@@ -33,8 +34,18 @@ final class Site
                 'REMOTE_ADDR' => trim(substr($connection->peer, 0, (int) strrpos($connection->peer, ':')), '[]'),
                 'DOCUMENT_ROOT' => $this->root,
                 'SCRIPT_FILENAME' => $script,
-            ];
-            sapi(static fn () => self::runPage($request, $script), $exchange);
+                'SCRIPT_NAME' => $name,
+                'PHP_SELF' => $name,
+            ] + array_filter([
+                'CONTENT_TYPE' => $request->headers['HTTP_CONTENT_TYPE'] ?? null,
+                'CONTENT_LENGTH' => $request->headers['HTTP_CONTENT_LENGTH'] ?? null,
+            ], is_string(...));
+            try {
+                sapi(static fn () => self::runPage($request, $script), $exchange);
+            } catch (\Throwable $uncaught) {
+                // From what runs after the page, such as an output handler or the saving of its session.
+                error_log("Uncaught $uncaught");
+            }
         });
 
         return $exchange->finish();

@@ -35,11 +35,19 @@ foreach (
     ] as $request
 ) {
     fwrite($socket = stream_socket_client($address), $request);
-    echo http_response($socket)[0], ' ';
+    echo http_response($socket)[0], ',';
 }
+
+// What fails after a page has ended must not end the server.
+$root = scratch_directory();
+file_put_contents("$root/a.php", '<?php session_start(); $_SESSION["a"] = fn () => 1; echo $_SERVER["PHP_SELF"];');
+$socket = stream_socket_client(start_example_server(['session.save_path' => $root, 'error_log' => '/dev/null'], $root));
+fwrite($socket, str_repeat(http_request('GET /a.php'), 2));
+echo "\n", http_response($socket)[2], http_response($socket)[2];
 ?>
 --EXPECTF--
 [200,["Content-type: text/plain;charset=UTF-8"],"Hello, world\n"] 404
 HTTP/1.1 100 Continue
 %s number 1, served by phaenon-example %s &lt;a&gt; has the SHA-1 hash a9993e364706816aba3e25717850c26c9cd0d89d. %s
-400 404 400 411 413 431
+400,404,400,411,413,431,
+/a.php/a.php
