@@ -57,6 +57,16 @@ together(
 );
 show(stream_get_contents($host->out, null, 0));
 
+echo "-- one non-blocking socket, read and written at once\n";
+[$socket, $client] = $pair();
+stream_set_blocking($socket, false);
+$page = fn () => together(fn () => fgetc(fopen('php://input', 'r')), fn () => print($big));
+[$host, $body] = [new StreamHost($socket, $socket), str_repeat('x', 8192)];
+show(together(
+    fn () => [serve($page, $host), stream_get_meta_data($socket)['blocked'], fclose($socket)][1],
+    fn () => [usleep(1000), fwrite($client, $body), usleep(9000), stream_get_contents($client) === $big][3],
+));
+
 echo "-- the client leaves\n";
 [$out, $client] = $pair();
 together(
@@ -75,6 +85,8 @@ attempt(fn () => Tasks::run(fn () => serve(fn () => print($big), new StreamHost(
 "task"
 -- slow body
 "one,two;one,two;"
+-- one non-blocking socket, read and written at once
+[false,true]
 -- the client leaves
 [1,1]
 -- a deadline ends the wait

@@ -8,6 +8,9 @@ use function phasync\hooked\fwrite;
 /** Checks a $sapi object, and gives its two dialects (streams, or write() and read()) one shape. */
 final class Host
 {
+    /** @var array<int, int> For each non-blocking stream that is blocking for now, how many calls need that. */
+    private static array $blocked = [];
+
     // The extension finds these seven by their position.
     private string $name;
     private string $method;
@@ -94,7 +97,7 @@ final class Host
     /** @param array<mixed> $info */
     private function describe(array $info): void
     {
-        foreach (['method', 'content_type', 'query_string', 'request_uri'] as $key) {
+        foreach (['method', 'content_type', 'query_string', 'request_uri', 'protocol'] as $key) {
             if (!\is_string($info[$key] ?? '')) {
                 throw self::wrongInfo($key, 'a string', $info[$key]);
             }
@@ -128,13 +131,21 @@ final class Host
             return false;
         }
         \set_error_handler(static fn (): bool => true, \E_NOTICE | \E_WARNING);
-        $unblock = !(\stream_get_meta_data($stream)['blocked'] ?? true) && \stream_set_blocking($stream, true);
+        $id = \get_resource_id($stream);
+        $unblock = isset(self::$blocked[$id])
+            || !(\stream_get_meta_data($stream)['blocked'] ?? true) && \stream_set_blocking($stream, true);
+        if ($unblock) {
+            self::$blocked[$id] = (self::$blocked[$id] ?? 0) + 1;
+        }
         try {
             return $transfer();
         } catch (\TypeError $error) {
             return \is_resource($stream) ? throw $error : false;
         } finally {
-            $unblock && \is_resource($stream) && \stream_set_blocking($stream, false);
+            if ($unblock && --self::$blocked[$id] === 0) {
+                unset(self::$blocked[$id]);
+                \is_resource($stream) && \stream_set_blocking($stream, false);
+            }
             \restore_error_handler();
         }
     }
