@@ -5,6 +5,7 @@ Requests stay apart under Revolt, in tasks and in amp's own fibers
 
 require __DIR__ . '/../support/peers.php';
 skip_without('Revolt\EventLoop');
+?>
 --FILE--
 <?php
 
@@ -27,9 +28,20 @@ under_each_driver(function () use ($request) {
     show($request('a')());
     show(together($request('b'), $request('c')));
     show(Amp\Future\await([Amp\async($request('d')), Amp\async($request('e'))]) == ['ddclidX-Id: d', 'eeclieX-Id: e']);
+
+    // The notices of a write to a slow client are hidden, but not those of other code meanwhile.
+    [$out, $client] = socket_pair();
+    set_error_handler(fn ($level, $text) => show($text));
+    Amp\Future\await([
+        Amp\async(fn () => serve(fn () => print(str_repeat('x', 1 << 20)), new StreamHost($out))),
+        Amp\async(fn () => [print(serve(fn () => $inPage)->out), $inWorker, fclose($client)]),
+    ]);
+    restore_error_handler();
 });
 ?>
 --EXPECT--
 "aacliaX-Id: a"
 ["bbclibX-Id: b","ccclicX-Id: c"]
 true
+"Undefined variable $inPage"
+"Undefined variable $inWorker"

@@ -6,10 +6,13 @@ session
 <?php
 require __DIR__ . '/../support/request.php';
 
-foreach (['exit', 'fatal'] as $how) {
+$allocator = getenv('USE_ZEND_ALLOC') === '0' ? 0 : 1;
+foreach (['exit', 'fatal', 'user', 'memory'] as $how) {
     foreach (['alone', 'page', 'task'] as $where) {
         $directory = scratch_directory();
         $output = [];
+        // Only PHP's own allocator has a memory limit.
+        putenv('USE_ZEND_ALLOC=' . ($how === 'memory' ? 1 : $allocator));
         exec(sprintf(
             '%s %s -d display_errors=1 -d session.save_path=%3$s -d upload_tmp_dir=%3$s %4$s %5$s %6$s 2>&1',
             getenv('TEST_PHP_EXECUTABLE'),
@@ -25,9 +28,15 @@ foreach (['exit', 'fatal'] as $how) {
 }
 ?>
 --EXPECTF--
-exit, alone: 3 [ending: buffered][shutdown in cli] ["saved|i:1;"]
-exit, page: 3 [ending: buffered][shutdown in cli] ["saved|i:1;","saved|i:1;"]
-exit, task: 3 [ending: buffered][shutdown in cli] ["saved|i:1;","saved|i:1;"]
-fatal, alone: 255 [shutdown in cli][ending: buffered Fatal error: Cannot %s] ["saved|i:1;"]
-fatal, page: 255 [shutdown in cli][ending: buffered Fatal error: Cannot %s] ["saved|i:1;","saved|i:1;"]
-fatal, task: 255 [shutdown in cli][ending: buffered Fatal error: Cannot %s] ["saved|i:1;","saved|i:1;"]
+exit, alone: 3 [ending: buffered][shutdown in cli: 0] ["saved|i:1;"]
+exit, page: 3 [ending: buffered][shutdown in cli: 0] ["saved|i:1;","saved|i:1;"]
+exit, task: 3 [ending: buffered][shutdown in cli: 0] ["saved|i:1;","saved|i:1;"]
+fatal, alone: 255 [shutdown in cli: 64][ending: buffered Fatal error: Cannot %s] ["saved|i:1;"]
+fatal, page: 255 [shutdown in cli: 64][ending: buffered Fatal error: Cannot %s] ["saved|i:1;","saved|i:1;"]
+fatal, task: 255 [shutdown in cli: 64][ending: buffered Fatal error: Cannot %s] ["saved|i:1;","saved|i:1;"]
+user, alone: 255 [shutdown in cli: 256][ending: buffered Fatal error: Cannot go on %s] ["saved|i:1;"]
+user, page: 255 [shutdown in cli: 256][ending: buffered Fatal error: Cannot go on %s] ["saved|i:1;","saved|i:1;"]
+user, task: 255 [shutdown in cli: 256][ending: buffered Fatal error: Cannot go on %s] ["saved|i:1;","saved|i:1;"]
+memory, alone: 255 [shutdown in cli: 1]Fatal error: Allowed memory size %s ["saved|i:1;"]
+memory, page: 255 [shutdown in cli: 1]Fatal error: Allowed memory size %s ["saved|i:1;","saved|i:1;"]
+memory, task: 255 [shutdown in cli: 1]Fatal error: Allowed memory size %s ["saved|i:1;","saved|i:1;"]

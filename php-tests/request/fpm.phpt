@@ -5,6 +5,7 @@ Under PHP-FPM, requests of our own leave the real one, and the next, as they wer
 
 require __DIR__ . '/../support/fastcgi.php';
 Phaenon\Tests\fpm_binary() ?? die('skip this PHP has no php-fpm');
+?>
 --FILE--
 <?php
 

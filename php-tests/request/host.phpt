@@ -17,6 +17,9 @@ attempt(fn () => serve(function () {
 }, $host));
 show($host->heads, $host->out);
 
+$host = serve(fn () => [header_register_callback(fn () => print('callback,')), print('page')]);
+show(count($host->heads), $host->out);
+
 echo "-- bad hosts\n";
 foreach (
     [
@@ -102,6 +105,7 @@ show($host->out);
 42 [[200,null,["Content-type: text/html; charset=UTF-8"]]] ""
 Exception: thrown
 [[418,"HTTP/1.1 418 Teapot",["Content-type: text/html; charset=UTF-8"]]] "KEPT"
+1 "callback,page"
 -- bad hosts
 Error: phasync\hooked\sapi(): Argument #2 ($sapi) must have a public method name()
 Error: phasync\hooked\sapi(): Argument #2 ($sapi) must have a public method output() or write()

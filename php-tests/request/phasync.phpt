@@ -7,6 +7,7 @@ session
 
 require __DIR__ . '/../support/peers.php';
 skip_without('phasync');
+?>
 --FILE--
 <?php
 

@@ -7,6 +7,7 @@ use super::lifecycle::Request;
 use super::place::Place;
 use super::turn::Turn;
 use crate::engine::ambient::Ambient;
+use crate::engine::fiber::{self, Context};
 use crate::engine::request::server::{self, Head, Server};
 use crate::engine::request::{RequestGlobals, output, without_switching};
 use crate::engine::{Frame, PhpResult, Thrown, Value};
@@ -21,17 +22,8 @@ const QUEUE_LIMIT: usize = 16 << 20;
 const PIECE: usize = 1 << 20;
 
 /// Functions that may write without end, and keep no pointer that another task could free.
-const STREAMING: [&[u8]; 9] = [
-    b"readfile",
-    b"fpassthru",
-    b"fwrite",
-    b"fputs",
-    b"file_put_contents",
-    b"stream_copy_to_stream",
-    b"passthru",
-    b"system",
-    b"flush",
-];
+const STREAMING: [&[u8]; 8] =
+    [b"readfile", b"fpassthru", b"fwrite", b"fputs", b"stream_copy_to_stream", b"passthru", b"system", b"flush"];
 
 /// An object of `Host.php`, and the place in which its methods run.
 struct Host {
@@ -52,6 +44,7 @@ pub struct Client {
     /// `None` once the request has ended, or has been given up.
     host: RefCell<Option<Rc<Host>>>,
     head: Cell<Option<Head>>,
+    has_head: Cell<bool>,
     queue: RefCell<Vec<u8>>,
     wants_flush: Cell<bool>,
     /// Whether output is dropped.
@@ -66,7 +59,13 @@ pub struct Client {
 
 /// Whether a host that has to wait would park here, or has no other tasks to hold up.
 fn is_good_moment() -> bool {
-    !server::is_throwing() && output::is_at_rest() && Here::find().is_none_or(|here| hooks::may_park_in_output(&here))
+    let is_failing = server::is_throwing() || RequestGlobals::has_fatal_error();
+    if is_failing || !output::is_at_rest() || fiber::switching_is_forbidden() {
+        return false;
+    }
+    // A host with an event loop of its own suspends whatever Fiber it is called in.
+    let here = Here::find().or_else(|| Context::current().fiber().map(|_| Here::anywhere()));
+    here.is_none_or(|here| hooks::may_park_in_output(&here))
 }
 
 /// Delivers what the current request has queued, if this is a good moment. **Suspends.**
@@ -197,7 +196,11 @@ impl Server for Sapi {
     }
 
     fn send_headers(head: Head) {
-        current().client.head.set(Some(head));
+        let client = &current().client;
+        // PHP sends them a second time if the header callback has made output.
+        if !client.has_head.replace(true) {
+            client.head.set(Some(head));
+        }
     }
 
     fn write(bytes: &[u8]) -> PhpResult {

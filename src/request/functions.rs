@@ -12,8 +12,8 @@ use crate::{hooks, scheduler};
 /// Functions whose output waits in the queue until they have returned.
 #[rustfmt::skip]
 const WRITERS: &[&str] = &[
-    "debug_print_backtrace", "debug_zval_dump", "fprintf", "fputcsv", "ob_end_flush", "ob_flush", "ob_get_flush",
-    "print_r", "printf", "var_dump", "var_export", "vfprintf", "vprintf",
+    "debug_print_backtrace", "debug_zval_dump", "file_put_contents", "fprintf", "fputcsv", "ob_end_flush", "ob_flush",
+    "ob_get_flush", "print_r", "printf", "var_dump", "var_export", "vfprintf", "vprintf",
 ];
 
 const OTHERS: &[(&str, Around)] = &[

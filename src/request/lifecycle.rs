@@ -1,6 +1,6 @@
 //! `sapi()`: the start and the end of a request.
 
-use super::buffers::Shown;
+use super::buffers::{self, Layer, Shown};
 use super::delivery::{Client, Sapi};
 use super::place::{Locals, Parts, Place};
 use super::scope::{self, ScopeState};
@@ -79,15 +79,21 @@ pub fn sapi(args: &Args) -> PhpResult<Value> {
 
     let request = Request::new(host, own_superglobals);
     state.set_running(&request);
-    request.place(None).visit(|| {
+    let outcome = request.place(None).visit(|| {
         let outcome = start().and_then(|()| code.call(&[]));
         let finished = match outcome.as_ref().err().filter(|thrown| thrown.is_exit()) {
+            // Newer versions of PHP unwind from the memory limit as from an exit, and call no code
+            // until shutdown. So `shut_down` gets the request, as after any other fatal error.
+            Some(exit) if exit.is_script_exit() && engine::has_bailed_out() => Ok(()),
+            Some(_) if request.is_inherited() => Ok(()),
             Some(exit) if is_own_exit(exit) => request.finish(),
             Some(_) => request.cut_short(),
             None => request.finish(),
         };
         super::both(outcome, finished)
-    })
+    });
+    buffers::discard_litter();
+    outcome
 }
 
 impl Request {
@@ -102,7 +108,7 @@ impl Request {
         let request = Rc::new(Self {
             id: LAST_ID.get(),
             name: name.into(),
-            client: Client::new(host, outside),
+            client: Client::new(host, Parts { host_of: LAST_ID.get(), ..outside.parts() }.into()),
             shown: Shown::default(),
             native: Turn::default(),
             is_shared: false.into(),
@@ -120,8 +126,24 @@ impl Request {
         OPEN.with_borrow(|open| open.get(&id).cloned())
     }
 
-    pub fn swap_globals(&self) {
+    pub fn swap_in(&self) {
         self.globals.borrow_mut().swap();
+    }
+
+    pub fn swap_out(&self) {
+        let (has_failed, mut globals) = (RequestGlobals::has_fatal_error(), self.globals.borrow_mut());
+        globals.swap();
+        if has_failed {
+            self.ends_worker.set(true);
+            // Shutdown functions look there for the reason why the worker ends.
+            globals.share_last_error();
+        }
+    }
+
+    /// Whether this process was forked from the one in which the request goes on, with its client,
+    /// its session and its uploads.
+    fn is_inherited(&self) -> bool {
+        self.process != std::process::id()
     }
 
     pub fn has_ended(&self) -> bool {
@@ -129,7 +151,7 @@ impl Request {
     }
 
     /// Where the page started, under the given buffers.
-    pub fn place(self: &Rc<Self>, buffers: Option<Rc<super::buffers::Layer>>) -> Place {
+    pub fn place(self: &Rc<Self>, buffers: Option<Rc<Layer>>) -> Place {
         let mut parts = self.start.borrow().clone().unwrap_or_default();
         (parts.request, parts.locals.buffers) = (Some(self.clone()), buffers);
         parts.into()
@@ -181,8 +203,7 @@ impl Request {
 /// Ends the requests that a fatal error has left open.
 pub fn shut_down() {
     while let Some((_, request)) = OPEN.with_borrow_mut(BTreeMap::pop_first) {
-        // The requests of a forked child's parent go on there, with their sessions and uploads.
-        if request.process != std::process::id() || !is_executing() {
+        if request.is_inherited() || !is_executing() {
             continue;
         }
         request.native.revoke();

@@ -2,9 +2,9 @@
 
 use super::buffers;
 use super::place::{Locals, Parts, Place};
-use crate::engine::PhpResult;
 use crate::engine::fiber::Context;
 use crate::engine::request::ErrorHandlers;
+use crate::engine::{PhpResult, Thrown};
 use crate::scheduler::{self, Here};
 use std::cell::RefCell;
 use std::rc::Rc;
@@ -16,7 +16,7 @@ fn is_in_scope() -> bool {
 /// Call this before the error handlers change.
 pub fn own_handlers() {
     let place = Place::current();
-    if (place.request.is_some() || is_in_scope()) && place.shares_handlers() {
+    if (place.request.is_some() || place.host_of != 0 || is_in_scope()) && place.shares_handlers() {
         let handlers = Some(Rc::new(RefCell::new(ErrorHandlers::copy())));
         let buffers = place.locals.buffers.clone();
         place.set_locals(Locals { buffers, handlers });
@@ -39,6 +39,14 @@ pub fn own_next_buffer() {
         buffers::prepare(place, is_own);
         buffers::discard_litter();
     }
+}
+
+/// Passes on the output of code that began with `start` and has now ended. **Suspends.**
+pub fn flush_after<T>(outcome: PhpResult<T>, start: &Locals) -> PhpResult<T> {
+    // After an exit, the end of the request decides what the host still gets.
+    let is_exit = outcome.as_ref().is_err_and(Thrown::is_exit);
+    let flushed = buffers::end_since(start).and_then(|()| if is_exit { Ok(()) } else { super::delivery::catch_up() });
+    super::both(outcome, flushed)
 }
 
 /// Where a task will run.
@@ -77,9 +85,9 @@ impl Bequest {
         if outcome.as_ref().is_err_and(super::lifecycle::is_own_exit) {
             self.0.request.iter().for_each(|request| request.ends_worker.set(true));
         }
-        let flushed = buffers::end_since(&self.0.locals).and_then(|()| super::delivery::catch_up());
+        let outcome = flush_after(outcome, &self.0.locals);
         drop((Place::default().enter(), self));
         buffers::discard_litter();
-        super::both(outcome, flushed)
+        outcome
     }
 }

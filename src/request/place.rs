@@ -26,6 +26,8 @@ pub struct Parts {
     /// The `\Scope` object, if it is of our class, and its state. `None` is the root scope.
     pub scope: Option<(Value, ScopeState)>,
     pub request: Option<Rc<Request>>,
+    /// The id of the request whose host has been called here, or 0.
+    pub host_of: i64,
     pub locals: Locals,
     /// What the task started with, once it has changed its locals.
     pub inherited: Option<Locals>,
@@ -60,7 +62,7 @@ impl Deref for Place {
 
     #[inline]
     fn deref(&self) -> &Parts {
-        const START: &Parts = &Parts { scope: None, request: None, locals: Locals::NONE, inherited: None };
+        const START: &Parts = &Parts { scope: None, request: None, host_of: 0, locals: Locals::NONE, inherited: None };
         self.0.as_deref().unwrap_or(START)
     }
 }
@@ -76,7 +78,7 @@ impl Locals {
 impl From<Parts> for Place {
     fn from(parts: Parts) -> Self {
         let is_default = parts.scope.is_none() && parts.request.is_none() && parts.locals.is(&Locals::NONE);
-        Self((!is_default || parts.inherited.is_some()).then(|| Rc::new(parts)))
+        Self((!is_default || parts.host_of != 0 || parts.inherited.is_some()).then(|| Rc::new(parts)))
     }
 }
 
@@ -112,9 +114,14 @@ impl Place {
             || self.locals.handlers.as_ref().is_none_or(|handlers| Rc::strong_count(handlers) > 1)
     }
 
-    /// This place, with the locals of `other` if the two are in the same request.
+    /// Whether no border of a request, or of a call of its host, lies between the two.
+    fn adjoins(&self, other: &Self) -> bool {
+        same(&self.request, &other.request) && self.host_of == other.host_of
+    }
+
+    /// This place, with the locals of `other` if the two adjoin.
     fn carrying(self, other: &Self) -> Self {
-        if !same(&self.request, &other.request) || self.locals.is(&other.locals) {
+        if !self.adjoins(other) || self.locals.is(&other.locals) {
             return self;
         }
         Parts { locals: other.locals.clone(), inherited: other.inherited.clone(), ..self.parts() }.into()
@@ -133,7 +140,8 @@ impl Place {
             states.into_iter().flatten().for_each(superglobals::swap);
         }
         if !same(&old.request, &self.request) {
-            [&old.request, &self.request].into_iter().flatten().for_each(|request| request.swap_globals());
+            old.request.iter().for_each(|request| request.swap_out());
+            self.request.iter().for_each(|request| request.swap_in());
         }
         if !same(&old.locals.handlers, &self.locals.handlers) {
             let both = [&old.locals.handlers, &self.locals.handlers];
@@ -199,7 +207,7 @@ impl Tracker {
             _ => left.clone(),
         };
         let is_call = matches!(kind, Kind::Start(_) | Kind::Resume(_));
-        let kept_locals = is_call && !(takes_locals && same(&to.request, &from.request));
+        let kept_locals = is_call && !(takes_locals && to.adjoins(&from));
         buffers::discard_later(left);
 
         let is_default = to.is_default();
@@ -228,11 +236,7 @@ impl Observer for Tracker {
         }
     }
 
-    fn raising(is_fatal: bool) {
-        if is_fatal {
-            Place::current().request.iter().for_each(|request| request.ends_worker.set(true));
-        } else {
-            super::locals::before_handler_is_held();
-        }
+    fn raising() {
+        super::locals::before_handler_is_held();
     }
 }

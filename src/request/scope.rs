@@ -1,7 +1,7 @@
 //! The native half of `\Scope`, and the SAPI name.
 
-use super::buffers;
 use super::lifecycle::Request;
+use super::locals::flush_after;
 use super::place::{Locals, Parts, Place, same};
 use crate::engine::request::{server, superglobals};
 use crate::engine::{Args, Class, PhpResult, Value};
@@ -107,8 +107,8 @@ pub fn run(args: &Args) -> PhpResult<Value> {
         return place.visit(call);
     }
     let locals = request.as_ref().map_or_else(Locals::default, |request| request.admit());
-    let place = Place::from(Parts { scope, request, locals: locals.clone(), inherited: None });
-    place.visit(|| super::both(call(), buffers::end_since(&locals).and_then(|()| super::delivery::catch_up())))
+    let place = Place::from(Parts { scope, request, locals: locals.clone(), ..Parts::default() });
+    place.visit(|| flush_after(call(), &locals))
 }
 
 /// The name that replaces the real SAPI's for the running code, if any.

@@ -5,7 +5,7 @@
 require __DIR__ . '/../../support/request.php';
 
 [, $how, $where] = $argv;
-register_shutdown_function(fn () => print('[shutdown in ' . php_sapi_name() . ']'));
+register_shutdown_function(fn () => printf('[shutdown in %s: %d]', php_sapi_name(), error_get_last()['type'] ?? 0));
 
 $request = fn ($name, $rest) => fn () => serve(function () use ($name, $rest) {
     phasync\hooked\request_parse_body();
@@ -23,10 +23,15 @@ $request = fn ($name, $rest) => fn () => serve(function () use ($name, $rest) {
 
     public function write($bytes)
     {
-        return (bool) fwrite(STDOUT, $bytes);
+        return (bool) fwrite(STDOUT, $this->heads ? $bytes : 'no headers');
     }
 });
-$end = fn () => $how === 'exit' ? exit(3) : eval('class Twice {} class Twice {}');
+$end = fn () => match ($how) {
+    'exit' => exit(3),
+    'fatal' => eval('class Twice {} class Twice {}'),
+    'user' => [error_reporting(E_ALL & ~E_DEPRECATED), trigger_error('Cannot go on', E_USER_ERROR)],
+    'memory' => [ini_set('memory_limit', '16M'), str_repeat('x', 20 << 20)],
+};
 $parked = $request('parked', fn () => Phaenon\Concurrent\Scope::sleep(60));
 
 match ($where) {

@@ -2,7 +2,7 @@
 
 use super::extensions::ExtensionGlobals;
 use super::output::OutputGlobals;
-use super::{exchange, is_executing, release, sg, superglobals};
+use super::{exchange, is_executing, release, retain, sg, superglobals};
 use crate::engine::{Array, Value, bg, pg, sys};
 use std::ffi::c_char;
 use std::{mem, ptr};
@@ -136,6 +136,19 @@ impl RequestGlobals {
         self.output.swap();
         self.extensions.swap();
     }
+
+    /// Has `error_get_last()` return the last error of these globals, which are swapped out.
+    pub fn share_last_error(&self) {
+        let fields = &self.fields;
+        // SAFETY: the globals own a reference to each of their two strings.
+        unsafe {
+            ((*pg()).last_error_type, (*pg()).last_error_lineno) = (fields.error_type, fields.error_line);
+            retain(fields.error_message);
+            retain(fields.error_file);
+            release(ptr::replace(&raw mut (*pg()).last_error_message, fields.error_message));
+            release(ptr::replace(&raw mut (*pg()).last_error_file, fields.error_file));
+        }
+    }
 }
 
 /// These act on the globals that are swapped in.
@@ -143,6 +156,12 @@ impl RequestGlobals {
     /// Runs the request start-up of the session and zlib extensions. Says whether to start a session.
     pub fn start() -> bool {
         ExtensionGlobals::start()
+    }
+
+    /// True from before a fatal error is displayed.
+    pub fn has_fatal_error() -> bool {
+        // SAFETY: a plain read of this thread's globals.
+        unsafe { (*pg()).last_error_type as u32 & sys::E_FATAL_ERRORS != 0 }
     }
 
     /// Sends the headers if they have not been sent, after the header callback.

@@ -53,8 +53,8 @@ pub trait Observer {
     fn switching(switch: Switch);
     /// The context's stack is about to be unmapped. Must not switch.
     fn destroying(context: Context);
-    /// An error is about to go to its handler.
-    fn raising(is_fatal: bool);
+    /// An error that may have a handler is about to go to it.
+    fn raising();
 }
 
 /// For module start-up only.
@@ -68,7 +68,9 @@ pub fn register<O: Observer>() {
         O::destroying(unsafe { Context::from_raw(context) });
     }
     unsafe extern "C" fn raising<O: Observer>(kind: i32, _: *mut sys::zend_string, _: u32, _: *mut sys::zend_string) {
-        O::raising(kind as u32 & (sys::E_ERROR | sys::E_CORE_ERROR | sys::E_COMPILE_ERROR) != 0);
+        if kind as u32 & (sys::E_ERROR | sys::E_CORE_ERROR | sys::E_COMPILE_ERROR) == 0 {
+            O::raising();
+        }
     }
     // SAFETY: start-up has one thread.
     unsafe {
