@@ -81,7 +81,7 @@ impl Args {
             for (slot, shared) in shared {
                 let private = slot.replace(shared);
                 let mut assigned = std::mem::ManuallyDrop::new(Value::view(private.raw()).clone());
-                sys::zend_try_assign_typed_ref((*(*slot).raw()).value.ref_, assigned.raw_mut(), false);
+                sys::zend_try_assign_typed_ref_ex((*(*slot).raw()).value.ref_, assigned.raw_mut(), false);
             }
             result
         }

@@ -15,7 +15,7 @@ mod streams;
 mod turns;
 
 pub use connections::Tenant;
-pub use gate::{call_is_aborted, may_park, may_park as may_park_in_output};
+pub use gate::{call_is_aborted, may_park};
 pub use requests::SESSION as SESSION_FUNCTIONS;
 pub use shims::notify_lock_waiters;
 

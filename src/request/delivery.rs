@@ -65,7 +65,7 @@ fn is_good_moment() -> bool {
     }
     // A host with an event loop of its own suspends whatever Fiber it is called in.
     let here = Here::find().or_else(|| Context::current().fiber().map(|_| Here::anywhere()));
-    here.is_none_or(|here| hooks::may_park_in_output(&here))
+    here.is_none_or(|here| hooks::may_park(&here))
 }
 
 /// Delivers what the current request has queued, if this is a good moment. **Suspends.**

@@ -24,7 +24,7 @@ impl Turn {
     pub fn take<T>(&self, cancellable: bool, code: impl FnOnce() -> PhpResult<T>) -> PhpResult<Option<T>> {
         let key = std::ptr::from_ref(self).addr();
         while self.is_taken() {
-            let Some(here) = Here::find().filter(|here| !self.is_ours() && hooks::may_park_in_output(here)) else {
+            let Some(here) = Here::find().filter(|here| !self.is_ours() && hooks::may_park(here)) else {
                 return Ok(None);
             };
             here.park_on(key, &Wait { cancellable, ..Wait::default() }).map_err(|abort| abort.into_thrown(&here))?;
