@@ -359,13 +359,13 @@ function session_set_cookie_params(
 function session_set_save_handler(
     $open,
     $close = null,
-    callable $read = null,
-    callable $write = null,
-    callable $destroy = null,
-    callable $gc = null,
-    callable $create_sid = null,
-    callable $validate_sid = null,
-    callable $update_timestamp = null,
+    callable|null $read = null,
+    callable|null $write = null,
+    callable|null $destroy = null,
+    callable|null $gc = null,
+    callable|null $create_sid = null,
+    callable|null $validate_sid = null,
+    callable|null $update_timestamp = null,
 ): bool {
 }
 

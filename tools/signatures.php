@@ -23,7 +23,10 @@ function parameter(ReflectionParameter $parameter): string
         default => json_encode($parameter->getDefaultValue()),
     };
 
-    return ltrim("{$parameter->getType()} ")
+    // An optional parameter without a default gets null here, which PHP 8.4 wants declared.
+    $isMadeNullable = $default === 'null' && !$parameter->allowsNull();
+
+    return ltrim("{$parameter->getType()}" . ($isMadeNullable ? '|null ' : ' '))
         . ($parameter->isPassedByReference() ? '&' : '')
         . ($parameter->isVariadic() ? '...' : '')
         . "\$$parameter->name"

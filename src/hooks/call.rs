@@ -262,6 +262,7 @@ fn run(hook: &Hook, args: &mut Args, is_plain: bool) -> PhpResult {
         return Ok(());
     }
 
+    super::require_shims()?;
     let caller = Caller { row, here: found.unwrap_or_else(Here::anywhere), is_plain, cooperates };
     let exchange = Exchange::begin_on_stream(&caller, args)?;
     if exchange.is_some() && args.get(0).and_then(StreamResource::of).is_none() {

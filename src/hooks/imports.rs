@@ -72,18 +72,14 @@ fn apply(object: &ObjectFile, groups: &[&Shims]) -> plthook::Result<()> {
     Ok(())
 }
 
-/// If this fails, waits block as they do natively, and a warning says why.
-pub fn patch() {
+/// Can be repeated after a failure.
+pub fn patch() -> plthook::Result<()> {
     let libraries = loaded_libraries();
-    let patched = php(&libraries).and_then(|php| apply(&php, PHP)).and_then(|()| {
+    php(&libraries).and_then(|php| apply(&php, PHP)).and_then(|()| {
         libraries.iter().try_for_each(|library| {
             let name = library.file_name().unwrap_or_default().as_bytes();
             let listed = LIBRARIES.iter().find(|(start, _)| name.starts_with(start.as_bytes()));
             listed.map_or(Ok(()), |(_, groups)| apply(&ObjectFile::open_file(library)?, groups))
         })
-    });
-    if let Err(error) = patched {
-        let message = format!("Phaenon cannot redirect PHP's system calls, so they will block: {error}");
-        ext_php_rs::error::php_error(&ext_php_rs::flags::ErrorType::CoreWarning, &message);
-    }
+    })
 }

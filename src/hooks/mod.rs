@@ -20,17 +20,18 @@ pub use requests::SESSION as SESSION_FUNCTIONS;
 pub use shims::notify_lock_waiters;
 
 use crate::engine::function::{Function, Native};
-use crate::engine::{Args, stream, sys};
+use crate::engine::{Args, PhpResult, Thrown, stream, sys};
 use catalog::{Row, Trait};
 use connections::Role;
 use std::ffi::CStr;
+use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
-use std::sync::{Mutex, Once};
 
 pub const PLAIN_CALLS: &CStr = c"phaenon.plain_calls";
 
 /// Whether any request of this process has needed the scheduler.
 static ENGAGED: AtomicBool = AtomicBool::new(false);
+static PATCHED: AtomicBool = AtomicBool::new(false);
 
 /// What we attach to a native function.
 enum Tag {
@@ -76,7 +77,7 @@ unsafe extern "C" fn twin_handler(call: *mut sys::zend_execute_data, result: *mu
 
 /// `pclose()` in a task needs the child's id, which only our own `popen` knows.
 unsafe extern "C" fn engaging_handler(call: *mut sys::zend_execute_data, result: *mut sys::zval) {
-    patch();
+    _ = patch();
     // SAFETY: only the engine calls this, as a function's handler.
     let args = unsafe { Args::new(call, result) };
     hook_of(&args).native.run(&args);
@@ -152,19 +153,36 @@ pub fn twin_names() -> impl Iterator<Item = &'static str> {
     catalog::rows().filter(|row| row.has_twin && Function::find(row.name).is_some()).map(|row| row.name)
 }
 
-fn patch() {
-    static PATCH: Once = Once::new();
-    PATCH.call_once(|| {
-        imports::patch();
+fn patch() -> plthook::Result<()> {
+    static PATCHING: Mutex<()> = Mutex::new(());
+    let _one_thread_at_a_time = PATCHING.lock();
+    if !PATCHED.load(Relaxed) {
+        imports::patch()?;
         stream::intercept_plain_streams::<shims::Pipes>();
-    });
+        PATCHED.store(true, Relaxed);
+    }
+    Ok(())
 }
 
 /// Puts the shims in place, for the rest of the process's life.
 pub fn engage() {
-    patch();
+    _ = patch();
     connections::engage();
     ENGAGED.store(true, Relaxed);
+}
+
+/// Fails while the shims cannot be put in place: tasks that block could wait for each other for ever.
+#[inline]
+pub fn require_shims() -> PhpResult {
+    if PATCHED.load(Relaxed) {
+        return Ok(());
+    }
+    patch().map_err(|error| {
+        Thrown::error(&format!(
+            "Cannot redirect PHP's system calls ({error}). That needs /proc, and a free descriptor; \
+             the limit is RLIMIT_NOFILE (ulimit -n)"
+        ))
+    })
 }
 
 /// Frees what abandoned tasks held; `all` says that every task was abandoned.

@@ -3,13 +3,20 @@
 use super::call::{Call, Caller};
 use super::catalog::{Access, Trait};
 use super::may_park;
-use super::turns::{self, Lanes, Pass};
+use super::turns::{self, Lanes, Occupancy, Pass};
 use crate::engine::stream::{Socket, Stream, StreamResource};
 use crate::engine::{Args, PhpResult, Value};
-use crate::scheduler::Here;
+use crate::scheduler::{self, Here};
+use std::cell::RefCell;
 use std::hash::BuildHasher;
+use std::os::fd::RawFd;
 
 const STREAM_CLIENT_PERSISTENT: i64 = 1;
+
+thread_local! {
+    /// Sockets that were peeked into under a reader, each with the key of its turn.
+    static PEEKED: RefCell<Vec<(RawFd, usize)>> = const { RefCell::new(Vec::new()) };
+}
 
 /// A turn on a stream, given back when this is dropped.
 pub struct Held {
@@ -107,10 +114,14 @@ fn is_held_further_out(key: usize) -> bool {
 }
 
 /// Wakes the tasks parked in a stream that is about to be closed. If the closer cannot wait for
-/// them to leave, the stream is closed in name now, and in fact by the last to leave.
+/// them to leave, the stream is closed in name now, and in fact by the last to leave; or it is left
+/// to the closer that is waiting already.
 fn close_under_others(here: &Here, resource: &StreamResource) -> bool {
     let key = resource.identity();
-    let (has_others, is_pinned) = turns::announce_close(&here.strand, key);
+    let Occupancy { has_others, is_pinned, has_earlier_closer } = turns::announce_close(&here.strand, key);
+    if has_others && has_earlier_closer && !is_pinned && !may_park(here) {
+        return true;
+    }
     let is_deferred = is_pinned
         && if has_others && !is_held_further_out(key) {
             !may_park(here)
@@ -123,10 +134,24 @@ fn close_under_others(here: &Here, resource: &StreamResource) -> bool {
     is_deferred
 }
 
+/// Wakes the reader of a stream whose next TLS record a call may have taken off the socket.
 pub fn nudge_reader(args: &Args) {
-    if let Some(resource) = args.get(0).and_then(StreamResource::of) {
-        turns::notify_reader(resource.identity());
+    let Some(resource) = args.get(0).and_then(StreamResource::of) else { return };
+    let key = resource.identity();
+    if let Some((reader, socket)) = turns::reader(key).zip(resource.open().and_then(Stream::socket)) {
+        scheduler::get().notify(&reader);
+        PEEKED.with_borrow_mut(|peeked| {
+            peeked.retain(|&(_, other)| other != key && turns::reader(other).is_some());
+            peeked.push((socket.descriptor(), key));
+        });
     }
+}
+
+/// Whether the record that OpenSSL holds for this socket is due to a task that is not running.
+pub fn is_peeked_for_reader(socket: impl Fn() -> RawFd) -> bool {
+    let is_waiting = |key| turns::reader(key).is_some_and(|reader| !reader.is_running());
+    scheduler::existing().is_some()
+        && PEEKED.with_borrow(|peeked| peeked.iter().any(|&(fd, key)| fd == socket() && is_waiting(key)))
 }
 
 /// Runs `park` with each held socket looking as it does between calls, so that a reader and a

@@ -229,16 +229,27 @@ impl Drop for Pass {
     }
 }
 
-/// Makes the waits of all others inside the object fail. Returns whether there are any, and
-/// whether the object is pinned.
-pub fn announce_close(closer: &Rc<Strand>, key: usize) -> (bool, bool) {
+/// What a closer finds in an object.
+#[derive(Default)]
+pub struct Occupancy {
+    pub has_others: bool,
+    pub is_pinned: bool,
+    pub has_earlier_closer: bool,
+}
+
+/// Makes the waits of all inside the object fail. The closer's own strand may be in one, if the closer
+/// is a signal handler.
+pub fn announce_close(closer: &Rc<Strand>, key: usize) -> Occupancy {
     let Some(turn) = find(key) else {
-        return (false, false);
+        return Occupancy::default();
     };
-    let others: Vec<_> = turn.borrow().inside().filter(|other| !Rc::ptr_eq(other, closer)).cloned().collect();
-    let found = (!others.is_empty(), turn.borrow().pinned.is_some());
-    turn.borrow_mut().is_closing |= found.0;
-    notify(others);
+    let mut turn = turn.borrow_mut();
+    let inside: Vec<_> = turn.inside().cloned().collect();
+    let has_others = inside.iter().any(|other| !Rc::ptr_eq(other, closer));
+    let found = Occupancy { has_others, is_pinned: turn.pinned.is_some(), has_earlier_closer: turn.is_closing };
+    turn.is_closing |= has_others;
+    drop(turn);
+    notify(inside);
     found
 }
 
@@ -254,8 +265,9 @@ pub fn notify_closed() {
     notify(TURNS.with_borrow(|turns| turns.values().flat_map(inside_closed).collect()));
 }
 
-pub fn notify_reader(key: usize) {
-    notify(find(key).and_then(|turn| Some(turn.borrow().holders[0].clone()?.0)).into_iter().collect());
+/// Who is reading from the object.
+pub fn reader(key: usize) -> Option<Rc<Strand>> {
+    Some(find(key)?.borrow().holders[0].clone()?.0)
 }
 
 pub fn forget_abandoned(all: bool) {

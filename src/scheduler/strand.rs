@@ -76,6 +76,10 @@ impl Strand {
         self.serial.get()
     }
 
+    pub fn is_running(&self) -> bool {
+        self.state.get() == State::Running
+    }
+
     pub fn is_abandoned(&self) -> bool {
         self.state.get() == State::Abandoned
     }

@@ -4,7 +4,7 @@ use super::fan_out::Collector;
 use super::futures;
 use super::outcome::Failures;
 use crate::engine::{self, PhpResult, Thrown, Value};
-use crate::hooks::Tenant;
+use crate::hooks::{self, Tenant};
 use crate::library;
 use crate::reactor::Instant;
 use crate::scheduler::{self, Here, Node, Reason, Supervisor, Wait};
@@ -151,6 +151,7 @@ pub fn check_can_join(node: &Node) -> PhpResult {
 pub fn open(options: Options, body: impl FnOnce(&Rc<Scope>, &Here) -> PhpResult<Value>) -> PhpResult<Value> {
     library::note_scope_use();
     let scheduler = scheduler::get();
+    hooks::require_shims()?;
     let outer = Here::find();
     let source = options.cancellation.cloned().unwrap_or_default();
     let node =

@@ -65,8 +65,13 @@ pub const LIBPQ: &Shims = shims![
 
 pub const EXT_SOCKETS: &Shims = shims![write = socket::write];
 
-pub const TLS: &Shims =
-    shims![SSL_read = tls::read, SSL_write = tls::write, SSL_get_error = tls::get_error, SSL_free = tls::free,];
+pub const TLS: &Shims = shims![
+    SSL_read = tls::read,
+    SSL_write = tls::write,
+    SSL_get_error = tls::get_error,
+    SSL_pending = tls::pending,
+    SSL_free = tls::free,
+];
 
 pub const PHP_ONLY: &Shims = shims![
     gethostbyname_r = names::gethostbyname_r,

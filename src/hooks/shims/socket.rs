@@ -157,6 +157,11 @@ pub unsafe extern "C" fn write(fd: RawFd, bytes: *const c_void, length: usize) -
 }
 
 pub unsafe extern "C" fn accept4(fd: RawFd, address: *mut sockaddr, size: *mut socklen_t, flags: c_int) -> c_int {
+    if !address.is_null() {
+        // PHP reads the name of a Unix peer that has none, and would find what is on a task's stack.
+        // SAFETY: the caller's buffer has `size` bytes.
+        unsafe { address.cast::<u8>().write_bytes(0, *size as usize) };
+    }
     // SAFETY: the caller's arguments, passed on.
     let native = || unsafe { libc::accept4(fd, address, size, flags) };
     let accepted = shim(-1, native, |call| {

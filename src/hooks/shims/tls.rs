@@ -3,7 +3,7 @@
 use super::set_errno;
 use crate::engine::symbol;
 use crate::hooks::call::{Call, Stop, TlsStep};
-use crate::hooks::gate;
+use crate::hooks::{gate, streams};
 use libc::{c_int, c_void};
 use rustc_hash::FxHashMap;
 use std::cell::RefCell;
@@ -19,6 +19,8 @@ struct OpenSsl {
     read: unsafe extern "C" fn(Ssl, *mut c_void, c_int) -> c_int,
     write: unsafe extern "C" fn(Ssl, *const c_void, c_int) -> c_int,
     get_error: unsafe extern "C" fn(Ssl, c_int) -> c_int,
+    pending: unsafe extern "C" fn(Ssl) -> c_int,
+    get_fd: unsafe extern "C" fn(Ssl) -> c_int,
     free: unsafe extern "C" fn(Ssl),
 }
 
@@ -26,7 +28,8 @@ fn find_openssl() -> Option<OpenSsl> {
     // SAFETY: the types are those of OpenSSL's headers.
     unsafe {
         let (read, write) = (symbol(c"SSL_read")?, symbol(c"SSL_write")?);
-        Some(OpenSsl { read, write, get_error: symbol(c"SSL_get_error")?, free: symbol(c"SSL_free")? })
+        let (pending, get_fd) = (symbol(c"SSL_pending")?, symbol(c"SSL_get_fd")?);
+        Some(OpenSsl { read, write, pending, get_fd, get_error: symbol(c"SSL_get_error")?, free: symbol(c"SSL_free")? })
     }
 }
 
@@ -98,6 +101,12 @@ pub unsafe extern "C" fn get_error(ssl: Ssl, result: c_int) -> c_int {
     }
     // SAFETY: the caller's arguments, passed on.
     unsafe { (REAL.get_error)(ssl, result) }
+}
+
+/// `stream_select()` moves what is pending to the read buffer, into which a parked reader points.
+pub unsafe extern "C" fn pending(ssl: Ssl) -> c_int {
+    // SAFETY: the caller's argument, passed on.
+    unsafe { if streams::is_peeked_for_reader(|| (REAL.get_fd)(ssl)) { 0 } else { (REAL.pending)(ssl) } }
 }
 
 pub unsafe extern "C" fn free(ssl: Ssl) {
