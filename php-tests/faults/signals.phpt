@@ -50,6 +50,18 @@ Scope::run(function () use ($reader, $fifo, $signalSoon) {
     }
 }, timeout: 20);
 
+pcntl_signal(SIGUSR1, function () use (&$isHandled) {
+    $isHandled = true;
+});
+Scope::run(function () use (&$isHandled, $signalSoon) {
+    $sleep = parked(fn () => hooked\sleep(100) > 50);
+    $signalSoon();
+    while (!$isHandled) {
+        hrtime();
+    }
+    echo "while another task runs: {$sleep->await()}\n";
+}, timeout: 20);
+
 $source = new DeferredCancellation();
 pcntl_signal(SIGUSR1, fn () => $source->cancel());
 $signalSoon();
@@ -81,6 +93,7 @@ time_sleep_until: true
 stream_socket_accept: false
 stream_select: [false,true]
 shell_exec: "done\n"
+while another task runs: true
 a handler that cancels: cancelled
 a handler that throws: DomainException
 a handler that closes: false
