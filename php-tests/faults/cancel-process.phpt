@@ -28,7 +28,7 @@ $calls = [
     },
 ];
 
-Scope::run(fn () => hooked\exec('true'));
+Scope::run(fn () => Scope::sleep(0.01)); // opens the reactor
 $descriptors = open_descriptors();
 foreach ($calls as $name => $call) {
     touch($file = scratch_path());
