@@ -176,7 +176,7 @@ impl Caller {
         self.open_gate(line, &[None, None], None, native)
     }
 
-    #[inline]
+    #[inline(always)]
     fn open_gate(
         &self,
         line: Option<&Line>,
@@ -264,22 +264,41 @@ fn run(hook: &Hook, args: &mut Args, is_plain: bool) -> PhpResult {
 
     super::require_shims()?;
     let caller = Caller { row, here: found.unwrap_or_else(Here::anywhere), is_plain, cooperates };
-    let exchange = Exchange::begin_on_stream(&caller, args)?;
+    let is_simple = cooperates
+        && !matches!(row.special, Trait::MayPersist | Trait::Persists)
+        && !hook.takes_references
+        && !(is_plain && row.access == Access::Write)
+        && connections::are_none();
+    if !is_simple {
+        return run_in_full(&caller, hook, args);
+    }
+    let mut held = [None, None];
+    if row.access != Access::None && !streams::take_turns(&caller, args, &mut held)? {
+        return Ok(());
+    }
+    caller.open_gate(None, &held, Some(args), || hook.native.run(args))
+}
+
+/// What only some calls need is kept apart, so that the others run less code on less stack.
+#[inline(never)]
+fn run_in_full(caller: &Caller, hook: &Hook, args: &mut Args) -> PhpResult {
+    let row = hook.row;
+    let exchange = Exchange::begin_on_stream(caller, args)?;
     if exchange.is_some() && args.get(0).and_then(StreamResource::of).is_none() {
         // It was closed while this call queued to write, which then fails as it would inside.
         args.set_result(if row.name.ends_with("printf") { 0i64.into() } else { false.into() });
         return Ok(());
     }
     let _connecting = match row.special {
-        Trait::MayPersist | Trait::Persists => streams::take_turn_to_connect(&caller, args)?,
+        Trait::MayPersist | Trait::Persists => streams::take_turn_to_connect(caller, args)?,
         _ => None,
     };
     let mut held = [None, None];
-    if !streams::take_turns(&caller, args, &mut held)? {
+    if !streams::take_turns(caller, args, &mut held)? {
         return Ok(());
     }
     let gated = || caller.open_gate(None, &held, Some(args), || hook.native.run(args));
-    let result = match cooperates {
+    let result = match caller.cooperates {
         true if hook.takes_references => args.with_private_references(gated),
         true => gated(),
         false => {

@@ -56,11 +56,12 @@ fn is_stream_method(function: Function) -> bool {
 }
 
 #[inline]
-fn is_of_request_host(frame: Frame, method: Function) -> bool {
-    frame.is_callback() && method.class().is_some_and(|class| class.is_named("Phaenon\\Internal\\Host"))
+fn is_of_request_host(method: Function) -> bool {
+    method.is_user() && method.class().is_some_and(|class| class.is_named("Phaenon\\Internal\\Host"))
 }
 
-/// Whether the C code between `frame` and its caller can bear other tasks running meanwhile.
+/// For a native function or a callback: whether the C code between `frame` and its caller can bear
+/// other tasks running meanwhile.
 #[inline]
 fn is_safe(frame: Frame, function: Function) -> bool {
     if !function.is_user() {
@@ -70,9 +71,6 @@ fn is_safe(frame: Frame, function: Function) -> bool {
             // The bottom of a Fiber has no name.
             None => matches!(function.name(), b"" | b"__invoke"),
         };
-    }
-    if !frame.is_callback() {
-        return true;
     }
     // This refuses autoloaders, error, output and tick handlers, destructors and `__get` and its kin.
     match frame.caller().and_then(Frame::function) {
@@ -123,9 +121,10 @@ fn may_park_below(here: &Here, skipped: usize) -> bool {
             scope = opened.parent();
         }
         match frame.function() {
-            Some(method) if is_of_request_host(frame, method) && method.name() == b"read" => {}
+            Some(function) if function.is_user() && !frame.is_callback() => {}
+            Some(method) if is_of_request_host(method) && method.name() == b"read" => {}
             // A request's output is only handed to its host where waiting is safe.
-            Some(method) if is_of_request_host(frame, method) => break,
+            Some(method) if is_of_request_host(method) => break,
             Some(function) if !is_safe(frame, function) => return false,
             _ => {}
         }

@@ -18,6 +18,7 @@ pub use connections::Tenant;
 pub use gate::{call_is_aborted, may_park};
 pub use requests::SESSION as SESSION_FUNCTIONS;
 pub use shims::notify_lock_waiters;
+pub use turns::LastTurn;
 
 use crate::engine::function::{Function, Native};
 use crate::engine::{Args, PhpResult, Thrown, stream, sys};

@@ -45,7 +45,7 @@ impl Held {
 }
 
 /// Takes the turns that a call needs. Returns false if that has done the call's work. **Suspends.**
-#[inline]
+#[inline(never)] // Its locals would stay on the stack of a parked task.
 pub fn take_turns(caller: &Caller, args: &mut Args, held: &mut [Option<Held>; 2]) -> PhpResult<bool> {
     let (here, row) = (&caller.here, caller.row);
     if matches!(row.access, Access::None | Access::Peek) {
@@ -72,24 +72,25 @@ pub fn take_turns(caller: &Caller, args: &mut Args, held: &mut [Option<Held>; 2]
         if row.waits && lanes != Lanes::All && resource.open().is_some_and(Stream::may_block) {
             caller.give_way()?;
         }
-        *place = hold(caller, resource, lanes)?;
+        hold(caller, resource, lanes, place)?;
     }
     Ok(true)
 }
 
 #[inline]
-fn hold(caller: &Caller, resource: StreamResource, lanes: Lanes) -> PhpResult<Option<Held>> {
+fn hold(caller: &Caller, resource: StreamResource, lanes: Lanes, place: &mut Option<Held>) -> PhpResult {
     let (here, key) = (&caller.here, resource.identity());
     // A filter or wrapper that uses its own stream is inside already.
     if is_held_further_out(key) {
-        return Ok(None);
+        return Ok(());
     }
     let cancellable = lanes != Lanes::All && caller.is_cancellable();
     let mut pass = turns::take(here, key, lanes, cancellable).map_err(|abort| abort.into_thrown(here))?;
     let stream = resource.open().filter(|_| caller.row.waits);
     let pinned = stream.filter(|_| lanes != Lanes::All).inspect(|&stream| pass.pin(&resource, stream));
     let socket = pinned.and_then(Stream::socket).map(|socket| (socket, socket.flags().blocking));
-    Ok(Some(Held { pass, resource, pinned, socket }))
+    *place = Some(Held { pass, resource, pinned, socket });
+    Ok(())
 }
 
 /// PHP lists a persistent socket before it has connected, and a second call for the same address

@@ -37,6 +37,8 @@ impl Lanes {
 
 #[derive(Default)]
 struct Turn {
+    /// Under which it is in the table, or 0.
+    key: usize,
     /// How many calls are inside or in the queue.
     calls: usize,
     /// The reader and the writer, each with how many times it has entered.
@@ -49,7 +51,6 @@ struct Turn {
 }
 
 impl Turn {
-    #[inline]
     fn try_enter(&mut self, strand: &Rc<Strand>, lanes: Lanes) -> bool {
         let holders = self.holders[lanes.range()].iter().flatten().map(|(holder, _)| holder);
         let sharers = self.sharers.iter().filter(|_| lanes == Lanes::All);
@@ -57,6 +58,12 @@ impl Turn {
         if self.is_closing && lanes == Lanes::Shared || holders.chain(sharers).any(|other| !Rc::ptr_eq(other, strand)) {
             return false;
         }
+        self.enter(strand, lanes);
+        true
+    }
+
+    #[inline(always)]
+    fn enter(&mut self, strand: &Rc<Strand>, lanes: Lanes) {
         for holder in &mut self.holders[lanes.range()] {
             holder.get_or_insert_with(|| (strand.clone(), 0)).1 += 1;
         }
@@ -64,7 +71,6 @@ impl Turn {
         if lanes == Lanes::Shared {
             self.sharers.push(strand.clone());
         }
-        true
     }
 
     #[inline]
@@ -102,10 +108,22 @@ impl Turn {
         admitted
     }
 
+    /// Whether it is worth its place in the table. If not, it must be taken out.
+    fn stays(&mut self) -> bool {
+        if self.calls == 0 {
+            self.key = 0;
+        }
+        self.calls > 0
+    }
+
     fn inside(&self) -> impl Iterator<Item = &Rc<Strand>> {
         self.holders.iter().flatten().map(|(holder, _)| holder).chain(&self.sharers)
     }
 }
+
+/// The turn that a strand took last, and most likely takes next.
+#[derive(Default)]
+pub struct LastTurn(RefCell<Option<Rc<RefCell<Turn>>>>);
 
 thread_local! {
     static TURNS: RefCell<FxHashMap<usize, Rc<RefCell<Turn>>>> = RefCell::default();
@@ -121,13 +139,13 @@ fn find(key: usize) -> Option<Rc<RefCell<Turn>>> {
     TURNS.with_borrow(|turns| turns.get(&key).cloned())
 }
 
-#[cold]
-fn add(key: usize) -> Rc<RefCell<Turn>> {
+#[inline(never)]
+fn find_or_add(key: usize) -> Rc<RefCell<Turn>> {
     TURNS.with_borrow_mut(|turns| {
         if turns.len() > 2 * IN_USE.get() + SPARE_TURNS {
-            turns.retain(|_, turn| turn.borrow().calls > 0);
+            turns.retain(|_, turn| turn.borrow_mut().stays());
         }
-        turns.entry(key).or_default().clone()
+        turns.entry(key).or_insert_with(|| Rc::new(Turn { key, ..Turn::default() }.into())).clone()
     })
 }
 
@@ -146,13 +164,23 @@ pub struct Pass {
 }
 
 /// Enters the object at address `key`, waiting for its turn if need be. **Suspends.**
-#[inline]
+#[inline(always)]
 pub fn take(here: &Here, key: usize, lanes: Lanes, cancellable: bool) -> Result<Pass, Abort> {
-    let shared = find(key).unwrap_or_else(|| add(key));
+    let mut last = here.strand.last_turn.0.borrow_mut();
+    let shared = match &*last {
+        Some(turn) if turn.borrow().key == key => turn.clone(),
+        _ => last.insert(find_or_add(key)).clone(),
+    };
+    drop(last);
     let mut turn = shared.borrow_mut();
-    IN_USE.set(IN_USE.get() + usize::from(turn.calls == 0));
     turn.calls += 1;
-    let entered = turn.try_enter(&here.strand, lanes).then_some(lanes);
+    let entered = if turn.calls == 1 {
+        IN_USE.set(IN_USE.get() + 1);
+        turn.enter(&here.strand, lanes);
+        Some(lanes)
+    } else {
+        turn.try_enter(&here.strand, lanes).then_some(lanes)
+    };
     drop(turn);
     let mut pass = Pass { turn: shared, strand: here.strand.clone(), lanes: entered, has_pinned: false };
     if entered.is_none() {
@@ -184,6 +212,21 @@ impl Pass {
         Ok(())
     }
 
+    #[inline(never)]
+    fn leave_others(&self) {
+        let mut turn = self.turn.borrow_mut();
+        self.lanes.inspect(|&lanes| turn.leave(&self.strand, lanes));
+        let unpinned = turn.pinned.take_if(|(_, pins)| {
+            *pins -= u32::from(self.has_pinned);
+            *pins == 0
+        });
+        turn.calls = turn.calls.saturating_sub(1);
+        let admitted = if turn.queue.is_empty() { Vec::new() } else { turn.admit() };
+        drop(turn);
+        notify(admitted);
+        unpinned.into_iter().for_each(|(pin, _)| pin.release());
+    }
+
     /// Keeps PHP from freeing `stream` until this call has left.
     #[inline]
     pub fn pin(&mut self, resource: &StreamResource, stream: Stream) {
@@ -208,23 +251,15 @@ impl Drop for Pass {
     #[inline]
     fn drop(&mut self) {
         let mut turn = self.turn.borrow_mut();
-        self.lanes.inspect(|&lanes| turn.leave(&self.strand, lanes));
-        let unpinned = turn.pinned.take_if(|(_, pins)| {
-            *pins -= u32::from(self.has_pinned);
-            *pins == 0
-        });
-        if turn.calls == 1 {
-            turn.is_closing = false;
-            IN_USE.set(IN_USE.get() - 1);
-        }
-        turn.calls = turn.calls.saturating_sub(1);
-        if turn.queue.is_empty() {
+        if turn.calls != 1 {
             drop(turn);
-        } else {
-            let admitted = turn.admit();
-            drop(turn);
-            notify(admitted);
+            return self.leave_others();
         }
+        (turn.calls, turn.is_closing, turn.holders) = (0, false, [None, None]);
+        turn.sharers.clear();
+        IN_USE.set(IN_USE.get() - 1);
+        let unpinned = turn.pinned.take();
+        drop(turn);
         unpinned.into_iter().for_each(|(pin, _)| pin.release());
     }
 }
@@ -284,7 +319,7 @@ pub fn forget_abandoned(all: bool) {
         turn.pinned.iter_mut().for_each(|pinned| pinned.1 = pinned.1.min(calls));
         admitted.extend(turn.admit());
         unpinned.extend(turn.pinned.take_if(|pinned| pinned.1 == 0));
-        calls > 0
+        turn.stays()
     });
     IN_USE.set(turns.len());
     TURNS.set(turns);

@@ -1,6 +1,11 @@
-//! Timers in a heap from which any one can be removed, with no allocation once it has grown.
+//! Timers, any one of which can be removed, with no allocation once their number has settled.
+//!
+//! Most have the same length as the one before, such as a socket's timeout, and so come in order.
+//! Those go on a list, at constant cost, and only the others into a heap.
 
 use super::Instant;
+
+const NONE: u32 = u32::MAX;
 
 /// Names a timer. It is harmless to use one whose timer has fired.
 #[derive(Clone, Copy, PartialEq, Debug)]
@@ -9,82 +14,150 @@ pub struct TimerKey {
     serial: u64,
 }
 
-#[derive(Clone, Copy)]
-struct Entry {
+/// Timers that are due at once fire in the order in which they were added.
+#[derive(Clone, Copy, PartialEq, PartialOrd)]
+struct Due {
     at: Instant,
-    /// Timers that are due at once fire in the order in which they were added.
     serial: u64,
-    slot: u32,
 }
 
-impl Entry {
-    #[inline]
-    fn precedes(&self, other: &Self) -> bool {
-        (self.at, self.serial) < (other.at, other.serial)
-    }
+#[derive(Clone, Copy)]
+enum Place {
+    Heap(u32),
+    List { before: u32, after: u32 },
+}
+
+struct Slot<W> {
+    due: Due,
+    place: Place,
+    /// `None` while the slot is free.
+    waiter: Option<W>,
 }
 
 pub struct Timers<W> {
-    heap: Vec<Entry>,
-    /// Each timer's place in the heap, and its waiter.
-    slots: Vec<(u32, Option<W>)>,
+    slots: Vec<Slot<W>>,
     free: Vec<u32>,
+    heap: Vec<(Due, u32)>,
+    first: u32,
+    last: u32,
     serial: u64,
 }
 
 impl<W> Default for Timers<W> {
     fn default() -> Self {
-        Self { heap: Vec::new(), slots: Vec::new(), free: Vec::new(), serial: 0 }
+        Self { slots: Vec::new(), free: Vec::new(), heap: Vec::new(), first: NONE, last: NONE, serial: 0 }
     }
 }
 
 impl<W> Timers<W> {
+    #[inline]
     pub fn add(&mut self, at: Instant, waiter: W) -> TimerKey {
-        let slot = self.free.pop().unwrap_or_else(|| {
-            self.slots.push((0, None));
-            self.slots.len() as u32 - 1
-        });
-        self.slots[slot as usize].1 = Some(waiter);
         self.serial += 1;
-        let entry = Entry { at, serial: self.serial, slot };
-        self.heap.push(entry);
-        self.rise(self.heap.len() - 1, entry);
+        let due = Due { at, serial: self.serial };
+        let timer = Slot { due, place: Place::Heap(NONE), waiter: Some(waiter) };
+        let slot = self.free.pop().unwrap_or(self.slots.len() as u32);
+        match self.slots.get_mut(slot as usize) {
+            Some(free) => *free = timer,
+            None => self.slots.push(timer),
+        }
+        if self.comes_after(self.last, at) {
+            self.make_room(at);
+        }
+        if self.comes_after(self.last, at) {
+            self.push(slot);
+        } else {
+            self.slots[slot as usize].place = Place::List { before: NONE, after: NONE };
+            self.link(self.last, slot);
+            self.last = slot;
+        }
         TimerKey { slot, serial: self.serial }
     }
 
+    #[inline]
     pub fn remove(&mut self, key: TimerKey) -> Option<W> {
-        let place = self.slots.get(key.slot as usize)?.0 as usize;
-        (self.heap.get(place)?.serial == key.serial).then(|| self.remove_at(place))?
-    }
-
-    pub fn next(&self) -> Option<Instant> {
-        self.heap.first().map(|entry| entry.at)
-    }
-
-    pub fn pop_due(&mut self, now: Instant) -> Option<W> {
-        (self.next()? <= now).then(|| self.remove_at(0))?
-    }
-
-    fn remove_at(&mut self, mut place: usize) -> Option<W> {
-        let slot = self.heap[place].slot;
-        let last = self.heap.pop()?;
-        if place < self.heap.len() {
-            // The last entry belongs near the bottom, so move the gap all the way down first.
-            while let Some(left) = self.heap.get(2 * place + 1) {
-                let right_first = self.heap.get(2 * place + 2).is_some_and(|right| right.precedes(left));
-                let child = 2 * place + 1 + usize::from(right_first);
-                self.put(place, self.heap[child]);
-                place = child;
-            }
-            self.rise(place, last);
-        }
-        self.free.push(slot);
-        self.slots[slot as usize].1.take()
+        let timer = self.slots.get(key.slot as usize)?;
+        (timer.due.serial == key.serial && timer.waiter.is_some()).then(|| self.release(key.slot))?
     }
 
     #[inline]
-    fn rise(&mut self, mut place: usize, entry: Entry) {
-        while place > 0 && entry.precedes(&self.heap[(place - 1) / 2]) {
+    pub fn next(&self) -> Option<Instant> {
+        self.earliest().map(|(due, _)| due.at)
+    }
+
+    #[inline]
+    pub fn pop_due(&mut self, now: Instant) -> Option<W> {
+        let (_, slot) = self.earliest().filter(|(due, _)| due.at <= now)?;
+        self.release(slot)
+    }
+
+    #[inline]
+    fn earliest(&self) -> Option<(Due, u32)> {
+        let listed = self.slots.get(self.first as usize).map(|timer| (timer.due, self.first));
+        match (listed, self.heap.first()) {
+            (Some(listed), Some(&top)) if top < listed => Some(top),
+            (listed, top) => listed.or(top.copied()),
+        }
+    }
+
+    #[inline]
+    fn comes_after(&self, slot: u32, at: Instant) -> bool {
+        self.slots.get(slot as usize).is_some_and(|timer| timer.due.at > at)
+    }
+
+    /// One distant deadline must not keep all nearer ones off the list.
+    fn make_room(&mut self, at: Instant) {
+        let last = self.last;
+        if let Place::List { before, .. } = self.slots[last as usize].place
+            && !self.comes_after(before, at)
+        {
+            self.link(before, NONE);
+            self.push(last);
+        }
+    }
+
+    /// Makes two timers neighbours on the list, where `NONE` stands for either end.
+    #[inline]
+    fn link(&mut self, earlier: u32, later: u32) {
+        match self.slots.get_mut(earlier as usize) {
+            Some(Slot { place: Place::List { after, .. }, .. }) => *after = later,
+            _ => self.first = later,
+        }
+        match self.slots.get_mut(later as usize) {
+            Some(Slot { place: Place::List { before, .. }, .. }) => *before = earlier,
+            _ => self.last = earlier,
+        }
+    }
+
+    #[inline]
+    fn release(&mut self, slot: u32) -> Option<W> {
+        match self.slots[slot as usize].place {
+            Place::List { before, after } => self.link(before, after),
+            Place::Heap(place) => self.close_gap(place as usize),
+        }
+        self.free.push(slot);
+        self.slots[slot as usize].waiter.take()
+    }
+
+    fn push(&mut self, slot: u32) {
+        let entry = (self.slots[slot as usize].due, slot);
+        self.heap.push(entry);
+        self.rise(self.heap.len() - 1, entry);
+    }
+
+    fn close_gap(&mut self, mut place: usize) {
+        let Some(last) = self.heap.pop().filter(|_| place < self.heap.len()) else { return };
+        // The last entry belongs near the bottom, so move the gap all the way down first.
+        while let Some(left) = self.heap.get(2 * place + 1) {
+            let right_first = self.heap.get(2 * place + 2).is_some_and(|right| right.0 < left.0);
+            let child = 2 * place + 1 + usize::from(right_first);
+            self.put(place, self.heap[child]);
+            place = child;
+        }
+        self.rise(place, last);
+    }
+
+    fn rise(&mut self, mut place: usize, entry: (Due, u32)) {
+        while place > 0 && entry.0 < self.heap[(place - 1) / 2].0 {
             self.put(place, self.heap[(place - 1) / 2]);
             place = (place - 1) / 2;
         }
@@ -92,9 +165,9 @@ impl<W> Timers<W> {
     }
 
     #[inline]
-    fn put(&mut self, place: usize, entry: Entry) {
+    fn put(&mut self, place: usize, entry: (Due, u32)) {
         self.heap[place] = entry;
-        self.slots[entry.slot as usize].0 = place as u32;
+        self.slots[entry.1 as usize].place = Place::Heap(place as u32);
     }
 }
 

@@ -81,6 +81,7 @@ impl Bequest {
         if Place::current().is_default() { outcome } else { self.leave(outcome) }
     }
 
+    #[inline(never)]
     fn leave<T>(self, outcome: PhpResult<T>) -> PhpResult<T> {
         if outcome.as_ref().is_err_and(super::lifecycle::is_own_exit) {
             self.0.request.iter().for_each(|request| request.ends_worker.set(true));

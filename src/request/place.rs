@@ -129,6 +129,7 @@ impl Place {
 
     /// Makes this the current place, and returns the one that was. Runs no PHP code.
     #[must_use = "dropping a place may run destructors"]
+    #[inline(never)]
     pub fn enter(self) -> Self {
         IN_USE.set(true);
         let old = CURRENT.replace(self.clone());
@@ -186,6 +187,7 @@ pub struct Tracker;
 impl Tracker {
     /// A plain Fiber borrows the locals of the code that resumes it, and hands them back as they then
     /// are, just as when PHP has only one set. That stops at the border of a request or of a scope.
+    #[inline(never)]
     fn switch(switch: Switch) {
         let from = Place::current();
         let Left { place: left, kept_locals } =

@@ -121,6 +121,7 @@ impl Scheduler {
     }
 
     /// Keeps a parked guest waiting until it is resumed. **Suspends.**
+    #[inline(never)]
     pub(super) fn host_guest(&self, here: &Here) -> PhpResult {
         let guest = &here.strand;
         match here.carrier {

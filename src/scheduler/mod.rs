@@ -20,6 +20,7 @@ pub use park::{Abort, Signals, Wait, Woken};
 pub use strand::{Here, Strand};
 pub use worker::{Supervisor, Task};
 
+use crate::engine::fiber::Context;
 use crate::engine::{self, Thrown, Value};
 use crate::reactor::{Event, Instant, Reactor, TimerKey};
 use roster::Roster;
@@ -64,6 +65,8 @@ pub struct Scheduler {
     queue: RefCell<VecDeque<Job>>,
     /// How many more jobs may run before the reactor gets a turn.
     budget: Cell<usize>,
+    /// Where the loop is, while a worker that it switched to is running.
+    dispatcher: Cell<Option<Context>>,
     /// The parent of all outermost scopes, and the home of queued callbacks. It is no scope itself.
     top: Rc<Node>,
     /// The waiting strands that are not tasks.

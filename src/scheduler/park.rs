@@ -173,7 +173,7 @@ impl Here {
         let suspended = match (&strand.fiber, self.carrier) {
             (Some(fiber), Carrier::Task(_)) => {
                 scheduler.alert_host();
-                fiber.park();
+                scheduler.stop(fiber);
                 Ok(())
             }
             _ => {

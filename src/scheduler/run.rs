@@ -3,7 +3,7 @@
 use super::park::cannot_wait;
 use super::strand::State;
 use super::{Job, Scheduler, Signals, Strand, Woken};
-use crate::engine::fiber::Back;
+use crate::engine::fiber::{Back, Context, Fiber, OwnedFiber};
 use crate::engine::{self, PhpResult, Thrown, signals};
 use std::io::ErrorKind;
 use std::rc::Rc;
@@ -80,45 +80,81 @@ impl Scheduler {
         Ok(())
     }
 
-    /// Runs the next job, if the budget allows one.
+    /// Takes the job at the front of the queue, if it resumes a strand that is `wanted` and the budget allows.
     #[inline]
-    pub(super) fn step(&self) -> PhpResult {
+    fn next_resume(&self, wanted: impl Fn(&Strand) -> bool) -> Option<Rc<Strand>> {
         let mut queue = self.queue.borrow_mut();
-        if queue.is_empty() {
-            self.budget.set(0);
-        }
-        let has_budget = self.budget.get() > 0;
-        let resumed = queue.pop_front_if(|job| has_budget && matches!(job, Job::Resume(_)));
+        let is_due = |job: &mut Job| self.budget.get() > 0 && matches!(job, Job::Resume(strand) if wanted(strand));
+        let Job::Resume(strand) = queue.pop_front_if(is_due)? else { return None };
+        self.budget.update(|budget| budget - 1);
         let upcoming = |index| match queue.get(index) {
-            Some(Job::Resume(strand)) => strand.fiber.as_ref(),
+            Some(Job::Resume(strand)) => Some(strand),
             _ => None,
         };
-        upcoming(0).inspect(|fiber| fiber.prefetch());
-        upcoming(1).inspect(|fiber| fiber.prefetch_object());
-        drop(queue);
-        match resumed {
-            Some(Job::Resume(strand)) => {
-                self.budget.update(|budget| budget - 1);
-                // A guest that an exception ended the wait of has left this job behind.
-                if strand.state.get() == State::Ready {
-                    strand.state.set(State::Running);
-                    match strand.fiber {
-                        Some(_) => self.switch_to(&strand, None)?,
-                        None => self.resume_guest(&strand)?,
-                    }
+        upcoming(0).and_then(|strand| strand.fiber.as_ref()).inspect(|fiber| fiber.prefetch());
+        upcoming(1).and_then(|strand| strand.fiber.as_ref()).inspect(|fiber| fiber.prefetch_object());
+        Some(strand)
+    }
+
+    /// Runs the next job, if the budget allows one, and those that it hands over to.
+    #[inline]
+    pub(super) fn step(&self) -> PhpResult {
+        if !self.has_queued_jobs() {
+            self.budget.set(0);
+        }
+        match self.next_resume(|_| true) {
+            // A guest that an exception ended the wait of has left this job behind.
+            Some(strand) if strand.state.get() != State::Ready => {}
+            Some(strand) => {
+                strand.state.set(State::Running);
+                match strand.fiber {
+                    Some(_) => self.dispatch(&strand)?,
+                    None => self.resume_guest(&strand)?,
                 }
             }
-            _ if has_budget => self.start_tasks()?,
-            _ => {}
+            None if self.budget.get() > 0 => self.start_tasks()?,
+            None => {}
         }
         self.uncaught.take().map_or(Ok(()), Err)
     }
 
     fn start_tasks(&self) -> PhpResult {
         match self.hire() {
-            Ok(worker) => self.switch_to(&worker, None),
+            Ok(worker) => self.dispatch(&worker),
             Err(lack) => self.next_start().map_or(Ok(()), |task| self.conclude(task.assignment, Err(lack))),
         }
+    }
+
+    #[inline]
+    fn dispatch(&self, worker: &Rc<Strand>) -> PhpResult {
+        let outer = self.dispatcher.replace(Some(Context::current()));
+        let ran = self.switch_to(worker, None);
+        self.dispatcher.set(outer);
+        ran
+    }
+
+    /// Stops the running worker, whose `fiber` this is. If the loop would only switch to another
+    /// worker next, this goes there directly, which halves the switches. **Suspends.**
+    #[inline]
+    pub(super) fn stop(&self, fiber: &OwnedFiber) {
+        let is_dispatched = self.dispatcher.get().is_some_and(|context| fiber.was_resumed_from(context));
+        let uncaught = self.uncaught.take();
+        let may_hand_over = is_dispatched && uncaught.is_none();
+        self.uncaught.set(uncaught);
+        // SAFETY: a successor is ready or idle, and a worker at work holds its own strand.
+        unsafe { fiber.park(may_hand_over.then(|| self.successor(fiber.fiber())).flatten()) }
+    }
+
+    #[inline]
+    fn successor(&self, own: Fiber) -> Option<Fiber> {
+        let other = |strand: &Strand| strand.fiber.as_ref().map(OwnedFiber::fiber).filter(|&fiber| fiber != own);
+        if let Some(ready) = self.next_resume(|strand| other(strand).is_some() && strand.state.get() == State::Ready) {
+            ready.state.set(State::Running);
+            return other(&ready);
+        }
+        let has_start = self.budget.get() > 0 && matches!(self.queue.borrow().front(), Some(Job::Start(_)));
+        // It takes itself out of the pool.
+        has_start.then(|| other(self.idle.borrow().last()?)).flatten()
     }
 
     /// Runs a worker that is new, idle or parked; or, with `throwing`, one that PHP suspended.

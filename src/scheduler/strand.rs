@@ -6,7 +6,7 @@ use super::worker::Assignment;
 use super::{Node, Scheduler, Signals, Woken, existing, get};
 use crate::engine::fiber::{Context, Fiber, OwnedFiber, Slot};
 use crate::engine::{Frame, Thrown, Value};
-use crate::hooks::Tenant;
+use crate::hooks::{LastTurn, Tenant};
 use crate::reactor::Instant;
 use std::cell::{Cell, RefCell};
 use std::ptr;
@@ -56,6 +56,7 @@ pub struct Strand {
     pub(super) last_cancellation: Cell<u64>,
     /// The connections that it holds between calls, once it has used any.
     pub tenant: RefCell<Option<Rc<Tenant>>>,
+    pub last_turn: LastTurn,
 }
 
 impl Seated for Strand {

@@ -55,6 +55,7 @@ impl Scheduler {
         self.frozen.take();
         self.descriptor_waits.set(0);
         self.budget.set(0);
+        self.dispatcher.take();
         self.host.reset();
         for context in Context::chain() {
             context.set(Slot::Strand, ptr::null::<Strand>());

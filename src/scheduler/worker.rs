@@ -120,7 +120,7 @@ impl Scheduler {
     }
 
     /// Takes the job at the front of the queue, if it is a start and the budget allows.
-    #[inline]
+    #[inline(never)]
     pub(super) fn next_start(&self) -> Option<Task> {
         let mut queue = self.queue.borrow_mut();
         let job = queue.pop_front_if(|job| matches!(job, Job::Start(_)) && self.budget.get() > 0)?;
@@ -135,21 +135,22 @@ impl Scheduler {
     fn work(&self, strand: &Rc<Strand>) -> PhpResult {
         let fiber = strand.fiber.as_ref().expect("a worker has a fiber");
         loop {
+            let pooled = self.idle.borrow_mut().pop_if(|idle| Rc::ptr_eq(idle, strand));
+            let own = pooled.unwrap_or_else(|| strand.clone());
             while let Some(task) = self.next_start() {
-                let _kept_alive_between_rosters = strand.clone();
                 let outcome = self.run_task(strand, task);
                 // PHP code may have keyed data on this Fiber, which the next task must not find.
                 if outcome.is_err() || strand.is_dying.get() || strand.is_abandoned() || fiber.is_known_to_php() {
-                    self.retired.borrow_mut().push(strand.clone());
+                    self.retired.borrow_mut().push(own);
                     return outcome;
                 }
             }
             if self.idle.borrow().len() >= IDLE_FIBERS || self.shutting_down.get() {
-                self.retired.borrow_mut().push(strand.clone());
+                self.retired.borrow_mut().push(own);
                 return Ok(());
             }
-            self.idle.borrow_mut().push(strand.clone());
-            fiber.park();
+            self.idle.borrow_mut().push(own);
+            self.stop(fiber);
         }
     }
 
@@ -157,10 +158,26 @@ impl Scheduler {
     #[inline]
     fn run_task(&self, strand: &Rc<Strand>, task: Task) -> PhpResult {
         let Task { assignment, closure, argument, inherited } = task;
+        let Some(node) = self.assign(strand, assignment) else {
+            return Ok(());
+        };
+        let outcome = inherited.apply(strand, || {
+            let outcome = closure.call(argument.as_slice());
+            // What the closure held is released as part of the task, and so fails with it.
+            drop((closure, argument));
+            Thrown::check().map_err(|late| late.superseding(&outcome)).and(outcome)
+        });
+
+        self.dismiss(strand, &node, outcome)
+    }
+
+    // These two are kept out of `run_task`, whose frame every parked task pays for.
+    #[inline(never)]
+    fn assign(&self, strand: &Rc<Strand>, assignment: Assignment) -> Option<Rc<Node>> {
         let node = assignment.supervisor.node().clone();
         if !assignment.supervisor.wants(&assignment.ticket) {
             self.lose(assignment);
-            return Ok(());
+            return None;
         }
         strand.serial.set(assignment.serial);
         strand.state.set(State::Running);
@@ -168,16 +185,13 @@ impl Scheduler {
         strand.calls_without_wait.set(0);
         strand.busy_since.set(None);
         strand.assignment.replace(Some(assignment));
-        strand.scope.replace(Some(node.clone()).filter(|node| !Rc::ptr_eq(node, &self.top)));
+        strand.scope.replace((!Rc::ptr_eq(&node, &self.top)).then(|| node.clone()));
         node.started.add(strand);
+        Some(node)
+    }
 
-        let outcome = inherited.apply(strand, || {
-            let outcome = closure.call(argument.as_slice());
-            // What the closure held is released as part of the task, and so fails with it.
-            drop((closure, argument));
-            Thrown::check().map_or_else(|late| Err(late.superseding(&outcome)), |()| outcome.clone())
-        });
-
+    #[inline(never)]
+    fn dismiss(&self, strand: &Rc<Strand>, node: &Node, outcome: PhpResult<Value>) -> PhpResult {
         node.started.remove(strand);
         strand.scope.take();
         // In a forked child, PHP code can resume a task that it suspended and that has been given up.
@@ -206,6 +220,7 @@ impl Scheduler {
         }
     }
 
+    #[cold]
     pub(super) fn lose(&self, task: Assignment) {
         task.supervisor.node().live.update(|live| live - 1);
         task.supervisor.lost(task.ticket);

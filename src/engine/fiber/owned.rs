@@ -163,18 +163,33 @@ impl OwnedFiber {
         prefetch(self.fiber().raw().cast(), size_of::<sys::zend_fiber>());
     }
 
-    /// Goes back to whoever resumed this Fiber, which must be in [`Context::chain`].
+    /// Whether `context` is the one that this running Fiber goes back to.
     #[inline]
-    pub fn park(&self) {
+    pub fn was_resumed_from(&self, context: Context) -> bool {
+        // SAFETY: a plain read of a valid Fiber.
+        unsafe { (*self.fiber().raw()).caller == context.raw() }
+    }
+
+    /// Stops this Fiber, which must be in [`Context::chain`], and goes back to whoever resumed it;
+    /// or on to `successor`, which then goes back there in its place.
+    ///
+    /// # Safety
+    /// `successor` must be parked, and outlive its run.
+    #[inline]
+    pub unsafe fn park(&self, successor: Option<Fiber>) {
         let fiber = self.fiber().raw();
         assert!(Context::chain().any(|context| context == self.fiber().context()));
-        // SAFETY: what `Fiber::suspend()` does. The caller field stays set, so that PHP code sees a
-        // running Fiber and cannot resume it.
+        // SAFETY: what `Fiber::suspend()` does, and the successor restores its own globals. The caller field
+        // stays set, so that PHP code sees a running Fiber and cannot resume it.
         acting_as(Some(self.fiber()), || unsafe {
             (*fiber).previous = (*eg()).current_fiber_context;
             (*fiber).execute_data = (*eg()).current_execute_data;
             (*(*fiber).stack_bottom).prev_execute_data = ptr::null_mut();
-            switch((*fiber).caller, None);
+            let destination = successor.map_or((*fiber).caller, |successor| {
+                (*successor.raw()).caller = (*fiber).caller;
+                (*successor.raw()).previous
+            });
+            switch(destination, None);
         });
     }
 

@@ -13,7 +13,16 @@ use crate::scheduler;
 use libc::{POLLIN, POLLOUT, c_short};
 use std::os::fd::RawFd;
 
+/// The unit in which the kernel buffers a terminal's output.
+const TERMINAL_ROOM: usize = 256;
+
 pub struct Pipes;
+
+/// How much a writable descriptor is sure to take.
+fn room(fd: RawFd) -> usize {
+    // SAFETY: takes no pointer.
+    if unsafe { libc::isatty(fd) } == 1 { TERMINAL_ROOM } else { libc::PIPE_BUF }
+}
 
 /// Whether the native call would wait, and not fail or return at once.
 fn would_wait(fd: RawFd, direction: c_short) -> bool {
@@ -53,15 +62,15 @@ impl Plumbing for Pipes {
         let Some(fd) = pollable(stream) else {
             return native(bytes);
         };
-        // PHP calls again with what is left. A writable pipe has room for `PIPE_BUF` bytes; one
-        // that has failed gets them all, so that PHP's notice counts as it does natively.
+        // PHP calls again with what is left. A pipe that has failed gets all the bytes,
+        // so that PHP's notice counts as it does natively.
         shim(
             -1,
             || native(bytes),
             |call| {
                 let has_room = until_ready(call, fd, POLLOUT)? == POLLOUT;
-                let is_split = bytes.len() > libc::PIPE_BUF && has_room && would_wait(fd, POLLOUT);
-                Ok(native(if is_split { &bytes[..libc::PIPE_BUF] } else { bytes }))
+                let is_split = bytes.len() > TERMINAL_ROOM && has_room && would_wait(fd, POLLOUT);
+                Ok(native(if is_split { &bytes[..bytes.len().min(room(fd))] } else { bytes }))
             },
         )
     }

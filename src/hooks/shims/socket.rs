@@ -26,6 +26,7 @@ pub fn set_nonblocking(fd: RawFd, nonblocking: bool) {
 }
 
 /// Makes a socket look closed by its peer: nothing more is sent, and nothing more is read.
+#[inline(never)] // Its buffer must not become part of every parked task's stack.
 pub fn sever(fd: RawFd) {
     let mut unread = [0u8; 4096];
     // SAFETY: the kernel writes at most the buffer. It still delivers what had arrived before.
