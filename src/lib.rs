@@ -13,6 +13,7 @@ mod scheduler;
 mod scope;
 
 use ext_php_rs::flags::IniEntryPermission;
+#[cfg(not(test))]
 use ext_php_rs::prelude::*;
 use ext_php_rs::zend::{IniEntryDef, IniEntryDefs, ModuleEntry};
 use ext_php_rs::{info_table_end, info_table_row, info_table_start};

@@ -5,6 +5,7 @@ exit() in a task under Revolt ends the script with its status, past tasks that w
 
 require __DIR__ . '/../support/peers.php';
 skip_without(Amp\DeferredFuture::class);
+?>
 --FILE--
 <?php
 
@@ -22,6 +23,7 @@ Scope::run(function () {
     });
 });
 echo "not reached\n";
+?>
 --EXPECT--
 leaving
 at shutdown

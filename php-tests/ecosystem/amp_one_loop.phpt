@@ -5,6 +5,7 @@ Tasks, amp's coroutines and Revolt's callbacks share one loop, under any driver
 
 require __DIR__ . '/../support/peers.php';
 skip_without(Amp\DeferredFuture::class);
+?>
 --FILE--
 <?php
 
@@ -78,6 +79,7 @@ under_each_driver(function () {
         Scope::run(fn () => Scope::spawn(fn () => hooked\fgets($near)));
     }), "\n";
 });
+?>
 --EXPECT--
 - a task waits in amp while its sibling is parked
 from amp

@@ -6,6 +6,7 @@ Revolt's signal callbacks fire while all tasks are parked
 require __DIR__ . '/../support/peers.php';
 skip_without(Amp\DeferredFuture::class);
 function_exists('pcntl_signal') or die('skip needs pcntl');
+?>
 --FILE--
 <?php
 
@@ -25,5 +26,6 @@ under_each_driver(function () {
         echo hooked\fgets($near);
     });
 });
+?>
 --EXPECT--
 signal seen

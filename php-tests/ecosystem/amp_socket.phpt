@@ -6,6 +6,7 @@ amphp/socket and hooked streams talk to each other, on descriptors above 1023 to
 require __DIR__ . '/../support/peers.php';
 skip_without(Amp\Socket\ResourceSocket::class);
 (int) shell_exec('ulimit -n') > 1300 or die('skip needs 1,300 descriptors');
+?>
 --FILE--
 <?php
 
@@ -35,6 +36,7 @@ under_each_driver(exchange(...));
 Revolt\EventLoop::setDriver(new Phaenon\Revolt\Driver());
 $filler = array_map(fn () => fopen('/dev/null', 'r'), range(1, 1100));
 exchange();
+?>
 --EXPECT--
 HELLO
 HELLO

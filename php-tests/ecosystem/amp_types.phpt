@@ -5,6 +5,7 @@ With amp installed, Scope hands out amp's own types, and the reactor is Revolt's
 
 require __DIR__ . '/../support/peers.php';
 skip_without(Amp\DeferredFuture::class);
+?>
 --FILE--
 <?php
 
@@ -35,6 +36,7 @@ passthru(sprintf(
     escapeshellarg($child),
     escapeshellarg(__DIR__ . '/../support/peers.php'),
 ));
+?>
 --EXPECT--
 bool(true)
 bool(true)

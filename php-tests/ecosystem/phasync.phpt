@@ -5,6 +5,7 @@ In a phasync coroutine, hooked functions wait through phasync's loop
 
 require __DIR__ . '/../support/peers.php';
 skip_without('phasync');
+?>
 --FILE--
 <?php
 
@@ -70,6 +71,7 @@ Scope::run(function () use ($near, $far) {
     Scope::spawn(fn () => print(phasync::run(fn () => hooked\fgets($near))));
     Scope::spawn(fn () => hooked\usleep(10_000) ?? fwrite($far, "from a sibling\n"));
 });
+?>
 --EXPECT--
 - other coroutines run, and the stream stays blocking
 from a child

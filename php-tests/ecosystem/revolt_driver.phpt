@@ -5,6 +5,7 @@ The driver reports what stream_select() would: buffered input, files, and closed
 
 require __DIR__ . '/../support/peers.php';
 skip_without(Revolt\EventLoop::class);
+?>
 --FILE--
 <?php
 
@@ -36,6 +37,7 @@ EventLoop::onReadable($near, function ($id, $stream) {
 });
 EventLoop::delay(0.01, fn () => fclose($near) ? null : null);
 EventLoop::run();
+?>
 --EXPECT--
 one
 two

@@ -8,7 +8,8 @@ use function Phaenon\Tests\run_script;
 require __DIR__ . '/../support/faults.php';
 
 $root = dirname(__DIR__, 2);
-$pages = array_map('file_get_contents', array_combine($files = ["$root/README.md", ...glob("$root/docs/*.md")], $files));
+$files = ["$root/README.md", ...glob("$root/docs/*.md")];
+$pages = array_map('file_get_contents', array_combine($files, $files));
 
 $tables = $pages["$root/docs/hooked.md"] . $pages["$root/docs/requests.md"];
 foreach (Phaenon\Internal\Runtime::catalog() as $name) {
@@ -30,5 +31,6 @@ foreach ($pages as $file => $text) {
     }
 }
 var_dump($ran >= 5);
+?>
 --EXPECT--
 bool(true)

@@ -6,6 +6,7 @@ One echo server holds 9,000 connections at once and loses nothing
 require __DIR__ . '/../support/scale.php';
 skip_under_instruments();
 (int) shell_exec('ulimit -n') > 18_200 or die('skip needs 18,200 descriptors');
+?>
 --INI--
 memory_limit=1G
 --FILE--
@@ -39,5 +40,6 @@ echo Scope::run(function () use ($count, $server, $address) {
 
     return array_sum($echoes);
 }, timeout: 50), " echoes intact\n";
+?>
 --EXPECT--
 27000 echoes intact

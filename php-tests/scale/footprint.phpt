@@ -5,6 +5,7 @@ A task that waits in a hooked call keeps little memory
 
 require __DIR__ . '/../support/scale.php';
 skip_under_instruments();
+?>
 --FILE--
 <?php
 
@@ -20,5 +21,6 @@ Scope::run(function () use ($before, $count) {
     }
     Scope::spawn(fn () => var_dump((resident_megabytes() - $before) * 1024 / $count < 14));
 });
+?>
 --EXPECT--
 bool(true)

@@ -5,6 +5,7 @@ map with a limit over a million generated items uses memory for its results only
 
 require __DIR__ . '/../support/scale.php';
 skip_under_instruments();
+?>
 --INI--
 memory_limit=128M
 --FILE--
@@ -24,6 +25,7 @@ $results = Scope::map($items, fn ($item) => Scope::sleep(0) ?? (int) $item, limi
 
 // The list takes 16 MiB, and half as much again while it grows.
 var_dump(memory_get_peak_usage() < 28 << 20, resident_megabytes() - $resident < 32, $results === range(0, 999_999));
+?>
 --EXPECT--
 bool(true)
 bool(true)

@@ -5,6 +5,7 @@ A stack overflow among merged stacks is caught at its own guard
 
 require __DIR__ . '/../support/scale.php';
 skip_under_instruments();
+?>
 --INI--
 memory_limit=1G
 --FILE--
@@ -39,6 +40,7 @@ function overflow($script, $where)
 // From PHP 8.3 on it is an Error, and before that a segmentation fault: in both as in a plain Fiber.
 [[$depth, $status], [$nativeDepth, $nativeStatus]] = [overflow($script, 'task'), overflow($script, 'fiber')];
 var_dump($nativeDepth > 500, abs($depth - $nativeDepth) <= 100, $status === $nativeStatus, $status !== 0);
+?>
 --EXPECT--
 bool(true)
 bool(true)

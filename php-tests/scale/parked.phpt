@@ -6,6 +6,7 @@
 require __DIR__ . '/../support/scale.php';
 skip_under_instruments();
 has_guard_markers() or die('skip needs Linux 6.13');
+?>
 --INI--
 memory_limit=2G
 --FILE--
@@ -22,6 +23,7 @@ echo park_many(100_000, function () use (&$peak) {
 gc_mem_caches();
 echo 'kept: ', resident_megabytes() - $before < ($peak - $before) / 5 ? 'little' : 'much', "\n";
 echo 'address space: ', (int) file_get_contents('/proc/self/statm') * 4096 < 8e9 ? 'returned' : 'kept', "\n";
+?>
 --EXPECT--
 mappings: few
 child: 7

@@ -149,8 +149,8 @@ impl Args {
     /// A float, converted as the caller's `strict_types` allows. `expected` is for the error.
     pub fn float(&self, index: usize, expected: &str) -> PhpResult<f64> {
         let (value, mut converted) = (self.any(index), 0.0);
-        // SAFETY: the engine reads the argument and writes `converted`.
         let convert = || {
+            // SAFETY: the engine reads the argument and writes `converted`.
             unsafe { sys::zend_parse_arg_double_slow(value.raw(), &mut converted, index as u32 + 1) }
                 .then_some(converted)
         };
@@ -160,8 +160,8 @@ impl Args {
     /// An int, converted as the caller's `strict_types` allows. `expected` is for the error.
     pub fn int(&self, index: usize, expected: &str) -> PhpResult<i64> {
         let (value, mut converted) = (self.any(index), 0);
-        // SAFETY: the engine reads the argument and writes `converted`.
         let convert = || {
+            // SAFETY: the engine reads the argument and writes `converted`.
             unsafe { sys::zend_parse_arg_long_slow(value.raw(), &mut converted, index as u32 + 1) }.then_some(converted)
         };
         value.as_int().or_else(convert).ok_or_else(|| self.wrong_type(index, expected))

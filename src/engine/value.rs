@@ -146,12 +146,12 @@ impl Value {
 
     pub fn as_int(&self) -> Option<i64> {
         // SAFETY: the type tag selects the variant.
-        (self.kind() == sys::IS_LONG).then(|| unsafe { self.0.value.lval })
+        if self.kind() == sys::IS_LONG { Some(unsafe { self.0.value.lval }) } else { None }
     }
 
     pub fn as_float(&self) -> Option<f64> {
         // SAFETY: the type tag selects the variant.
-        (self.kind() == sys::IS_DOUBLE).then(|| unsafe { self.0.value.dval })
+        if self.kind() == sys::IS_DOUBLE { Some(unsafe { self.0.value.dval }) } else { None }
     }
 
     pub fn as_bytes(&self) -> Option<&[u8]> {
@@ -162,13 +162,13 @@ impl Value {
     #[inline]
     pub(super) fn object(&self) -> Option<*mut sys::zend_object> {
         // SAFETY: the type tag selects the variant.
-        (self.kind() == sys::IS_OBJECT).then(|| unsafe { self.0.value.obj })
+        if self.kind() == sys::IS_OBJECT { Some(unsafe { self.0.value.obj }) } else { None }
     }
 
     #[inline]
     pub(super) fn resource(&self) -> Option<*mut sys::zend_resource> {
         // SAFETY: the type tag selects the variant.
-        (self.kind() == sys::IS_RESOURCE).then(|| unsafe { self.0.value.res })
+        if self.kind() == sys::IS_RESOURCE { Some(unsafe { self.0.value.res }) } else { None }
     }
 
     /// An address that is unique to this object or resource while it lives.

@@ -264,12 +264,9 @@ fn run(hook: &Hook, args: &mut Args, is_plain: bool) -> PhpResult {
 
     super::require_shims()?;
     let caller = Caller { row, here: found.unwrap_or_else(Here::anywhere), is_plain, cooperates };
-    let is_simple = cooperates
-        && !matches!(row.special, Trait::MayPersist | Trait::Persists)
-        && !hook.takes_references
-        && !(is_plain && row.access == Access::Write)
-        && connections::are_none();
-    if !is_simple {
+    let involves_connection = is_plain && row.access == Access::Write || !connections::are_none();
+    let may_persist = matches!(row.special, Trait::MayPersist | Trait::Persists);
+    if !cooperates || involves_connection || may_persist || hook.takes_references {
         return run_in_full(&caller, hook, args);
     }
     let mut held = [None, None];

@@ -82,9 +82,11 @@ pub unsafe extern "C" fn poll(first: *mut pollfd, count: nfds_t, milliseconds: c
     // SAFETY: the caller passes `count` entries.
     let socket = (count == 1).then(|| unsafe { (*first).fd });
     shim_on(socket, -1, native, |call| {
-        // SAFETY: as above.
-        let descriptors =
-            if count == 0 { &mut [] } else { unsafe { slice::from_raw_parts_mut(first, count as usize) } };
+        let descriptors = match count {
+            0 => &mut [],
+            // SAFETY: as above.
+            _ => unsafe { slice::from_raw_parts_mut(first, count as usize) },
+        };
         let deadline = u64::try_from(milliseconds).ok().map(Duration::from_millis).and_then(Instant::after);
         let ready = wait_for(call, descriptors, deadline)?;
         call.polled.set(socket.filter(|_| ready > 0 && call.line.is_none()).map(|fd| (fd, deadline)));
