@@ -55,6 +55,12 @@ foreach (['/meet/multi/3', '/redirect'] as $route) {
     show('one multi', Scope::map(['a', 'b', 'c'], fn ($text) => fetchThrough($multi, handle($url("$route/$text")))));
 }
 
+$file = fopen($path = "$server->directory/download", 'w');
+show('file closed by a sibling', [together(
+    fn () => curl_exec(handle($url('/slow/text'), [CURLOPT_RETURNTRANSFER => false, CURLOPT_FILE => $file])),
+    fn () => fclose($file),
+), file_get_contents($path)]);
+
 show('deadline', [
     underDeadline(fn () => curl_exec(handle($url('/hang'), curl: $shared))),
     underDeadline(fn () => curl_exec(handle($url('/stall'), curl: $shared))),
@@ -72,6 +78,7 @@ overlap: ["a","b","c"]
 one handle: [["a",0,200],["missing",0,404]]
 one multi: ["a","b","c"]
 one multi: ["a","b","c"]
+file closed by a sibling: [[true,true],"text"]
 deadline: ["timed out","timed out","timed out"]
 afterwards: ["fresh",0,200]
 killed server: [false,null]

@@ -12,7 +12,8 @@ use Phaenon\Concurrent\Scope;
 require __DIR__ . '/../support/databases.php';
 
 $server = Server::mariadb();
-$open = fn ($options = []) => new PDO("mysql:host=$server->host;port=$server->port;dbname=test", options: $options);
+$dsn = "mysql:host=$server->host;port=$server->port;dbname=test";
+$open = fn ($options = []) => new PDO($dsn, options: $options);
 
 $pdo = $open([PDO::MYSQL_ATTR_USE_BUFFERED_QUERY => false]);
 show('unbuffered', Scope::map([1, 4], function ($from) use ($pdo) {
@@ -52,6 +53,22 @@ show('persistent', Scope::map(['a', 'b', 'c'], function ($text) use ($open) {
     return $open([PDO::ATTR_PERSISTENT => true])->query("SELECT '$text', SLEEP(0.02)")->fetchColumn();
 }));
 
+$lazy = new class extends PDO {
+    private bool $isConnected = false;
+
+    public function __construct()
+    {
+    }
+
+    public function ask(string $dsn, string $text): string
+    {
+        $this->isConnected || parent::__construct($dsn, 'test');
+        $this->isConnected = true;
+        return $this->query("SELECT '$text', SLEEP(0.02)")->fetchColumn();
+    }
+};
+show('connected on first use', Scope::map(['a', 'b', 'c'], fn ($text) => $lazy->ask($dsn, $text)));
+
 show('rollback after an interruption', underDeadline(function () use ($pdo) {
     $pdo->setAttribute(PDO::ATTR_ERRMODE, PDO::ERRMODE_EXCEPTION);
     $pdo->beginTransaction();
@@ -71,5 +88,6 @@ own error code: ["42000","00000"]
 shared statement: ["a","b"]
 rows taken over: ["Error: Another task has executed this statement since this task did, so its rows are gone","b"]
 persistent: ["a","b","c"]
+connected on first use: ["a","b","c"]
 rollback after an interruption: timed out
 checked

@@ -25,6 +25,7 @@ show('cursor', together(function () use ($pdo) {
 }, fn () => $pdo->query("SELECT 'own', pg_sleep(0.1)")->fetchColumn()));
 
 $pdo->exec('LISTEN news');
+show('nothing heard', underDeadline(fn () => @$pdo->pgsqlGetNotify(PDO::FETCH_ASSOC, 30_000)));
 show('driver method', together(
     fn () => @$pdo->pgsqlGetNotify(PDO::FETCH_ASSOC, 30_000)['payload'],
     fn () => $open()->exec("NOTIFY news, 'hello'"),
@@ -38,6 +39,17 @@ show('named sequence', Scope::map([0, 0.2, 0], function ($pause) use ($pdo) {
     $pdo->exec('INSERT INTO ids DEFAULT VALUES');
     $pause && Scope::sleep($pause);
     return thrown(fn () => $pdo->lastInsertId('ids_id_seq'));
+}));
+
+$statement = $pdo->prepare('SELECT ?::text');
+$statement->bindParam(1, $bound);
+show('a bound variable replaced under the call', together(function () use ($statement, &$bound) {
+    $bound = str_repeat('a', 8);
+    $statement->execute();
+    return $statement->fetchColumn();
+}, function () use (&$bound) {
+    $bound = null;
+    return $bound = str_repeat('z', 8);
 }));
 
 $victim = $open();
@@ -55,9 +67,11 @@ checkRules($server, fn () => new PdoDatabase($open()), 'pg_sleep');
 ?>
 --EXPECT--
 cursor: [[1,2,3],"own"]
+nothing heard: timed out
 driver method: ["hello",0]
 inserts without a sequence: [2,true]
 named sequence: ["1","Error","3"]
+a bound variable replaced under the call: ["aaaaaaaa","zzzzzzzz"]
 rollback after an interruption: timed out
 the server stopped it: 3
 checked

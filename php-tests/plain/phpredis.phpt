@@ -20,19 +20,18 @@ $connect = function ($how = 'connect') use ($server) {
 };
 $redis = $connect();
 
-foreach (['multi', 'pipeline'] as $mode) {
-    show("a wait inside $mode", together(function () use ($redis, $mode) {
-        $redis->$mode()->echo('first');
-        Scope::sleep(0.02);
-        return $redis->echo('second')->exec();
-    }, fn () => $redis->echo('sibling')));
-}
-show('watch', Scope::map([1, 2], function () use ($redis) {
-    $redis->watch('count');
-    $count = (int) $redis->get('count');
+show('a wait inside pipeline', together(function () use ($redis) {
+    $redis->pipeline()->echo('first');
     Scope::sleep(0.02);
-    return [$count, $redis->multi()->set('count', $count + 1)->exec()];
-}));
+    return $redis->echo('second')->exec();
+}, fn () => $redis->echo('sibling')));
+
+$redis->set('mine', 'kept');
+show('usable after an interruption', array_map(fn ($wait) => [underDeadline($wait), $redis->get('mine')], [
+    fn () => $redis->subscribe(['channel'], 'strlen'),
+    fn () => $redis->pipeline()->get('mine')->blpop(['empty'], 30)->get('other')->exec(),
+]));
+
 foreach ([1, 0] as $pooling) {
     ini_set('redis.pconnect.pooling_enabled', $pooling);
     show('persistent', Scope::map(['a', 'b'], function ($text) use ($connect) {
@@ -40,20 +39,32 @@ foreach ([1, 0] as $pooling) {
         return [$redis->rawCommand('BLPOP', 'empty', '0.02'), $redis->echo($text)][1];
     }));
 }
-ini_restore('redis.pconnect.pooling_enabled');
 
+// Without the pool, these two have one socket.
+[$one, $other] = [$connect('pconnect'), $connect('pconnect')];
+show('a transaction on a shared socket', together(function () use ($one) {
+    $one->multi()->echo('first');
+    Scope::sleep(0.02);
+    return $one->exec();
+}, fn () => $other->echo('sibling')));
+show('no interruption on a shared socket', [underDeadline(fn () => $one->blpop(['empty'], 1)), $other->get('mine')]);
+
+// The pool stays off, which must not affect objects that have a socket of their own.
 checkRedis($server, $connect);
 ?>
 --EXPECT--
-a wait inside multi: [["first","second"],"sibling"]
 a wait inside pipeline: [["first","second"],"sibling"]
-watch: [[0,[true]],[1,[true]]]
+usable after an interruption: [["timed out","kept"],["timed out","kept"]]
 persistent: ["a","b"]
 persistent: ["a","b"]
+a transaction on a shared socket: [["first"],"sibling"]
+no interruption on a shared socket: ["returned [[]]","kept"]
 results: native, cooperates
 overlap: [["jobs","job"],1]
 own answers: ["a","b","c"]
 own transactions: [[1,"x"],[1,"y"]]
+a wait inside multi: [["first","second"],"sibling"]
+watch: [[0,[1]],[1,[2]]]
 deadline: timed out
 next call: kept
 the one after: kept

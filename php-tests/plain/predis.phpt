@@ -19,6 +19,8 @@ results: native, cooperates
 overlap: [["jobs","job"],1]
 own answers: ["a","b","c"]
 own transactions: [[1,"x"],[1,"y"]]
+a wait inside multi: [["first","second"],"sibling"]
+watch: [[0,[1]],[1,[2]]]
 deadline: timed out
 next call: Predis\Connection\ConnectionException
 the one after: kept

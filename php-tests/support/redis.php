@@ -24,6 +24,21 @@ function checkRedis(Server $server, Closure $connect): void
         $redis->echo($key);
         return $redis->exec();
     }));
+    show('a wait inside multi', together(function () use ($redis) {
+        $redis->multi();
+        $redis->echo('first');
+        Scope::sleep(0.02);
+        $redis->echo('second');
+        return $redis->exec();
+    }, fn () => $redis->echo('sibling')));
+    show('watch', Scope::map([1, 2], function () use ($redis) {
+        $redis->watch('count');
+        $count = (int) $redis->get('count');
+        Scope::sleep(0.02);
+        $redis->multi();
+        $redis->incr('count');
+        return [$count, $redis->exec()];
+    }));
 
     $redis->set('mine', 'kept');
     show('deadline', underDeadline(fn () => $redis->blpop(['late'], 30)));

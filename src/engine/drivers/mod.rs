@@ -6,12 +6,14 @@ pub mod objects;
 #[cfg_attr(not(php_pdo), path = "no_pdo.rs")]
 mod pdo;
 mod postgres;
+pub mod redis;
 
 pub use mysql::{Mysql, MysqlStatus};
 pub use postgres::Postgres;
 
 use super::function::pointers;
-use super::{Value, eg, ini_flag, sys};
+use super::stream::StreamResource;
+use super::{Value, eg, sys};
 use pdo::Pdo;
 use std::os::fd::RawFd;
 
@@ -39,14 +41,18 @@ pub enum Wire {
     Unknown,
 }
 
-/// What a connection is in the middle of, between two calls.
-#[derive(Clone, Copy, Default)]
+/// What a connection is in the middle of, between two calls. `None` is what cannot be told just now.
+#[derive(Clone, Copy)]
 pub struct State {
-    /// `None` if the driver cannot tell just now.
     pub in_transaction: Option<bool>,
     /// Whether an answer has yet to be fetched.
-    pub has_unread: bool,
+    pub has_unread: Option<bool>,
     pub is_dead: bool,
+}
+
+impl State {
+    pub const IDLE: Self = Self { in_transaction: Some(false), has_unread: Some(false), is_dead: false };
+    pub const UNKNOWN: Self = Self { in_transaction: None, has_unread: None, is_dead: false };
 }
 
 /// An object that stands for a connection, or belongs to one.
@@ -107,8 +113,6 @@ impl<'a> Subject<'a> {
                 // SAFETY: all of pgsql's structs start with the `PGconn`, which is not read here.
                 Some(unsafe { first_field::<(), ()>(self.container()) }.addr()).filter(|&address| address != 0)
             }
-            // Without its pool, phpredis gives one persistent socket to many objects, and does not say which.
-            Kind::Redis if !ini_flag(c"redis.pconnect.pooling_enabled") => Some(usize::MAX),
             Kind::Redis | Kind::Curl | Kind::CurlMulti | Kind::Socket => Some(self.object.identity()),
         }
     }
@@ -117,8 +121,8 @@ impl<'a> Subject<'a> {
         let wire = match self.kind {
             Kind::Pdo | Kind::PdoStatement => Pdo::of(self).map(Pdo::wire),
             Kind::Mysqli | Kind::MysqliStatement | Kind::MysqliResult => Mysql::of(self).map(Wire::Mysql),
-            // SAFETY: the struct starts with the `PGconn`, which closing sets to null.
             Kind::PgConnection => {
+                // SAFETY: the struct starts with the `PGconn`, which closing sets to null.
                 unsafe { Postgres::from_raw(first_field::<(), _>(self.container())) }.map(Wire::Postgres)
             }
             _ => None,
@@ -131,8 +135,9 @@ impl<'a> Subject<'a> {
         match self.wire() {
             Wire::Mysql(mysql) => mysql.state(),
             Wire::Postgres(postgres) => postgres.state(),
+            Wire::Unknown if self.kind == Kind::PgPart => State::UNKNOWN,
             Wire::Unknown => {
-                State { in_transaction: Some(Pdo::of(self).is_some_and(Pdo::in_transaction)), ..State::default() }
+                State { in_transaction: Some(Pdo::of(self).is_some_and(Pdo::in_transaction)), ..State::IDLE }
             }
         }
     }
@@ -163,6 +168,21 @@ impl<'a> Subject<'a> {
     /// The text of a `PDOStatement`.
     pub fn sql(self) -> Option<Value> {
         pdo::sql_of(self)
+    }
+
+    /// The strings that a `PDOStatement`'s parameters hold now.
+    pub fn bound_strings(self) -> Vec<Value> {
+        pdo::bound_strings_of(self)
+    }
+
+    /// The streams that a `CurlHandle` reads or writes, which it also shows to the garbage collector.
+    pub fn streams(self) -> Vec<StreamResource> {
+        let (object, mut first, mut count) = (self.object.object().expect("an object"), std::ptr::null_mut(), 0);
+        // SAFETY: the handler gives `count` values, which are copied before it can be called again.
+        unsafe {
+            (*(*object).handlers).get_gc.inspect(|list| _ = list(object, &mut first, &mut count));
+            (0..count as usize).filter_map(|index| StreamResource::of(Value::view(first.add(index)))).collect()
+        }
     }
 
     /// Whether a transaction that SQL began goes unnoticed by [`Self::state`].

@@ -64,7 +64,7 @@ impl Mysql {
         let is_dead = state == sys::CONN_QUIT_SENT;
         let has_unread = !is_dead && state > sys::CONN_READY;
         let in_transaction = !is_dead && flags & sys::SERVER_STATUS_IN_TRANS != 0;
-        State { in_transaction: Some(in_transaction), has_unread, is_dead }
+        State { in_transaction: Some(in_transaction), has_unread: Some(has_unread), is_dead }
     }
 
     pub fn status(self) -> MysqlStatus {

@@ -14,6 +14,10 @@ pub fn sql_of(_: Subject) -> Option<Value> {
     None
 }
 
+pub fn bound_strings_of(_: Subject) -> Vec<Value> {
+    Vec::new()
+}
+
 impl Pdo {
     pub fn of(_: Subject) -> Option<Self> {
         None

@@ -30,6 +30,23 @@ pub fn sql_of(subject: Subject) -> Option<Value> {
     (!sql.is_null()).then(|| unsafe { Value::share_string(sql) })
 }
 
+pub fn bound_strings_of(subject: Subject) -> Vec<Value> {
+    // SAFETY: the table is null or holds the statement's parameters, and is not changed here.
+    unsafe {
+        let Some(table) = statement(subject).and_then(|statement| statement.bound_params.as_ref()) else {
+            return Vec::new();
+        };
+        let (mut strings, mut position) = (Vec::new(), 0);
+        let table = std::ptr::from_ref(table).cast_mut();
+        while let Some(entry) = sys::zend_hash_get_current_data_ex(table, &raw mut position).as_ref() {
+            let value = Value::view(&(*entry.value.ptr.cast::<sys::pdo_bound_param_data>()).parameter);
+            strings.extend(value.as_bytes().map(|_| value.clone()));
+            sys::zend_hash_move_forward_ex(table, &raw mut position);
+        }
+        strings
+    }
+}
+
 impl Pdo {
     pub fn of(subject: Subject) -> Option<Self> {
         if subject.kind != Kind::Pdo {

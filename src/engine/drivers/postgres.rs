@@ -57,7 +57,7 @@ impl Postgres {
         let status = self.transaction_status();
         let has_unread = status == PQTRANS_ACTIVE;
         let in_transaction = (!has_unread).then_some(matches!(status, PQTRANS_INTRANS | PQTRANS_INERROR));
-        State { in_transaction, has_unread, is_dead: status > PQTRANS_INERROR }
+        State { in_transaction, has_unread: Some(has_unread), is_dead: status > PQTRANS_INERROR }
     }
 
     /// The first value of the answer.

@@ -83,6 +83,11 @@ impl Connection {
         })
     }
 
+    /// A call that blocks only has to mind the connections that tasks are using.
+    pub fn for_call(caller: &Caller, key: usize) -> Option<Rc<Self>> {
+        if caller.cooperates { Some(Self::get(key)) } else { Self::find(key) }
+    }
+
     pub fn keep(self: &Rc<Self>, is_kept: bool) {
         let _dropped_after_the_borrow = KEPT
             .with_borrow_mut(|kept| if is_kept { kept.insert(self.key, self.clone()) } else { kept.remove(&self.key) });
@@ -94,13 +99,18 @@ impl Connection {
         if self.process == process_generation() && Self::find(self.key).is_some_and(|known| Rc::ptr_eq(&known, self)) {
             CONNECTIONS.with_borrow_mut(|all| all.remove(&self.key));
             self.keep(false);
-            self.observe(State { in_transaction: Some(false), ..State::default() }, None);
+            self.observe(State::IDLE, None);
             self.pass_on();
         }
     }
 
     pub fn is_held_by(&self, tenant: &Rc<Tenant>) -> bool {
         self.holder.borrow().as_ref().is_some_and(|holder| Rc::ptr_eq(holder, tenant))
+    }
+
+    /// Whether `tenant` holds it, and has no call waiting inside.
+    fn is_open_to(&self, tenant: &Rc<Tenant>) -> bool {
+        self.is_held_by(tenant) && !(tenant.is_parked.get() && self.is_entered())
     }
 
     /// The holder, if it is a call outside a scope that has got in.
@@ -121,7 +131,7 @@ impl Connection {
     /// Whether `tenant` would have to wait for it.
     pub fn is_busy_for(&self, tenant: Option<&Rc<Tenant>>) -> bool {
         if self.holder.borrow().is_some() {
-            return !self.has_outsider.get() && !tenant.is_some_and(|tenant| self.is_held_by(tenant));
+            return !self.has_outsider.get() && !tenant.is_some_and(|tenant| self.is_open_to(tenant));
         }
         !self.admits(tenant)
     }
@@ -133,7 +143,7 @@ impl Connection {
     /// Brings the claims into line with `state`. What has just begun belongs to `claimant`.
     pub fn observe(self: &Rc<Self>, state: State, claimant: Option<&Rc<Tenant>>) {
         let in_transaction = state.in_transaction.map(|open| open || self.declared.get() != Declared::Nothing);
-        for (kind, is_there) in [(TRANSACTION, in_transaction), (UNREAD, Some(state.has_unread))] {
+        for (kind, is_there) in [(TRANSACTION, in_transaction), (UNREAD, state.has_unread)] {
             match is_there.filter(|&is_there| self.grounds[kind].replace(is_there) != is_there) {
                 Some(true) => drop(self.claims[kind].replace(claimant.map(|tenant| tenant.claim(self)))),
                 Some(false) => drop(self.claims[kind].take().map(|claim| claim.revoke())),
@@ -217,7 +227,7 @@ impl Drop for Visit {
 impl Visit {
     /// Enters a connection that `tenant` holds already.
     pub fn resume(connection: &Rc<Connection>, tenant: &Rc<Tenant>) -> Option<Self> {
-        connection.is_held_by(tenant).then(|| {
+        connection.is_open_to(tenant).then(|| {
             connection.depth.update(|depth| depth + 1);
             Self { connection: connection.clone(), tenant: tenant.clone(), lingers: true }
         })
@@ -294,7 +304,7 @@ fn queue(caller: &Caller, connection: &Rc<Connection>, tenant: &Rc<Tenant>, is_f
 pub fn forget_abandoned(severs: bool) {
     let all: Vec<_> = CONNECTIONS.take().values().filter_map(Weak::upgrade).collect();
     for connection in &all {
-        let unanswered = (connection.step.get() != Step::InStep).then_some(connection.key as RawFd);
+        let unanswered = (connection.step.get() != Step::Settled).then_some(connection.key as RawFd);
         connection.waiting_on.get().or(unanswered).filter(|_| severs).inspect(|&fd| sever(fd));
         connection.queue.take();
         connection.claims.iter().for_each(|claim| drop(claim.take().map(|claim| claim.revoke())));

@@ -2,14 +2,14 @@
 
 use super::catalog::{Report, Role};
 use super::connection::{Connection, Visit};
-use super::declared::Declared;
 use super::line::Line;
-use super::status;
 use super::tenant::Tenant;
+use super::{curl, redis, status};
 use crate::engine::drivers::{self, Kind, State, Subject};
 use crate::engine::function::{Function, Native};
 use crate::engine::{Args, PhpResult, Thrown, Value};
 use crate::hooks::call::Caller;
+use crate::hooks::turns::{self, Lanes};
 use crate::scheduler::Abort;
 use std::cell::RefCell;
 
@@ -34,31 +34,28 @@ fn name(args: &Args) -> &[u8] {
     args.frame().function().map_or(&[], Function::name)
 }
 
+fn subjects(args: &Args) -> impl Iterator<Item = Subject<'_>> {
+    args.this().into_iter().chain(args.all()).filter_map(Subject::of).filter(|subject| subject.kind != Kind::CurlMulti)
+}
+
+fn is_on_default_link(role: Role, args: &Args) -> bool {
+    role != Role::ConnectsDefault && name(args).starts_with(b"pg_") && subjects(args).next().is_none()
+}
+
 /// The first object that leads to a connection.
 fn object_of(role: Role, args: &Args) -> Option<Value> {
-    let subjects = || {
-        args.this()
-            .into_iter()
-            .chain(args.all())
-            .filter_map(Subject::of)
-            .filter(|subject| subject.kind != Kind::CurlMulti)
-    };
-    let is_implied = role != Role::ConnectsDefault && name(args).starts_with(b"pg_") && subjects().next().is_none();
-    if is_implied {
+    if is_on_default_link(role, args) {
         return Some(DEFAULT_LINK.with_borrow(Clone::clone));
     }
-    subjects().find(|subject| subject.key().is_some()).map(|subject| subject.object.clone())
+    subjects(args).find(|subject| subject.key().is_some()).map(|subject| subject.object.clone())
 }
 
 /// Waits for the connection, which may have been closed or replaced by then. **Suspends.**
 pub fn enter(caller: &Caller, subject: Subject) -> PhpResult<Option<Visit>> {
     while let Some(key) = subject.key() {
-        let Some(connection) = (if caller.cooperates { Some(Connection::get(key)) } else { Connection::find(key) })
-        else {
-            break;
-        };
+        let Some(connection) = Connection::for_call(caller, key) else { break };
         let is_same = || subject.key() == Some(key);
-        let visit = Visit::begin(caller, connection, || if is_same() { subject.state() } else { State::default() })?;
+        let visit = Visit::begin(caller, connection, || if is_same() { subject.state() } else { State::UNKNOWN })?;
         if is_same() && Connection::find(key).is_some_and(|known| std::rc::Rc::ptr_eq(&known, &visit.connection)) {
             return Ok(Some(visit));
         }
@@ -70,12 +67,13 @@ pub fn enter(caller: &Caller, subject: Subject) -> PhpResult<Option<Visit>> {
 pub fn converse(caller: &Caller, role: Role, visit: &Visit, subject: Subject, native: impl FnOnce()) -> PhpResult {
     let connection = &visit.connection;
     let is_curl = subject.kind == Kind::Curl;
-    let line =
-        if is_curl || role == Role::Listens { Line::Listening } else { Line::asking(Some(connection), Some(subject)) };
+    let line = || {
+        if is_curl || role == Role::Listens { Line::Listening } else { Line::asking(Some(connection), Some(subject)) }
+    };
     let may_wait = subject.cooperates() && (!is_curl || role == Role::Transfers);
     let run = |work: &mut dyn FnMut()| {
         if may_wait {
-            return caller.gated(Some(&line), work);
+            return caller.gated(Some(&line()), work);
         }
         work();
         Ok(())
@@ -122,7 +120,7 @@ pub fn run(caller: &Caller, role: Role, args: &mut Args, native: Native) -> PhpR
     }
     let object = object_of(role, args).unwrap_or_default();
     let Some(subject) = Subject::of(&object) else {
-        return caller.gated(Some(&Line::asking(None, None)), || native.run(args));
+        return run_unconnected(caller, role, args, native);
     };
     if let Role::Reports(report) = role {
         if report == Report::Mysql && status::show_mysql(subject, || native.run(args)) {
@@ -133,7 +131,9 @@ pub fn run(caller: &Caller, role: Role, args: &mut Args, native: Native) -> PhpR
             return Ok(());
         }
     }
-    let Some(visit) = enter(caller, subject)? else {
+    let visit = enter(caller, subject)?;
+    let shared_socket = redis::enter_shared_socket(caller, subject, name(args))?;
+    let Some(visit) = visit else {
         native.run(args);
         return Ok(());
     };
@@ -149,23 +149,43 @@ pub fn run(caller: &Caller, role: Role, args: &mut Args, native: Native) -> PhpR
     if role.is_sure_to_ask() {
         visit.tenant.sweep(caller)?;
     }
-    if subject.kind == Kind::Redis {
-        revive_redis(connection, role, subject)?;
+    // Another task has opened a connection meanwhile, and pgsql will use that one.
+    if is_on_default_link(role, args) && DEFAULT_LINK.with_borrow(Value::identity) != object.identity() {
+        drop(visit);
+        return run(caller, role, args, native);
     }
+    if subject.kind == Kind::Redis {
+        redis::revive(connection, role, subject)?;
+    }
+    let _streams =
+        if role == Role::Transfers && caller.cooperates { curl::hold_streams(caller, subject)? } else { Vec::new() };
     let outcome = converse(caller, role, &visit, subject, || native.run(args));
 
     let sql = sql_of(role, subject, args);
     let sql = sql.as_ref().and_then(Value::as_bytes);
     let has_failed = outcome.is_err() || Thrown::is_pending();
-    connection.declared.update(|declared| match sql {
-        _ if subject.kind == Kind::Redis && connection.is_severed.get() => Declared::Nothing,
-        _ if subject.kind == Kind::Redis => declared.after_redis(name(args), args.result().class().is_some()),
-        Some(sql) if !has_failed && subject.is_blind_to_sql() => declared.after_sql(sql),
-        _ => declared,
-    });
+    if subject.kind == Kind::Redis {
+        for visit in shared_socket.iter().chain([&visit]) {
+            redis::note_command(caller, visit, name(args), args.result().class().is_some());
+        }
+    } else if let Some(sql) = sql.filter(|_| !has_failed && subject.is_blind_to_sql()) {
+        connection.declared.update(|declared| declared.after_sql(sql));
+    }
     status::record(&visit, subject, role, sql);
     conclude(caller, &visit, subject);
     outcome
+}
+
+/// A subclass that connects on first use may be shared before it has a connection to take turns on.
+fn run_unconnected(caller: &Caller, role: Role, args: &mut Args, native: Native) -> PhpResult {
+    let root = args.this().and_then(Subject::of).filter(|this| this.is_root()).map(|this| this.object.identity());
+    let pass = root.map(|key| turns::take(&caller.here, key, Lanes::Both, caller.is_cancellable()));
+    let pass = pass.transpose().map_err(|abort| abort.into_thrown(&caller.here))?;
+    if pass.is_some() && object_of(role, args).is_some() {
+        drop(pass);
+        return run(caller, role, args, native);
+    }
+    caller.gated(Some(&Line::asking(None, None)), || native.run(args))
 }
 
 /// What a call runs through PDO.
@@ -175,29 +195,6 @@ fn sql_of(role: Role, subject: Subject, args: &Args) -> Option<Value> {
         Role::Asks if subject.kind == Kind::Pdo && name(args) != b"prepare" => args.get(0).cloned(),
         _ => None,
     }
-}
-
-/// phpredis connects again by itself, but some versions then forget which database was selected.
-fn revive_redis(connection: &std::rc::Rc<Connection>, role: Role, redis: Subject) -> PhpResult {
-    if role == Role::Connects {
-        connection.declared.take();
-    }
-    if !(role == Role::Connects || role.is_sure_to_ask()) || !connection.is_severed.replace(false) {
-        return Ok(());
-    }
-    connection.keep(false);
-    if role != Role::Connects && redis.object.class().is_some_and(|class| class.ancestor().is_named("Redis")) {
-        let selected = redis.object.call_method("getdbnum", &[]).and_then(|database| match database.as_int() {
-            Some(1..) => redis.object.call_method("select", &[database]),
-            _ => Ok(database),
-        });
-        if selected.is_err() {
-            connection.is_severed.set(true);
-            connection.keep(true);
-        }
-        selected?;
-    }
-    Ok(())
 }
 
 /// Whether the call may check, close or take up a connection that other objects use too.
@@ -219,8 +216,7 @@ fn wait_for_persistent_connections(caller: &Caller) -> PhpResult {
         connection.is_busy_for(tenant.as_ref())
     };
     while let Some(busy) = drivers::persistent_keys().into_iter().filter_map(Connection::find).find(is_in_the_way) {
-        let known = State { in_transaction: None, has_unread: busy.has_unread(), is_dead: false };
-        Visit::begin(caller, busy, || known)?;
+        Visit::begin(caller, busy, || State::UNKNOWN)?;
     }
     Ok(())
 }

@@ -23,7 +23,8 @@ thread_local! {
 #[derive(Clone, Copy, PartialEq, Default)]
 pub enum Step {
     #[default]
-    InStep,
+    /// Every question has had its answer.
+    Settled,
     /// This task's question is still open. Reading on puts that right.
     Unanswered(u64),
     /// That task has written again, perhaps a farewell, so no answer can be trusted.
@@ -51,8 +52,6 @@ pub struct Exchange {
     visit: Visit,
     interrupted: Step,
 }
-
-const UNCLAIMED: State = State { in_transaction: Some(false), has_unread: false, is_dead: false };
 
 impl Exchange {
     /// As [`Self::begin`], if the first argument is a socket stream. **Suspends.**
@@ -91,24 +90,24 @@ impl Exchange {
             return Ok(None);
         };
         let visit = match Tenant::current() {
-            _ if asks => Some(Visit::begin(caller, connection.clone(), || UNCLAIMED)?),
+            _ if asks => Some(Visit::begin(caller, connection.clone(), || State::IDLE)?),
             tenant => tenant.and_then(|tenant| Visit::resume(&connection, &tenant)),
         };
         let task = caller.here.strand.id();
         let step = match connection.step.get() {
-            Step::InStep => return Ok(visit.map(|visit| Self::new(caller, visit, writes, args))),
-            _ if Connection::find(key).is_none_or(|known| !std::rc::Rc::ptr_eq(&known, &connection)) => Step::InStep,
+            Step::Settled => return Ok(visit.map(|visit| Self::new(caller, visit, writes, args))),
+            _ if Connection::find(key).is_none_or(|known| !std::rc::Rc::ptr_eq(&known, &connection)) => Step::Settled,
             Step::Unanswered(asker) | Step::Overtaken(asker) if writes && asker == task => Step::Overtaken(task),
-            Step::Unanswered(_) if !writes => Step::InStep,
+            Step::Unanswered(_) if !writes => Step::Settled,
             Step::Torn if !writes => Step::Torn,
             _ => {
                 sever(fd);
                 discard_input();
-                Step::InStep
+                Step::Settled
             }
         };
         connection.step.set(step);
-        connection.keep(step != Step::InStep);
+        connection.keep(step != Step::Settled);
         Ok(visit.map(|visit| Self::new(caller, visit, writes, args)))
     }
 
@@ -116,11 +115,11 @@ impl Exchange {
         let connection = &visit.connection;
         if let Some(bytes) = args.get(1).and_then(Value::as_bytes).filter(|_| writes) {
             connection.declared.update(|declared| declared.after_write(bytes));
-            connection.observe(UNCLAIMED, Some(&visit.tenant).filter(|_| caller.cooperates));
+            connection.observe(State::IDLE, Some(&visit.tenant).filter(|_| caller.cooperates));
         }
         connection.waiting_on.set(Some(connection.key as RawFd));
         let interrupted = match (caller.is_plain, writes) {
-            (false, _) => Step::InStep,
+            (false, _) => Step::Settled,
             (true, false) => Step::Unanswered(caller.here.strand.id()),
             (true, true) => Step::Torn,
         };
@@ -130,7 +129,7 @@ impl Exchange {
     /// `outcome` fails only if the call was interrupted.
     pub fn end(&self, outcome: &PhpResult) {
         let connection = &self.visit.connection;
-        if outcome.is_err() && self.interrupted != Step::InStep && Connection::find(connection.key).is_some() {
+        if outcome.is_err() && self.interrupted != Step::Settled && Connection::find(connection.key).is_some() {
             connection.step.set(self.interrupted);
             connection.keep(true);
         }

@@ -1,11 +1,12 @@
 //! How a driver's call waits, and what interrupting it does to its socket.
 
 use super::connection::Connection;
-use crate::engine::drivers::{Subject, Wire};
+use crate::engine::Value;
+use crate::engine::drivers::{Subject, Wire, redis};
 use crate::hooks::shims::sever;
 use crate::reactor::{Instant, Job};
 use crate::scheduler::{Abort, Here, Wait, Woken};
-use std::cell::Cell;
+use std::cell::{Cell, OnceCell};
 use std::os::fd::RawFd;
 use std::rc::Rc;
 use std::time::Duration;
@@ -16,7 +17,14 @@ const GRACE: Duration = Duration::from_millis(20);
 pub enum Line<'a> {
     /// Questions and answers. No driver can give up on an answer and stay in step, so an
     /// interrupted one is shown what it does know how to handle: a server that has hung up.
-    Asking { connection: Option<&'a Rc<Connection>>, wire: Wire, grace: Cell<Option<Instant>> },
+    Asking {
+        connection: Option<&'a Rc<Connection>>,
+        subject: Option<Subject<'a>>,
+        wire: Wire,
+        grace: Cell<Option<Instant>>,
+        /// Keeps alive the strings that the driver points into, and other tasks may replace.
+        borrowed: OnceCell<Vec<Value>>,
+    },
     /// A library that cleans up after a failed wait by itself.
     Listening,
     /// `curl_multi_select` on the handle with this key.
@@ -28,8 +36,9 @@ pub enum Line<'a> {
 }
 
 impl<'a> Line<'a> {
-    pub(super) fn asking(connection: Option<&'a Rc<Connection>>, subject: Option<Subject>) -> Self {
-        Self::Asking { connection, wire: subject.map_or(Wire::Unknown, Subject::wire), grace: None.into() }
+    pub(super) fn asking(connection: Option<&'a Rc<Connection>>, subject: Option<Subject<'a>>) -> Self {
+        let wire = subject.map_or(Wire::Unknown, Subject::wire);
+        Self::Asking { connection, subject, wire, grace: None.into(), borrowed: OnceCell::new() }
     }
 
     pub(super) fn is_inside(&self, key: usize) -> bool {
@@ -45,13 +54,27 @@ impl<'a> Line<'a> {
 
     /// As [`Here::park`]. **Suspends.**
     pub fn park(&self, here: &Here, wait: &Wait) -> Result<Woken, Abort> {
+        let tenant = here.strand.tenant.borrow().clone();
+        let mark = |is_parked| tenant.as_ref().inspect(|tenant| tenant.is_parked.set(is_parked));
+        mark(true);
+        let woken = self.wait(here, wait);
+        mark(false);
+        woken
+    }
+
+    fn wait(&self, here: &Here, wait: &Wait) -> Result<Woken, Abort> {
         match self {
             // Another task may have taken what this one was woken for, so it must look at its transfers.
             Self::Selecting(key) => here.park_on(*key, wait).map(|_| Woken::TimedOut),
-            Self::Asking { connection, grace, .. } => {
+            Self::Asking { connection, subject, wire, grace, borrowed } => {
+                if let (Some(subject), Wire::Postgres(_)) = (subject, wire) {
+                    borrowed.get_or_init(|| subject.bound_strings());
+                }
+                // phpredis frees a socket that has failed, even under the other objects that share it.
+                let cancellable = wait.cancellable && subject.and_then(redis::shares_socket) != Some(true);
                 let mark = |fd| connection.inspect(|connection| connection.waiting_on.set(fd));
                 mark(wait.descriptors.first().map(|wanted| wanted.fd));
-                let woken = match here.park(wait) {
+                let woken = match here.park(&Wait { cancellable, ..*wait }) {
                     Err(Abort::Cancelled) if connection.is_some() => finish_in_step(here, wait, grace),
                     woken => woken,
                 };

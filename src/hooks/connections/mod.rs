@@ -11,6 +11,7 @@ mod drivers;
 pub mod exchanges;
 mod line;
 mod objects;
+mod redis;
 mod sockets;
 mod status;
 mod tenant;
@@ -46,5 +47,6 @@ pub fn run(row: &'static Row, role: Role, args: &mut Args, native: Native) -> Ph
 pub fn reset() {
     forget_abandoned(true);
     exchanges::reset();
+    status::reset();
     tenant::reset();
 }

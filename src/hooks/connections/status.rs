@@ -5,7 +5,7 @@
 use super::catalog::{Report, Role};
 use super::connection::{Connection, Visit};
 use super::tenant::Tenant;
-use crate::engine::drivers::{Kind, MysqlStatus, Subject, Wire};
+use crate::engine::drivers::{Kind, Mysql, MysqlStatus, Subject, Wire};
 use crate::engine::function::Function;
 use crate::engine::{Args, HeldWarnings, PhpResult, Thrown, Value};
 use rustc_hash::FxHashMap;
@@ -61,12 +61,22 @@ pub fn is_copying() -> bool {
     IS_COPYING.get()
 }
 
+/// A fatal error may have cut the copying short.
+pub fn reset() {
+    IS_COPYING.set(false);
+}
+
 fn ask_pdo(subject: Subject, method: &str) -> Option<Value> {
     let (pdo, method, _quietly) = (subject.pdo_object()?, Function::find(method)?, HeldWarnings::new());
     IS_COPYING.set(true);
     let answer = method.call_on(&pdo);
     IS_COPYING.set(false);
     answer.ok()
+}
+
+#[cfg_attr(not(php_mysqlnd), allow(unused_variables, reason = "there is no `Mysql` to call it with"))]
+fn note_mysql(tenant: &Tenant, connection: &Rc<Connection>, mysql: Mysql) {
+    with_notes(tenant, connection, |notes| notes.mysql = Some(mysql.status().into()));
 }
 
 /// Before a call that may change the status. **Suspends**, under the gate, to ask PostgreSQL.
@@ -78,7 +88,7 @@ pub fn take_over(visit: &Visit, subject: Subject, role: Role) {
                 let error = ask_pdo(subject, "pdo::errorcode").zip(ask_pdo(subject, "pdo::errorinfo"));
                 with_notes(&last, connection, |notes| notes.error = error.map(Into::into));
             }
-            Wire::Mysql(mysql) => with_notes(&last, connection, |notes| notes.mysql = Some(mysql.status().into())),
+            Wire::Mysql(mysql) => note_mysql(&last, connection, mysql),
             _ => {}
         }
     }

@@ -33,6 +33,8 @@ pub struct Tenant {
     lingering: RefCell<Vec<Rc<Connection>>>,
     own: RefCell<Vec<Rc<Grant>>>,
     inherited: Vec<Rc<Grant>>,
+    /// Set while a driver's call waits. A signal handler may run on its strand meanwhile.
+    pub(super) is_parked: Cell<bool>,
     pub(super) notes: RefCell<FxHashMap<usize, Notes>>,
 }
 
