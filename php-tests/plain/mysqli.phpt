@@ -41,6 +41,11 @@ show('poll', likeNative(function () use ($link) {
     [$read, $error, $reject] = [[$link], [], []];
     return [mysqli::poll($read, $error, $reject, 30), $link->reap_async_query()->fetch_row()];
 }));
+$link->query("SELECT 'late', SLEEP(0.6)", MYSQLI_ASYNC);
+show('an interrupted poll', [underDeadline(function () use ($link) {
+    [$read, $error, $reject] = [[$link], [], []];
+    return mysqli::poll($read, $error, $reject, 30);
+}), $link->reap_async_query()->fetch_column()]);
 
 $link->query('CREATE TABLE counts (n INT)');
 $statements = ['INSERT INTO counts VALUES (1), (2)', 'nonsense', 'INSERT INTO counts VALUES (3)'];
@@ -64,6 +69,7 @@ unbuffered: [["1","2"],["3","4"]]
 prepared: ["a","b"]
 several results: [["1","2"],["3","4"]]
 poll: native, cooperates
+an interrupted poll: ["timed out","late"]
 own status: [[2,0,"00000"],[-1,1064,"42000"],[1,0,"00000"]]
 persistent: ["a","b"]
 closed by a sibling: ["done",true,"Error: mysqli object is already closed"]

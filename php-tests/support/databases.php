@@ -188,7 +188,8 @@ function checkRules(Server $server, Closure $connect, string $sleep): void
 
 function checkSharing(Database $db, Closure $slow): void
 {
-    $answers = Scope::map(['a', 'b', 'c', 'd'], fn ($name) => [...$db->query($slow($name)), ...$db->query($slow($name))]);
+    $askTwice = fn ($name) => [...$db->query($slow($name)), ...$db->query($slow($name))];
+    $answers = Scope::map(['a', 'b', 'c', 'd'], $askTwice);
     check('own answers', $answers, [['a', 'a'], ['b', 'b'], ['c', 'c'], ['d', 'd']]);
 
     foreach (['at once' => fn () => 0, 'after a wait' => fn () => Scope::sleep(0.05)] as $when => $pause) {
@@ -238,4 +239,39 @@ function checkTransactions(Database $db, Closure $slow, Closure $names): void
     check('a transaction around the scope', $names(), ['sibling', 'queued']);
 
     together(fn () => $db->transaction('begin'), fn () => $db->transaction('rollback'));
+}
+
+/**
+ * Ends a script in each abrupt way while one task waits for an answer and another for its turn.
+ * `$open` is the code that connects. A shutdown function then tries that connection and a new one.
+ */
+function checkEndings(string $open, string $sleep): void
+{
+    require_once __DIR__ . '/faults.php';
+    $script = <<<'PHP'
+        require %s;
+        $db = ($open = fn () => %s)();
+        $statement = $db->prepared();
+        register_shutdown_function(function () use ($db, $open) {
+            $ask = fn ($db) => \fails(fn () => print(json_encode($db->query("SELECT 'fresh'")))) && print('closed');
+            \together(fn () => [$ask($db), print(' '), $ask($open()), print(' ')]);
+        });
+        \together(
+            fn () => $db->query("SELECT 'stale' FROM (SELECT %s(30)) AS pause"),
+            fn () => print(json_encode($db->query("SELECT 'queued'"))),
+            function () use (&$statement) {
+                $statement = null;
+                usleep(20_000);
+                %s;
+            },
+        );
+        PHP;
+    $endings = [
+        'exit' => 'exit(3)',
+        'fatal error' => 'ini_set("memory_limit", "16M"); str_repeat("x", 1 << 30)',
+    ];
+    foreach ($endings as $name => $ending) {
+        $code = sprintf($script, var_export(__FILE__, true), $open, $sleep, $ending);
+        show($name, trim(preg_replace('/Fatal error: Allowed memory.*/', '', Phaenon\Tests\run_script($code))));
+    }
 }

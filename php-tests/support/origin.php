@@ -42,14 +42,6 @@ function answer($client): void
 }
 
 $tls = str_starts_with($argv[1], 'tls');
-if ($tls) {
-    file_put_contents('openssl.cnf', "[req]\ndistinguished_name=name\n[name]\n");
-    $options = ['config' => 'openssl.cnf', 'digest_alg' => 'sha256', 'private_key_bits' => 2048];
-    $key = openssl_pkey_new(['private_key_type' => OPENSSL_KEYTYPE_EC, 'curve_name' => 'prime256v1'] + $options);
-    $request = openssl_csr_new(['commonName' => 'localhost'], $key, $options);
-    openssl_x509_export_to_file(openssl_csr_sign($request, null, $key, 1, $options), 'certificate.pem');
-    openssl_pkey_export_to_file($key, 'key.pem', null, $options);
-}
 $context = stream_context_create(['ssl' => ['local_cert' => 'certificate.pem', 'local_pk' => 'key.pem']]);
 $listener = stream_socket_server('tcp' . substr($argv[1], 3), context: $context);
 pcntl_signal(SIGCHLD, SIG_IGN);

@@ -29,24 +29,27 @@ final class Server
         return current(array_filter(array_map(fn ($folder) => "$folder/$name", $folders), 'is_executable')) ?: null;
     }
 
-    public static function mariadb(): self
+    public static function mariadb(bool $tls = false): self
     {
         $server = new self();
         mkdir("$server->directory/test");
+        $tls && $server->certify();
         return $server->start('ready for connections', [
             self::program('mariadbd'), '--no-defaults', "--datadir=$server->directory", '--socket=socket',
             "--tmpdir=$server->directory", "--bind-address=$server->host", "--port=$server->port",
             '--skip-grant-tables', '--skip-name-resolve', '--innodb-log-file-size=4M', '--innodb-use-native-aio=0',
             '--innodb-buffer-pool-size=16M', '--innodb-flush-method=nosync', ...(self::isRoot() ? ['--user=root'] : []),
+            ...($tls ? ["--ssl-cert=$server->directory/certificate.pem", "--ssl-key=$server->directory/key.pem"] : []),
         ]);
     }
 
-    public static function postgres(): self
+    public static function postgres(bool $tls = false): self
     {
         $server = new self();
+        $tls && $server->certify();
         $unprivileged = [];
         if (self::isRoot()) {
-            chown($server->directory, 65534);
+            array_map(fn ($path) => chown($path, 65534), [$server->directory, ...glob("$server->directory/*")]);
             $unprivileged = ['setpriv', '--reuid=65534', '--regid=65534', '--clear-groups'];
         }
         // Ended by QUIT, its immediate shutdown: KILL would leave its backends and shared memory behind.
@@ -54,6 +57,7 @@ final class Server
         return $server->start('ready to accept connections', [
             ...$unprivileged, 'sh', '-c', $script, self::program('initdb'), self::program('postgres'), '-D', 'data',
             '-F', '-k', '', '-h', $server->host, '-p', $server->port,
+            ...($tls ? ['--ssl=on', '--ssl-cert-file=../certificate.pem', '--ssl-key-file=../key.pem'] : []),
         ], 'QUIT');
     }
 
@@ -70,6 +74,7 @@ final class Server
     public static function http(bool $tls = false): self
     {
         $server = new self();
+        $tls && $server->certify();
         $address = ($tls ? 'tls' : 'tcp') . "://$server->host:$server->port";
         return $server->start('listening', [PHP_BINARY, '-n', __DIR__ . '/origin.php', $address]);
     }
@@ -90,6 +95,19 @@ final class Server
     private static function isRoot(): bool
     {
         return fileowner('/proc/self') === 0;
+    }
+
+    /** Writes key.pem, and certificate.pem for "localhost". */
+    private function certify(): void
+    {
+        file_put_contents($config = "$this->directory/openssl.cnf", "[req]\ndistinguished_name=name\n[name]\n");
+        $options = ['config' => $config, 'digest_alg' => 'sha256', 'private_key_bits' => 2048];
+        $key = openssl_pkey_new(['private_key_type' => OPENSSL_KEYTYPE_EC, 'curve_name' => 'prime256v1'] + $options);
+        $request = openssl_csr_new(['commonName' => 'localhost'], $key, $options);
+        $certificate = openssl_csr_sign($request, null, $key, 1, $options);
+        openssl_x509_export_to_file($certificate, "$this->directory/certificate.pem");
+        openssl_pkey_export_to_file($key, "$this->directory/key.pem", null, $options);
+        chmod("$this->directory/key.pem", 0600);
     }
 
     private function start(string $readyLine, array $command, string $signal = 'KILL'): self
