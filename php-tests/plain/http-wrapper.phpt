@@ -32,8 +32,9 @@ foreach (['http', 'https'] as $scheme) {
     show('not found', explode(',', likeNative(fn () => file_get_contents($url('/missing'))))[0]);
     show('overlap', Scope::map(['a', 'b', 'c'], fn ($text) => file_get_contents($url("/meet/group/3/$text"))));
     show('own headers', Scope::map(['a', 'b'], function ($text) use ($url) {
+        $http_response_header = null; // PHP 8.5 deprecates the name unless it is assigned first.
         file_get_contents($url("/slow/$text"));
-        return (PHP_VERSION_ID >= 80400 ? http_get_last_response_headers() : ${'http_response_header'})[1];
+        return (PHP_VERSION_ID >= 80400 ? http_get_last_response_headers() : $http_response_header)[1];
     }));
     show('deadline', array_map(fn ($path) => underDeadline(fn () => file($url($path))), ['/hang', '/stall']));
     show('killed server', together(

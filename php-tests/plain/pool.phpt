@@ -41,8 +41,9 @@ show('cancelled as its turn comes', thrown(fn () => together(
     fn () => $pool->use(fn () => Scope::sleep(30)),
     fn () => $pool->use(fn () => Scope::sleep(30)),
 )) . ' ' . $pool->use('strval'));
-show('nested past its size', strtok(outcome(fn () => together(fn () => $pool->use(fn () => $pool->use('strval'))))[0], "\n"));
-show('and outside a scope', strtok(outcome(fn () => $pool->use(fn () => $pool->use('strval')))[0], "\n"));
+$nested = fn () => $pool->use(fn () => $pool->use('strval'));
+show('nested past its size', strtok(outcome(fn () => together($nested))[0], "\n"));
+show('and outside a scope', strtok(outcome($nested)[0], "\n"));
 
 $attempts = 0;
 $pool = new Pool(function () use (&$attempts) {

@@ -56,14 +56,20 @@ show('select', likeNative(function () use ($client) {
     return socket_select($read, $none, $none, 0, 20_000);
 }));
 show('own answers', together(
-    fn () => Scope::map(['a', 'b'], fn ($x) => socket_write($client, $x) . socket_read($client, 1) . socket_read($client, 1)),
+    fn () => Scope::map(
+        ['a', 'b'],
+        fn ($x) => socket_write($client, $x) . socket_read($client, 1) . socket_read($client, 1),
+    ),
     fn () => array_map(function () use ($server) {
         socket_write($server, $letter = socket_read($server, 1));
         usleep(10_000);
         socket_write($server, $letter);
     }, [1, 2]),
 )[0]);
-show('closed under a reader', together(fn () => thrown(fn () => @socket_read($server, 1)), fn () => socket_close($server)));
+show('closed under a reader', together(
+    fn () => thrown(fn () => @socket_read($server, 1)),
+    fn () => socket_close($server),
+));
 socket_close($listener);
 show('refused', strtok(likeNative(fn () => socket_connect(socket_create(AF_INET, SOCK_STREAM, 0), $host, $port)), ','));
 

@@ -14,7 +14,7 @@ function serve($socket, int $together): void
     }
     foreach ($open as [$query, $from]) {
         $question = substr($query, 12, strpos($query, "\0", 12) - 7);
-        $number = (int) substr($question, 1, ord($question));
+        $number = (int) substr($question, 1, ord($question[0]));
         $type = unpack('n', $question, strlen($question) - 4)[1];
         $data = [1 => "\x7f\0\0" . chr($number), 12 => "\4host\4test\0", 15 => "\0\5\4mail\4test\0"][$type] ?? '';
         $record = $number && $data ? pack('nnnNn', 0xc00c, $type, 1, 60, strlen($data)) . $data : '';
