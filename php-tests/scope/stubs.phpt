@@ -29,7 +29,7 @@ function api(string $name): array
 }
 
 Scope::run(fn () => null);
-foreach (['amp', 'Scope'] as $file) {
+foreach (['amp', 'Pool', 'Scope'] as $file) {
     $source = file_get_contents(__DIR__ . "/../../stubs/$file.php");
     eval(str_replace(['<?php', "\nnamespace "], ['', "\nnamespace Stub\\"], $source));
 }
@@ -59,5 +59,6 @@ Amp\Future
 Amp\NullCancellation
 Amp\TimeoutCancellation
 Amp\TimeoutException
+Phaenon\Concurrent\Pool
 Phaenon\Concurrent\Scope
 Scope
