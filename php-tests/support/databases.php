@@ -268,10 +268,10 @@ function checkEndings(string $open, string $sleep): void
         PHP;
     $endings = [
         'exit' => 'exit(3)',
-        'fatal error' => 'ini_set("memory_limit", "16M"); str_repeat("x", 1 << 30)',
+        'fatal error' => 'eval("function strlen() {}")',
     ];
     foreach ($endings as $name => $ending) {
         $code = sprintf($script, var_export(__FILE__, true), $open, $sleep, $ending);
-        show($name, trim(preg_replace('/Fatal error: Allowed memory.*/', '', Phaenon\Tests\run_script($code))));
+        show($name, trim(preg_replace('/Fatal error: Cannot redeclare.*/', '', Phaenon\Tests\run_script($code))));
     }
 }
