@@ -23,7 +23,7 @@ under_each_driver(function () {
     EventLoop::run();
 
     EventLoop::onReadable(fopen(__FILE__, 'r'), function ($id, $stream) {
-        echo fgets($stream);
+        echo ltrim(fgets($stream), '<?');
         EventLoop::cancel($id);
     });
     EventLoop::run();
@@ -42,5 +42,5 @@ EventLoop::run();
 one
 two
 three
-<?php
+php
 resource (closed)

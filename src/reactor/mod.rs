@@ -113,6 +113,7 @@ impl<W: Clone + PartialEq> Reactor<W> {
         Ok(())
     }
 
+    #[inline(never)]
     pub fn unwatch(&mut self, fd: RawFd, waiter: &W) {
         let Some(descriptor) = self.descriptors.get_mut(fd as usize) else {
             return;

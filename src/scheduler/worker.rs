@@ -155,7 +155,7 @@ impl Scheduler {
     }
 
     /// Fails only with an exit, which ends the worker and goes on in whoever resumed it.
-    #[inline]
+    #[inline(always)]
     fn run_task(&self, strand: &Rc<Strand>, task: Task) -> PhpResult {
         let Task { assignment, closure, argument, inherited } = task;
         let Some(node) = self.assign(strand, assignment) else {

@@ -155,6 +155,7 @@ impl Tenant {
         outcome
     }
 
+    #[inline(never)]
     fn leave(self: Rc<Self>, strand: &Strand) -> PhpResult {
         let swept = self.sweep_to_clean_up();
         let own = self.own.take();
