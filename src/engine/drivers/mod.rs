@@ -205,6 +205,15 @@ impl<'a> Subject<'a> {
     }
 }
 
+/// For a `PDOStatement` whose call will never return. pdo_pgsql waits while it points to a result
+/// that it has freed, and would free that again.
+pub fn disown_result(statement: &Value) {
+    // SAFETY: a plain read of this thread's globals. Once the executor is down, the object is gone.
+    if unsafe { (*eg()).active } {
+        Subject::of(statement).into_iter().for_each(pdo::disown_result_of);
+    }
+}
+
 /// Whether this PHP's headers let us understand mysqli's objects.
 pub const KNOWS_MYSQLI: bool = cfg!(php_mysqlnd);
 /// The same for PDO.

@@ -18,6 +18,8 @@ pub fn bound_strings_of(_: Subject) -> Vec<Value> {
     Vec::new()
 }
 
+pub fn disown_result_of(_: Subject) {}
+
 impl Pdo {
     pub fn of(_: Subject) -> Option<Self> {
         None

@@ -47,6 +47,13 @@ pub fn bound_strings_of(subject: Subject) -> Vec<Value> {
     }
 }
 
+pub fn disown_result_of(subject: Subject) {
+    if let (Some(statement), Wire::Postgres(_)) = (statement(subject), subject.wire()) {
+        // SAFETY: pdo_pgsql's data is null, or starts with its connection and then its result, which may be null.
+        unsafe { statement.driver_data.cast::<[*mut (); 2]>().as_mut() }.map(|[_, result]| std::mem::take(result));
+    }
+}
+
 impl Pdo {
     pub fn of(subject: Subject) -> Option<Self> {
         if subject.kind != Kind::Pdo {

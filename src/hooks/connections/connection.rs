@@ -4,7 +4,7 @@ use super::declared::Declared;
 use super::exchanges::Step;
 use super::status::Users;
 use super::tenant::{Grant, Tenant};
-use crate::engine::drivers::{State, Subject};
+use crate::engine::drivers::{State, Subject, disown_result};
 use crate::engine::request::output;
 use crate::engine::{Frame, PhpResult, Thrown, Value};
 use crate::hooks::call::Caller;
@@ -44,6 +44,8 @@ pub struct Connection {
     is_stale: Cell<bool>,
     /// The socket in which the holder has asked and is waiting.
     pub waiting_on: Cell<Option<RawFd>>,
+    /// The `PDOStatement` that is waiting there, or null.
+    pub waiting_statement: RefCell<Value>,
     pub is_severed: Cell<bool>,
     pub declared: Cell<Declared>,
     pub step: Cell<Step>,
@@ -306,11 +308,13 @@ pub fn forget_abandoned(severs: bool) {
     for connection in &all {
         let unanswered = (connection.step.get() != Step::Settled).then_some(connection.key as RawFd);
         connection.waiting_on.get().or(unanswered).filter(|_| severs).inspect(|&fd| sever(fd));
+        let statement = connection.waiting_statement.take();
+        disown_result(&statement);
         connection.queue.take();
         connection.claims.iter().for_each(|claim| drop(claim.take().map(|claim| claim.revoke())));
         connection.holder.take();
         // PHP frees these with the rest of the request.
-        std::mem::forget(connection.litter.take());
+        std::mem::forget((connection.litter.take(), statement));
     }
     KEPT.take();
 }

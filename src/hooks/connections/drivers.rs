@@ -64,11 +64,22 @@ pub fn enter(caller: &Caller, subject: Subject) -> PhpResult<Option<Visit>> {
 }
 
 /// Runs `native` inside the connection, and notes what that has begun or ended. **Suspends.**
-pub fn converse(caller: &Caller, role: Role, visit: &Visit, subject: Subject, native: impl FnOnce()) -> PhpResult {
+pub fn converse(
+    caller: &Caller,
+    role: Role,
+    visit: &Visit,
+    subject: Subject,
+    args: Option<&Args>,
+    native: impl FnOnce(),
+) -> PhpResult {
     let connection = &visit.connection;
     let is_curl = subject.kind == Kind::Curl;
     let line = || {
-        if is_curl || role == Role::Listens { Line::Listening } else { Line::asking(Some(connection), Some(subject)) }
+        if is_curl || role == Role::Listens {
+            Line::Listening
+        } else {
+            Line::asking(Some(connection), Some(subject), args)
+        }
     };
     let may_wait = subject.cooperates() && (!is_curl || role == Role::Transfers);
     let run = |work: &mut dyn FnMut()| {
@@ -159,7 +170,7 @@ pub fn run(caller: &Caller, role: Role, args: &mut Args, native: Native) -> PhpR
     }
     let _streams =
         if role == Role::Transfers && caller.cooperates { curl::hold_streams(caller, subject)? } else { Vec::new() };
-    let outcome = converse(caller, role, &visit, subject, || native.run(args));
+    let outcome = converse(caller, role, &visit, subject, Some(args), || native.run(args));
 
     let sql = sql_of(role, subject, args);
     let sql = sql.as_ref().and_then(Value::as_bytes);
@@ -185,7 +196,7 @@ fn run_unconnected(caller: &Caller, role: Role, args: &mut Args, native: Native)
         drop(pass);
         return run(caller, role, args, native);
     }
-    caller.gated(Some(&Line::asking(None, None)), || native.run(args))
+    caller.gated(Some(&Line::asking(None, None, None)), || native.run(args))
 }
 
 /// What a call runs through PDO.

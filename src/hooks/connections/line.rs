@@ -1,8 +1,8 @@
 //! How a driver's call waits, and what interrupting it does to its socket.
 
 use super::connection::Connection;
-use crate::engine::Value;
-use crate::engine::drivers::{Subject, Wire, redis};
+use crate::engine::drivers::{Kind, Subject, Wire, redis};
+use crate::engine::{Args, Value};
 use crate::hooks::shims::sever;
 use crate::reactor::{Instant, Job};
 use crate::scheduler::{Abort, Here, Wait, Woken};
@@ -20,6 +20,8 @@ pub enum Line<'a> {
     Asking {
         connection: Option<&'a Rc<Connection>>,
         subject: Option<Subject<'a>>,
+        /// `PDO::query()` makes its statement in the call's result.
+        args: Option<&'a Args>,
         wire: Wire,
         grace: Cell<Option<Instant>>,
         /// Keeps alive the strings that the driver points into, and other tasks may replace.
@@ -36,9 +38,13 @@ pub enum Line<'a> {
 }
 
 impl<'a> Line<'a> {
-    pub(super) fn asking(connection: Option<&'a Rc<Connection>>, subject: Option<Subject<'a>>) -> Self {
+    pub(super) fn asking(
+        connection: Option<&'a Rc<Connection>>,
+        subject: Option<Subject<'a>>,
+        args: Option<&'a Args>,
+    ) -> Self {
         let wire = subject.map_or(Wire::Unknown, Subject::wire);
-        Self::Asking { connection, subject, wire, grace: None.into(), borrowed: OnceCell::new() }
+        Self::Asking { connection, subject, args, wire, grace: None.into(), borrowed: OnceCell::new() }
     }
 
     pub(super) fn is_inside(&self, key: usize) -> bool {
@@ -66,19 +72,26 @@ impl<'a> Line<'a> {
         match self {
             // Another task may have taken what this one was woken for, so it must look at its transfers.
             Self::Selecting(key) => here.park_on(*key, wait).map(|_| Woken::TimedOut),
-            Self::Asking { connection, subject, wire, grace, borrowed } => {
+            Self::Asking { connection, subject, args, wire, grace, borrowed } => {
                 if let (Some(subject), Wire::Postgres(_)) = (subject, wire) {
                     borrowed.get_or_init(|| subject.bound_strings());
                 }
                 // phpredis frees a socket that has failed, even under the other objects that share it.
                 let cancellable = wait.cancellable && subject.and_then(redis::shares_socket) != Some(true);
-                let mark = |fd| connection.inspect(|connection| connection.waiting_on.set(fd));
-                mark(wait.descriptors.first().map(|wanted| wanted.fd));
+                let mark = |fd, statement| {
+                    connection.inspect(|connection| connection.waiting_on.set(fd));
+                    connection.map(|connection| connection.waiting_statement.replace(statement));
+                };
+                let made =
+                    args.filter(|_| matches!(wire, Wire::Postgres(_))).and_then(|args| Subject::of(args.result()));
+                let statement = subject.iter().chain(&made).find(|subject| subject.kind == Kind::PdoStatement);
+                let statement = statement.map(|statement| statement.object.clone()).unwrap_or_default();
+                mark(wait.descriptors.first().map(|wanted| wanted.fd), statement);
                 let woken = match here.park(&Wait { cancellable, ..*wait }) {
                     Err(Abort::Cancelled) if connection.is_some() => finish_in_step(here, wait, grace),
                     woken => woken,
                 };
-                mark(None);
+                mark(None, Value::null());
                 woken
             }
             _ => here.park(wait),

@@ -76,7 +76,7 @@ impl Guard for Objects {
             step();
             return Ok(());
         };
-        let outcome = drivers::converse(&caller, Role::Fetches, &visit, subject, step);
+        let outcome = drivers::converse(&caller, Role::Fetches, &visit, subject, None, step);
         drivers::conclude(&caller, &visit, subject);
         outcome
     }

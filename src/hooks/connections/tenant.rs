@@ -4,7 +4,6 @@ use super::connection::{Connection, Visit};
 use super::line::Line;
 use super::status::Notes;
 use crate::engine::PhpResult;
-use crate::engine::drivers::Subject;
 use crate::hooks::call::Caller;
 use crate::scheduler::{Here, Strand};
 use rustc_hash::FxHashMap;
@@ -119,7 +118,7 @@ impl Tenant {
             |connection: &&Rc<Connection>| !connection.is_entered() && !connection.litter.borrow().is_empty();
         let littered: Vec<_> = self.lingering.borrow().iter().filter(is_littered).cloned().collect();
         for visit in littered.iter().filter_map(|connection| Visit::resume(connection, self)).collect::<Vec<_>>() {
-            caller.gated(Some(&Line::asking(Some(&visit.connection), None::<Subject>)), || visit.connection.sweep())?;
+            caller.gated(Some(&Line::asking(Some(&visit.connection), None, None)), || visit.connection.sweep())?;
         }
         Ok(())
     }
