@@ -12,16 +12,35 @@ mod request;
 mod scheduler;
 mod scope;
 
+use ext_php_rs::ffi::{zend_ini_entry, zend_string};
 use ext_php_rs::flags::IniEntryPermission;
 #[cfg(not(test))]
 use ext_php_rs::prelude::*;
 use ext_php_rs::zend::{IniEntryDef, IniEntryDefs, ModuleEntry};
 use ext_php_rs::{info_table_end, info_table_row, info_table_start};
+use std::ffi::c_void;
 
 const SUCCESS: i32 = engine::sys::SUCCESS;
 
-static INI: IniEntryDefs<2> =
-    IniEntryDefs::new([IniEntryDef::new(hooks::PLAIN_CALLS, c"1", IniEntryPermission::All), IniEntryDef::end()]);
+static INI: IniEntryDefs<2> = IniEntryDefs::new([
+    IniEntryDef {
+        on_modify: Some(accept_setting),
+        ..IniEntryDef::new(hooks::PLAIN_CALLS, c"1", IniEntryPermission::All)
+    },
+    IniEntryDef::end(),
+]);
+
+/// Without a handler, `ini_restore()` leaves a setting as it is.
+extern "C" fn accept_setting(
+    _: *mut zend_ini_entry,
+    _: *mut zend_string,
+    _: *mut c_void,
+    _: *mut c_void,
+    _: *mut c_void,
+    _: i32,
+) -> i32 {
+    SUCCESS
+}
 
 #[cfg(not(test))]
 #[php_module]

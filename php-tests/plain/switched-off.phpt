@@ -31,9 +31,13 @@ show('switched off under a query', together(
     fn () => $pdo->query("SELECT 'first', pg_sleep(0.05)")->fetchColumn(),
     fn () => [ini_set('phaenon.plain_calls', '0'), $pdo->query("SELECT 'second'")->fetchColumn()][1],
 ));
+ini_set('phaenon.plain_calls', '1');
+ini_restore('phaenon.plain_calls');
+show('restored', likeNative($calls['usleep']));
 ?>
 --EXPECT--
 off: {"hooked":"native, cooperates","usleep":"native","http":"native","curl":"native","PDO":"native"}
 deadline: returned [1]
 on: ["native, cooperates"]
 switched off under a query: ["first","second"]
+restored: native

@@ -11,6 +11,8 @@ use std::sync::LazyLock;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 const MADV_GUARD_INSTALL: c_int = 102;
+/// Tools that trust the list of mappings, such as valgrind, crash on a marker. So the first stacks get none.
+const UNMARKED_STACKS: usize = 512;
 
 /// The stacks in use, in all threads.
 static STACKS: AtomicUsize = AtomicUsize::new(0);
@@ -53,7 +55,8 @@ pub unsafe extern "C" fn mprotect(address: *mut c_void, length: usize, protectio
         return native();
     }
     // SAFETY: a guard marker denies all access, as was asked.
-    let result = if unsafe { libc::madvise(address, length, MADV_GUARD_INSTALL) } == 0 {
+    let mark = || unsafe { libc::madvise(address, length, MADV_GUARD_INSTALL) };
+    let result = if STACKS.load(Relaxed) >= UNMARKED_STACKS && mark() == 0 {
         0
     } else if STACKS.load(Relaxed) < *SEPARATE_STACKS {
         native()
