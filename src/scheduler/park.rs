@@ -146,6 +146,11 @@ impl Here {
         let mut reactor = scheduler.reactor.borrow_mut();
         watched.for_each(|wanted| reactor.unwatch(wanted.fd, &target));
         timer.map(|timer| reactor.timers.remove(timer));
+        drop(reactor);
+        // A guest goes on after the tick that woke it, so its host still waits for all this.
+        if !self.is_task() {
+            scheduler.alert_host();
+        }
         outcome
     }
 
