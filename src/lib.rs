@@ -4,6 +4,7 @@
 
 #![cfg_attr(test, allow(dead_code))]
 
+mod cache;
 mod engine;
 mod hooks;
 mod library;

@@ -115,6 +115,14 @@ impl Stream {
         (cast == sys::SUCCESS && fd >= 0).then_some(fd)
     }
 
+    /// Those of its resource, itself, its own data and its read buffer.
+    #[inline]
+    pub fn addresses(self) -> [usize; 4] {
+        // SAFETY: the stream is valid.
+        let stream = unsafe { self.0.as_ref() };
+        [stream.res.addr(), self.raw().addr(), stream.abstract_.addr(), stream.readbuf.addr()]
+    }
+
     pub fn has_buffered_input(self) -> bool {
         // SAFETY: the stream is valid.
         unsafe { (*self.raw()).writepos > (*self.raw()).readpos }

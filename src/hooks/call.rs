@@ -101,6 +101,7 @@ impl Call<'_> {
             return Err(Stop::Block);
         }
         let wait = Wait { cancellable: self.caller.is_cancellable(), signals: row.signals, ..wait };
+        self.held[0].as_ref().inspect(|held| held.leave_footprint(&mut here.strand.footprint.borrow_mut()));
         let woken = match self.line {
             Some(line) => line.park(here, &wait),
             None => streams::lending(self.held, || here.park(&wait)),

@@ -4,6 +4,7 @@ use super::call::{Call, Caller};
 use super::catalog::{Access, Trait};
 use super::may_park;
 use super::turns::{self, Lanes, Occupancy, Pass};
+use crate::cache::Footprint;
 use crate::engine::stream::{Socket, Stream, StreamResource};
 use crate::engine::{Args, PhpResult, Value};
 use crate::scheduler::{self, Here};
@@ -37,6 +38,13 @@ impl Held {
     #[inline]
     pub fn socket(&self) -> Option<Socket> {
         self.socket.map(|(socket, _)| socket)
+    }
+
+    #[inline]
+    pub fn leave_footprint(&self, footprint: &mut Footprint) {
+        if let Some(stream) = self.pinned {
+            (footprint.turn, footprint.stream) = (self.pass.address(), stream.addresses());
+        }
     }
 
     pub fn put_back(&self, input: &[u8]) {

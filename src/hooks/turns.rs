@@ -242,6 +242,11 @@ impl Pass {
     }
 
     #[inline]
+    pub fn address(&self) -> usize {
+        Rc::as_ptr(&self.turn).addr()
+    }
+
+    #[inline]
     pub fn is_closing(&self) -> bool {
         self.turn.borrow().is_closing
     }

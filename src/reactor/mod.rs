@@ -24,7 +24,7 @@ use timers::Timers;
 /// `poll()` reports these whether or not they were asked for.
 const ALWAYS: u32 = (libc::EPOLLERR | libc::EPOLLHUP) as u32;
 /// A descriptor is busy once this many looks in a row have found it not ready.
-const BUSY_AFTER: u8 = 8;
+const BUSY_AFTER: u8 = 4;
 /// How many waits on a busy descriptor go without a look before one checks that it still is.
 const UNCHECKED_WAITS: u8 = 64;
 
@@ -113,7 +113,7 @@ impl<W: Clone + PartialEq> Reactor<W> {
         Ok(())
     }
 
-    #[inline(never)]
+    #[inline]
     pub fn unwatch(&mut self, fd: RawFd, waiter: &W) {
         let Some(descriptor) = self.descriptors.get_mut(fd as usize) else {
             return;
@@ -125,6 +125,12 @@ impl<W: Clone + PartialEq> Reactor<W> {
                 self.forget(fd);
             }
         }
+    }
+
+    /// Where [`Self::unwatch`] will look.
+    #[inline]
+    pub fn waiters_address(&self, fd: RawFd) -> usize {
+        self.descriptors.get(fd as usize).map_or(0, |descriptor| descriptor.waiters.as_ptr().addr())
     }
 
     /// Drops the watches for which `keep` is false.

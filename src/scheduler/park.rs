@@ -5,7 +5,7 @@ use super::{Here, Job, Node, Scheduler, Strand, Target, get};
 use crate::engine::ambient::Ambient;
 use crate::engine::{Frame, PhpResult, Thrown, fiber};
 use crate::hooks::Tenant;
-use crate::reactor::Instant;
+use crate::reactor::{Instant, TimerKey};
 use std::rc::Rc;
 use std::time::Duration;
 use std::{io, ptr};
@@ -125,28 +125,11 @@ impl Here {
             return Err(Thrown::fiber_error("Cannot wait here: PHP forbids switching fibers in this context").into());
         }
 
-        let tenant = strand.tenant.borrow().clone();
-        tenant.inspect(Tenant::let_go);
-
-        let target = Target::Strand(strand.clone());
-        let watched = wait.descriptors.iter().filter(|wanted| wanted.fd >= 0);
-        let mut reactor = scheduler.reactor.borrow_mut();
-        let registered = watched.clone().try_for_each(|wanted| {
-            let watching = reactor.watch(wanted.fd, wanted.events as u16 as u32, wait.lasting, target.clone());
-            // What epoll cannot watch, a regular file, never changes its readiness.
-            watching.or_else(|error| if error.raw_os_error() == Some(libc::EPERM) { Ok(()) } else { Err(error) })
-        });
-        let timer = wait.deadline.map(|at| reactor.timers.add(at, target.clone()));
-        drop(reactor);
-        scheduler.descriptor_waits.update(|count| count + wait.descriptors.len());
-
-        let outcome = registered.map_err(Abort::Failed).and_then(|()| self.suspend(scheduler, wait));
-
-        scheduler.descriptor_waits.update(|count| count.saturating_sub(wait.descriptors.len()));
-        let mut reactor = scheduler.reactor.borrow_mut();
-        watched.for_each(|wanted| reactor.unwatch(wanted.fd, &target));
-        timer.map(|timer| reactor.timers.remove(timer));
-        drop(reactor);
+        let (timer, outcome) = match scheduler.register(strand, wait) {
+            Ok(timer) => (timer, self.suspend(scheduler, wait)),
+            Err(error) => (None, Err(Abort::Failed(error))),
+        };
+        scheduler.unregister(strand, wait, timer);
         // A guest goes on after the tick that woke it, so its host still waits for all this.
         if !self.is_task() {
             scheduler.alert_host();
@@ -223,6 +206,34 @@ impl Here {
 }
 
 impl Scheduler {
+    // These two are kept out of `park`, whose frame every parked task pays for.
+    #[inline(never)]
+    fn register(&self, strand: &Rc<Strand>, wait: &Wait) -> io::Result<Option<TimerKey>> {
+        let tenant = strand.tenant.borrow().clone();
+        tenant.inspect(Tenant::let_go);
+
+        self.descriptor_waits.update(|count| count + wait.descriptors.len());
+        let mut reactor = self.reactor.borrow_mut();
+        for wanted in wait.descriptors.iter().filter(|wanted| wanted.fd >= 0) {
+            match reactor.watch(wanted.fd, wanted.events as u16 as u32, wait.lasting, Target::Strand(strand.clone())) {
+                // What epoll cannot watch, a regular file, never changes its readiness.
+                Err(error) if error.raw_os_error() != Some(libc::EPERM) => return Err(error),
+                _ => strand.footprint.borrow_mut().waiters = reactor.waiters_address(wanted.fd),
+            }
+        }
+        Ok(wait.deadline.map(|at| reactor.timers.add(at, Target::Strand(strand.clone()))))
+    }
+
+    #[inline(never)]
+    fn unregister(&self, strand: &Rc<Strand>, wait: &Wait, timer: Option<TimerKey>) {
+        self.descriptor_waits.update(|count| count.saturating_sub(wait.descriptors.len()));
+        let mut reactor = self.reactor.borrow_mut();
+        for wanted in wait.descriptors.iter().filter(|wanted| wanted.fd >= 0) {
+            reactor.unwatch(wanted.fd, &Target::Strand(strand.clone()));
+        }
+        timer.map(|timer| reactor.timers.remove(timer));
+    }
+
     #[inline]
     pub(super) fn wake(&self, strand: &Rc<Strand>, why: Woken) {
         if strand.state.get() == State::Parked {

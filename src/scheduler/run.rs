@@ -3,6 +3,7 @@
 use super::park::cannot_wait;
 use super::strand::State;
 use super::{Job, Scheduler, Signals, Strand, Woken};
+use crate::cache::prefetch_shared;
 use crate::engine::fiber::{Back, Context, Fiber, OwnedFiber};
 use crate::engine::{self, PhpResult, Thrown, signals};
 use std::io::ErrorKind;
@@ -91,8 +92,11 @@ impl Scheduler {
             Some(Job::Resume(strand)) => Some(strand),
             _ => None,
         };
+        // Each stage reads what the one after it loaded a switch ago.
+        upcoming(0).inspect(|strand| strand.footprint.borrow().prefetch());
         upcoming(0).and_then(|strand| strand.fiber.as_ref()).inspect(|fiber| fiber.prefetch());
         upcoming(1).and_then(|strand| strand.fiber.as_ref()).inspect(|fiber| fiber.prefetch_object());
+        upcoming(2).inspect(|strand| prefetch_shared(strand));
         Some(strand)
     }
 
@@ -145,7 +149,7 @@ impl Scheduler {
         unsafe { fiber.park(may_hand_over.then(|| self.successor(fiber.fiber())).flatten()) }
     }
 
-    #[inline]
+    #[inline(never)]
     fn successor(&self, own: Fiber) -> Option<Fiber> {
         let other = |strand: &Strand| strand.fiber.as_ref().map(OwnedFiber::fiber).filter(|&fiber| fiber != own);
         if let Some(ready) = self.next_resume(|strand| other(strand).is_some() && strand.state.get() == State::Ready) {

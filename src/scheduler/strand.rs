@@ -4,6 +4,7 @@ use super::host::{is_revolt_fiber, phasync_coroutine};
 use super::roster::Seated;
 use super::worker::Assignment;
 use super::{Node, Scheduler, Signals, Woken, existing, get};
+use crate::cache::Footprint;
 use crate::engine::fiber::{Context, Fiber, OwnedFiber, Slot};
 use crate::engine::{Frame, Thrown, Value};
 use crate::hooks::{LastTurn, Tenant};
@@ -57,6 +58,7 @@ pub struct Strand {
     /// The connections that it holds between calls, once it has used any.
     pub tenant: RefCell<Option<Rc<Tenant>>>,
     pub last_turn: LastTurn,
+    pub footprint: RefCell<Footprint>,
 }
 
 impl Seated for Strand {

@@ -3,6 +3,7 @@
 use super::inherit::Inherited;
 use super::strand::State;
 use super::{Job, Node, Scheduler, Strand, get};
+use crate::cache::Footprint;
 use crate::engine::fiber::{self, Context, OwnedFiber, Slot, Work};
 use crate::engine::{Frame, PhpResult, Site, Thrown, Value};
 use std::ptr;
@@ -161,6 +162,7 @@ impl Scheduler {
         let Some(node) = self.assign(strand, assignment) else {
             return Ok(());
         };
+        strand.footprint.replace(Footprint { closure: closure.identity(), ..Footprint::default() });
         let outcome = inherited.apply(strand, || {
             let outcome = closure.call(argument.as_slice());
             // What the closure held is released as part of the task, and so fails with it.

@@ -1,6 +1,7 @@
 //! Real `Fiber` objects that run Rust code, and switching to and from them.
 
 use super::{Context, Fiber, acting_as};
+use crate::cache::prefetch;
 use crate::engine::frame::SLOTS;
 use crate::engine::{Class, PhpResult, Thrown, Value, eg, sys};
 use ext_php_rs::zend::{CatchError, try_catch_first};
@@ -63,17 +64,6 @@ pub fn take_is_freeing_stack() -> bool {
 /// Whether PHP is mapping the C stack of one of our Fibers right now.
 pub fn is_allocating_stack() -> bool {
     ALLOCATING_STACK.get()
-}
-
-#[inline]
-fn prefetch(start: *const i8, length: usize) {
-    for _line in (0..length).step_by(64).map(|offset| start.wrapping_add(offset)) {
-        // SAFETY: a prefetch never faults.
-        #[cfg(target_arch = "x86_64")]
-        unsafe {
-            std::arch::x86_64::_mm_prefetch(_line, std::arch::x86_64::_MM_HINT_T0)
-        };
-    }
 }
 
 /// What one of our Fibers runs.
@@ -146,21 +136,20 @@ impl OwnedFiber {
         }
     }
 
-    /// Starts to load what resuming this parked Fiber will touch. With hundreds of tasks each stack
-    /// is cold when its turn comes, and the misses would otherwise be taken one by one.
+    /// Starts to load what resuming this parked Fiber will touch.
     #[inline]
     pub fn prefetch(&self) {
         let fiber = self.fiber().raw();
         // SAFETY: plain reads of a valid Fiber. The addresses are only hints.
         let (c_stack, php_stack) = unsafe { ((*fiber).context.handle, (*fiber).stack_bottom) };
-        prefetch(c_stack.cast(), C_STACK_IN_USE);
-        prefetch(php_stack.cast(), PHP_STACK_IN_USE);
+        prefetch(c_stack.addr(), C_STACK_IN_USE);
+        prefetch(php_stack.addr(), PHP_STACK_IN_USE);
     }
 
     /// As [`Self::prefetch`], for what that reads.
     #[inline]
     pub fn prefetch_object(&self) {
-        prefetch(self.fiber().raw().cast(), size_of::<sys::zend_fiber>());
+        prefetch(self.fiber().raw().addr(), size_of::<sys::zend_fiber>());
     }
 
     /// Whether `context` is the one that this running Fiber goes back to.
