@@ -17,8 +17,8 @@ final class Site
     {
         $exchange = new Exchange($request, $connection);
         ob_start();
-        require EXAMPLE . '/public/hello.php';
-        $exchange->send_headers(200, null, ['Content-type: text/html; charset=UTF-8']);
+        echo "Hello, world\n";
+        $exchange->send_headers(200, null, ['Content-type: text/plain;charset=UTF-8']);
         $exchange->write(ob_get_clean());
 
         return $exchange->finish();
@@ -31,7 +31,7 @@ function serve(string $address, \Closure $spawn): never
     $listener = stream_socket_server("tcp://$address", context: $options);
     echo 'Listening on http://', stream_socket_get_name($listener, false), "\n";
     while ($socket = stream_socket_accept($listener, 3600, $peer)) {
-        $spawn(static fn () => (new Connection($socket, $peer))->serve(new Site()));
+        $spawn(static fn () => (new Connection($socket, (string) $peer))->serve(new Site()));
     }
     exit(1);
 }
