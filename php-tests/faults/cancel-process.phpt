@@ -28,7 +28,8 @@ $calls = [
     },
 ];
 
-Scope::run(fn () => Scope::sleep(0.01)); // opens the reactor
+$ends = pair();
+cancel(fn () => hooked\fgets($ends[0])); // opens the reactor
 $descriptors = open_descriptors();
 foreach ($calls as $name => $call) {
     touch($file = scratch_path());

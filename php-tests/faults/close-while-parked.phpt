@@ -48,9 +48,7 @@ on_each($transports, [
     },
     'closed by two tasks' => function ($reader, $writer) {
         $task = parked(fn () => hooked\fgets($reader));
-        $closes = Scope::map([1, 2], fn () => outcome(fn () => fclose($reader)));
-        sort($closes);
-        return implode(', ', $closes);
+        return implode(', ', Scope::map([1, 2], fn () => outcome(fn () => fclose($reader))));
     },
 ]);
 on_each(['tcp', 'unix', 'fifo'], [
@@ -86,7 +84,7 @@ a wrapper: true, fails
 a reader and those behind it: false
 fwrite stops short: true, true
 the target of a copy: true, fails
-closed by two tasks: TypeError (closed stream), true
+closed by two tasks: true, true
 stream_select: true, woken
 stream_socket_accept: true, false
 flock: true, false

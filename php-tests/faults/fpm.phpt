@@ -41,6 +41,7 @@ $ending = fn ($how) => script(<<<PHP
     });
     PHP);
 
+fastcgi($fpm, $working); // from now on opcache, if it is there, needs no descriptor for the script
 echo $first = fastcgi($fpm, $working), "\n";
 $endings = [
     'eval("function twice() {} function twice() {}")',

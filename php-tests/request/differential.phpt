@@ -12,8 +12,9 @@ $ini = fn () => [
     'session.save_path' => scratch_directory(), 'post_max_size' => '100K', 'upload_max_filesize' => '50K',
     'display_startup_errors' => 1, 'output_buffering' => 0,
 ];
-$native = start_http_server($ini(), '-S', '127.0.0.1:0', '-t', __DIR__ . '/pages');
 $ours = start_example_server($ini(), __DIR__ . '/pages');
+putenv('XDEBUG_MODE=off'); // Xdebug crashes PHP's server on a warning that comes before the script
+$native = start_http_server($ini(), '-S', '127.0.0.1:0', '-t', __DIR__ . '/pages');
 
 $form = 'application/x-www-form-urlencoded';
 $session = fn ($format) => [

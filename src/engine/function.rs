@@ -160,7 +160,10 @@ impl Function {
     pub fn set_handler(self, handler: Handler) {
         assert!(!self.is_user());
         // SAFETY: no other thread reads it.
-        unsafe { (*self.native()).handler = Some(handler) };
+        let native = unsafe { &mut *self.native() };
+        native.handler = Some(handler);
+        // Opcache would otherwise call `php_sapi_name()` once, as it compiles.
+        native.fn_flags &= !sys::ZEND_ACC_COMPILE_TIME_EVAL;
     }
 
     /// Changes the name that errors and stack traces show. For start-up only.

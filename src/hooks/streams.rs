@@ -68,10 +68,7 @@ pub fn take_turns(caller: &Caller, args: &mut Args, held: &mut [Option<Held>; 2]
             Access::Read | Access::Copy => Lanes::Read,
             Access::Write => Lanes::Write,
             Access::Shared => Lanes::Shared,
-            Access::Close if close_under_others(here, &resource) => {
-                args.set_result(if row.name == "pclose" { (-1i64).into() } else { true.into() });
-                return Ok(false);
-            }
+            Access::Close if close_under_others(here, &resource) => return report_closed(caller, args),
             Access::Close => Lanes::All,
             _ => Lanes::Both,
         };
@@ -81,8 +78,18 @@ pub fn take_turns(caller: &Caller, args: &mut Args, held: &mut [Option<Held>; 2]
             caller.give_way()?;
         }
         hold(caller, resource, lanes, place)?;
+        // It was open when this call began, as its caller may have checked.
+        if lanes == Lanes::All && place.as_ref().is_some_and(|held| held.resource.open().is_none()) {
+            return report_closed(caller, args);
+        }
     }
     Ok(true)
+}
+
+#[cold]
+fn report_closed(caller: &Caller, args: &mut Args) -> PhpResult<bool> {
+    args.set_result(if caller.row.name == "pclose" { (-1i64).into() } else { true.into() });
+    Ok(false)
 }
 
 #[inline]
