@@ -43,7 +43,7 @@ $calls = [
 ];
 
 set_error_handler(fn ($level, $text) => error_reporting() & $level && print("stray warning: $text\n"));
-Scope::run(fn () => hooked\usleep(1000));
+cancel(fn () => hooked\fgets($reader)); // opens the reactor
 $descriptors = open_descriptors();
 foreach ($calls as $name => $call) {
     echo "$name: ", cancel($call, fn () => Scope::sleep(0.01)), "\n";
