@@ -42,6 +42,7 @@ foreach ($calls as $name => $call) {
     echo "$name: $outcome", children() ? ', child left' : '';
     echo eventually(fn () => !is_running($grandchild)) && time() - $start < 14 ? '' : ', ran to its end', "\n";
 }
+eventually(fn () => open_descriptors() === $descriptors);
 echo 'descriptors leaked: ', open_descriptors() - $descriptors, "\n";
 
 $process = proc_open('read line; exit 3', [['pipe', 'r']], $pipes);

@@ -63,9 +63,10 @@ $cases = [
         : hooked\proc_close(proc_open('sleep 0.0' . 7 - $n . "; exit $n", [], $pipes)))),
     'the streams of a parked exec, found through get_resources' => function () {
         $before = get_resources('stream');
-        $task = parked(fn () => hooked\shell_exec('sleep 0.2'));
-        array_map(fn ($stream) => outcome(fn () => fclose($stream)), array_diff_key(get_resources('stream'), $before));
-        return $task->await() === 'cancelled' ? 'hung' : 'survived';
+        $task = parked(fn () => hooked\shell_exec('sleep 0.2; echo out'));
+        $own = tmpfile();
+        $closed = array_map('fclose', array_diff_key(get_resources('stream'), $before));
+        return show(array_keys($closed) === [(int) $own]) . ", {$task->await()}";
     },
 ];
 foreach ($cases as $name => $case) {
@@ -82,4 +83,4 @@ pclose: 3, false
 used while a task is in proc_close: TypeError, TypeError, 3
 used while a task is in pclose: TypeError (closed stream), 3
 each close gets its own status: [1,2,3,4,5,6]
-the streams of a parked exec, found through get_resources: survived
+the streams of a parked exec, found through get_resources: true, "out\n"

@@ -89,6 +89,12 @@ impl Stream {
         unsafe { (*self.raw()).flags & flag != 0 }
     }
 
+    /// Whether it was never given to PHP code.
+    pub fn is_private(self) -> bool {
+        // SAFETY: the stream is valid.
+        unsafe { (*self.raw()).__exposed() == 0 }
+    }
+
     /// Whether PHP itself refuses `fclose()` now.
     pub fn refuses_close(self) -> bool {
         self.has_flag(sys::PHP_STREAM_FLAG_NO_FCLOSE)

@@ -223,13 +223,21 @@ fn nothing_is_held() -> bool {
 #[inline(never)]
 pub fn run_plain(args: Args) {
     let hook = hook_of(&args);
-    let needs_us =
-        || hook.row.waits || matches!(hook.row.special, Trait::Forks | Trait::Driver(_)) || !turns::are_all_free();
+    let needs_us = || {
+        hook.row.waits
+            || matches!(hook.row.special, Trait::Forks | Trait::ListsResources | Trait::Driver(_))
+            || !turns::are_all_free()
+    };
     if scheduler::existing().is_none() || !needs_us() {
         return hook.native.run(&args);
     }
     finish(args, |args| match hook.row.special {
         Trait::Driver(role) => connections::run(hook.row, role, args, hook.native),
+        Trait::ListsResources => {
+            hook.native.run(args);
+            streams::hide_private_streams(args);
+            Ok(())
+        }
         _ => run(hook, args, true),
     });
 }

@@ -37,6 +37,8 @@ pub enum Trait {
     /// Starts a child that `pclose()` will have to wait for.
     OpensPipe,
     Forks,
+    /// Could hand out the streams that parked calls have opened for themselves.
+    ListsResources,
     /// Waits for another request, or calls a save handler that may. Blocking could be for ever, so
     /// its plain name always cooperates.
     InRequest,
@@ -151,6 +153,7 @@ const CORE: &[Row] = &[
     plain("gethostbynamel", Access::None),
     plain("getmxrr", Access::None),
 
+    direct("get_resources", Access::None).with(Trait::ListsResources),
     direct("gzclose", Access::Close),
     direct("feof", Access::Peek),
     direct("gzeof", Access::Peek),

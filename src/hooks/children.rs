@@ -158,5 +158,6 @@ pub fn end(call: Option<&Call>, child: pid_t) -> Option<c_int> {
         }
     }
     mark_awaited(child, false);
+    WATCHES.with_borrow_mut(|watches| watches.retain(|&(_, which, _), _| which != child));
     take_kept(child).or((reaped > 0).then_some(status))
 }

@@ -6,7 +6,7 @@ use super::may_park;
 use super::turns::{self, Lanes, Occupancy, Pass};
 use crate::cache::Footprint;
 use crate::engine::stream::{Socket, Stream, StreamResource};
-use crate::engine::{Args, PhpResult, Value};
+use crate::engine::{Args, Array, PhpResult, Value};
 use crate::scheduler::{self, Here};
 use std::cell::RefCell;
 use std::hash::BuildHasher;
@@ -148,6 +148,18 @@ fn close_under_others(here: &Here, resource: &StreamResource) -> bool {
         resource.close();
     }
     is_deferred
+}
+
+/// Takes out of a list of resources the streams that only C code knows, if a call is parked that may
+/// be using one. Closing it would free it under that call.
+pub fn hide_private_streams(args: &mut Args) {
+    if args.result().is_array() && scheduler::get().has_parked_calls() {
+        let is_private =
+            |value: &Value| StreamResource::of(value).and_then(|it| it.open()).is_some_and(Stream::is_private);
+        let mut listed = Array::new();
+        args.result().entries().filter(|(_, value)| !is_private(value)).for_each(|(id, value)| listed.set(&id, &value));
+        args.set_result(listed.into());
+    }
 }
 
 /// Wakes the reader of a stream whose next TLS record a call may have taken off the socket.
