@@ -43,6 +43,8 @@ struct Turn {
     calls: usize,
     /// The reader and the writer, each with how many times it has entered.
     holders: [Option<(Rc<Strand>, u32)>; 2],
+    /// How many of those entries took both lanes.
+    in_both: u32,
     sharers: Vec<Rc<Strand>>,
     queue: VecDeque<(Rc<Strand>, Lanes)>,
     /// A stream that must not be freed, and how many calls need that.
@@ -67,6 +69,7 @@ impl Turn {
         for holder in &mut self.holders[lanes.range()] {
             holder.get_or_insert_with(|| (strand.clone(), 0)).1 += 1;
         }
+        self.in_both += u32::from(lanes.range().len() == 2);
         self.is_closing |= lanes == Lanes::All;
         if lanes == Lanes::Shared {
             self.sharers.push(strand.clone());
@@ -81,6 +84,7 @@ impl Turn {
                 *depth == 0
             });
         }
+        self.in_both = self.in_both.saturating_sub(u32::from(lanes.range().len() == 2));
         if lanes == Lanes::Shared {
             self.sharers
                 .iter()
@@ -260,7 +264,7 @@ impl Drop for Pass {
             drop(turn);
             return self.leave_others();
         }
-        (turn.calls, turn.is_closing, turn.holders) = (0, false, [None, None]);
+        (turn.calls, turn.in_both, turn.is_closing, turn.holders) = (0, 0, false, [None, None]);
         turn.sharers.clear();
         IN_USE.set(IN_USE.get() - 1);
         let unpinned = turn.pinned.take();
@@ -318,10 +322,15 @@ pub fn forget_abandoned(all: bool) {
         turn.holders.iter_mut().for_each(|holder| _ = holder.take_if(|(holder, _)| is_gone(holder)));
         turn.sharers.retain(|sharer| !is_gone(sharer));
         turn.queue.retain(|(waiter, _)| !is_gone(waiter));
-        // Only the task that forked is left, and only if it did so from a filter or wrapper.
-        let calls = u32::from(turn.inside().next().is_some());
-        turn.calls = calls as usize;
-        turn.pinned.iter_mut().for_each(|pinned| pinned.1 = pinned.1.min(calls));
+        if turn.holders.iter().any(Option::is_none) {
+            turn.in_both = 0;
+        }
+        // The task that forked is left, and so are the strands around it, which may be inside or queued.
+        let entries: u32 = turn.holders.iter().flatten().map(|&(_, depth)| depth).sum();
+        let inside = entries - turn.in_both + turn.sharers.len() as u32;
+        turn.calls = inside as usize + turn.queue.len();
+        // Too many pins do no harm: the last call to leave takes them all.
+        turn.pinned.iter_mut().for_each(|pinned| pinned.1 = pinned.1.min(inside));
         admitted.extend(turn.admit());
         unpinned.extend(turn.pinned.take_if(|pinned| pinned.1 == 0));
         turn.stays()
