@@ -95,8 +95,8 @@ fn report_closed(caller: &Caller, args: &mut Args) -> PhpResult<bool> {
 #[inline]
 fn hold(caller: &Caller, resource: StreamResource, lanes: Lanes, place: &mut Option<Held>) -> PhpResult {
     let (here, key) = (&caller.here, resource.identity());
-    // A filter or wrapper that uses its own stream is inside already.
-    if is_held_further_out(key) {
+    // A filter or wrapper that uses its own stream is inside already. A signal handler is not.
+    if is_held_further_out(key) && (lanes == Lanes::All || !here.strand.is_waiting()) {
         return Ok(());
     }
     let cancellable = lanes != Lanes::All && caller.is_cancellable();

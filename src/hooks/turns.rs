@@ -176,17 +176,20 @@ pub fn take(here: &Here, key: usize, lanes: Lanes, cancellable: bool) -> Result<
         _ => last.insert(find_or_add(key)).clone(),
     };
     drop(last);
+    // A closer frees nothing that is pinned, and so may pass the call that its own strand waits in.
+    let strand =
+        if here.strand.is_waiting() && lanes != Lanes::All { here.strand.stand_in() } else { here.strand.clone() };
     let mut turn = shared.borrow_mut();
     turn.calls += 1;
     let entered = if turn.calls == 1 {
         IN_USE.set(IN_USE.get() + 1);
-        turn.enter(&here.strand, lanes);
+        turn.enter(&strand, lanes);
         Some(lanes)
     } else {
-        turn.try_enter(&here.strand, lanes).then_some(lanes)
+        turn.try_enter(&strand, lanes).then_some(lanes)
     };
     drop(turn);
-    let mut pass = Pass { turn: shared, strand: here.strand.clone(), lanes: entered, has_pinned: false };
+    let mut pass = Pass { turn: shared, strand, lanes: entered, has_pinned: false };
     if entered.is_none() {
         pass.queue(here, lanes, cancellable)?;
     }
@@ -196,7 +199,7 @@ pub fn take(here: &Here, key: usize, lanes: Lanes, cancellable: bool) -> Result<
 impl Pass {
     #[cold]
     fn queue(&mut self, here: &Here, lanes: Lanes, cancellable: bool) -> Result<(), Abort> {
-        if !super::may_park(here) {
+        if here.strand.is_waiting() || !super::may_park(here) {
             let function = Frame::current().name();
             let message =
                 format!("{function}(): another task is waiting in this stream, and PHP cannot switch to it from here");

@@ -154,6 +154,7 @@ impl Here {
         }
 
         let ambient = Ambient::set_aside();
+        let was_waiting = strand.is_waiting.replace(true);
         strand.state.set(State::Parked);
         if wait.yields {
             scheduler.wake(strand, Woken::Notified);
@@ -172,6 +173,7 @@ impl Here {
             }
         };
         strand.state.set(State::Running);
+        strand.is_waiting.set(was_waiting);
         drop(ambient);
 
         let injected = strand.injected.take();

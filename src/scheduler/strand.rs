@@ -9,7 +9,7 @@ use crate::engine::fiber::{Context, Fiber, OwnedFiber, Slot};
 use crate::engine::{Frame, Thrown, Value};
 use crate::hooks::{LastTurn, Tenant};
 use crate::reactor::Instant;
-use std::cell::{Cell, RefCell};
+use std::cell::{Cell, OnceCell, RefCell};
 use std::ptr;
 use std::rc::Rc;
 
@@ -37,6 +37,8 @@ pub struct Strand {
     /// The innermost scope that this strand's own fiber is in.
     pub(super) scope: RefCell<Option<Rc<Node>>>,
     pub(super) state: Cell<State>,
+    /// Set until a wait has returned, which under another event loop is well after its state is `Running`.
+    pub(super) is_waiting: Cell<bool>,
     pub(super) woken: Cell<Woken>,
     /// To be thrown from the current wait.
     pub(super) injected: Cell<Option<Thrown>>,
@@ -59,6 +61,7 @@ pub struct Strand {
     pub tenant: RefCell<Option<Rc<Tenant>>>,
     pub last_turn: LastTurn,
     pub footprint: RefCell<Footprint>,
+    pub(super) stand_in: OnceCell<Rc<Strand>>,
 }
 
 impl Seated for Strand {
@@ -81,6 +84,18 @@ impl Strand {
 
     pub fn is_running(&self) -> bool {
         self.state.get() == State::Running
+    }
+
+    /// If so, what runs on this strand is a signal handler or a destructor, in the middle of a wait.
+    #[inline]
+    pub fn is_waiting(&self) -> bool {
+        self.is_waiting.get()
+    }
+
+    /// Who such code is when it takes turns, so that it stays out of what the waiting call holds.
+    #[cold]
+    pub fn stand_in(&self) -> Rc<Self> {
+        self.stand_in.get_or_init(Rc::default).clone()
     }
 
     pub fn is_abandoned(&self) -> bool {
