@@ -181,7 +181,10 @@ impl Scheduler {
         if self.retired.borrow().is_empty() {
             return Ok(());
         }
+        // A destructor may resume a task, which must come back to it.
+        let dispatcher = self.dispatcher.take();
         drop(self.retired.take());
+        self.dispatcher.set(dispatcher);
         Thrown::check()
     }
 
