@@ -13,7 +13,10 @@ require __DIR__ . '/../support/compare.php';
 
 $start = function ($command) {
     static $processes = [];
-    return proc_get_status($processes[] = proc_open($command, [], $pipes))['pid'];
+    // proc_get_status() reaps a child that has ended, so the child waits for it.
+    $pid = proc_get_status($processes[] = proc_open("read go; $command", [['pipe', 'r']], $pipes))['pid'];
+    fclose($pipes[0]);
+    return $pid;
 };
 $wait = function ($function, $command, $target = null, $flags = 0) use ($start) {
     $pid = $start($command);
