@@ -1,6 +1,7 @@
 //! The arguments of an internal function, checked as PHP checks its own.
 
 use super::frame::SLOTS;
+use super::function::Function;
 use super::{Class, Frame, PhpResult, Thrown, Value, fiber, sys};
 use std::ffi::CStr;
 
@@ -21,6 +22,11 @@ impl Args {
     #[inline]
     pub fn frame(&self) -> Frame {
         Frame::from_raw(self.call)
+    }
+
+    /// That of the function that was called, without its class.
+    pub fn function_name(&self) -> &[u8] {
+        self.frame().function().map_or(&[], Function::name)
     }
 
     /// The tag of the function that was called.

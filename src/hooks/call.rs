@@ -142,14 +142,10 @@ pub struct Caller {
 }
 
 impl Caller {
-    #[inline]
-    fn new(row: &'static Row, found: Option<Here>, is_plain: bool) -> Self {
-        let cooperates = cooperates(found.as_ref(), is_plain);
-        Self { row, here: found.unwrap_or_else(Here::anywhere), is_plain, cooperates }
-    }
-
     pub fn plain(row: &'static Row) -> Self {
-        Self::new(row, Here::find(), true)
+        let found = Here::find();
+        let cooperates = cooperates(found.as_ref(), true);
+        Self { row, here: found.unwrap_or_else(Here::anywhere), is_plain: true, cooperates }
     }
 
     /// A plain call is interrupted only once, so that a library's clean-up can still do I/O.

@@ -93,23 +93,19 @@ fn is_safe(frame: Frame, function: Function) -> bool {
     }
 }
 
-/// Whether the running code, and all that led to it, can bear other tasks running. A native function
-/// that is running is trusted to know.
-#[inline]
-pub fn may_park(here: &Here) -> bool {
-    may_park_below(here, usize::from(!Frame::current().function().is_some_and(Function::is_user)))
-}
-
 /// Whether the running call has been cancelled, and will throw once it has unwound.
 pub fn call_is_aborted() -> bool {
     open().is_some_and(|call| call.check().is_err())
 }
 
+/// Whether the running code, and all that led to it, can bear other tasks running. A native function
+/// that is running is trusted to know.
 #[inline]
-fn may_park_below(here: &Here, skipped: usize) -> bool {
+pub fn may_park(here: &Here) -> bool {
     if !here.can_switch() {
         return false;
     }
+    let skipped = usize::from(!Frame::current().function().is_some_and(Function::is_user));
     let (bottom, mut scope) = (here.bottom(), here.scope.as_ref());
     for frame in Frame::current().stack().skip(skipped).take_while(|&frame| frame != bottom) {
         if let Some(opened) = scope.filter(|scope| scope.frame == frame) {

@@ -99,8 +99,7 @@ fn hold(caller: &Caller, resource: StreamResource, lanes: Lanes, place: &mut Opt
     if is_held_further_out(key) && (lanes == Lanes::All || !here.strand.is_waiting()) {
         return Ok(());
     }
-    let cancellable = lanes != Lanes::All && caller.is_cancellable();
-    let mut pass = turns::take(here, key, lanes, cancellable).map_err(|abort| abort.into_thrown(here))?;
+    let mut pass = turns::take(caller, key, lanes)?;
     let stream = resource.open().filter(|_| caller.row.waits);
     let pinned = stream.filter(|_| lanes != Lanes::All).inspect(|&stream| pass.pin(&resource, stream));
     let socket = pinned.and_then(Stream::socket).map(|socket| (socket, socket.flags().blocking));
@@ -118,8 +117,7 @@ pub fn take_turn_to_connect(caller: &Caller, args: &Args) -> PhpResult<Option<Pa
     }
     // No object is at an odd address.
     let key = rustc_hash::FxBuildHasher.hash_one(args.get(0).and_then(Value::as_bytes)) as usize | 1;
-    let pass = turns::take(&caller.here, key, Lanes::Both, caller.is_cancellable());
-    pass.map(Some).map_err(|abort| abort.into_thrown(&caller.here))
+    turns::take(caller, key, Lanes::Both).map(Some)
 }
 
 #[inline]
@@ -175,9 +173,9 @@ pub fn nudge_reader(args: &Args) {
     }
 }
 
-/// Whether the record that OpenSSL holds for this socket is due to a task that is not running.
+/// Whether the record that OpenSSL holds for this socket is due to a task that is waiting.
 pub fn is_peeked_for_reader(socket: impl Fn() -> RawFd) -> bool {
-    let is_waiting = |key| turns::reader(key).is_some_and(|reader| !reader.is_running());
+    let is_waiting = |key| turns::reader(key).is_some_and(|reader| reader.is_waiting());
     scheduler::existing().is_some()
         && PEEKED.with_borrow(|peeked| peeked.iter().any(|&(fd, key)| fd == socket() && is_waiting(key)))
 }

@@ -1,7 +1,8 @@
 //! Turns: who may be inside a stream, and who is next.
 
+use super::call::Caller;
 use crate::engine::stream::{Pin, Stream, StreamResource};
-use crate::engine::{Frame, Thrown};
+use crate::engine::{Frame, PhpResult, Thrown};
 use crate::scheduler::{self, Abort, Here, Strand, Wait};
 use rustc_hash::FxHashMap;
 use std::cell::{Cell, RefCell};
@@ -167,9 +168,11 @@ pub struct Pass {
     has_pinned: bool,
 }
 
-/// Enters the object at address `key`, waiting for its turn if need be. **Suspends.**
+/// Enters the object at address `key`, waiting for its turn if need be. A closer is not cancelled.
+/// **Suspends.**
 #[inline(always)]
-pub fn take(here: &Here, key: usize, lanes: Lanes, cancellable: bool) -> Result<Pass, Abort> {
+pub fn take(caller: &Caller, key: usize, lanes: Lanes) -> PhpResult<Pass> {
+    let here = &caller.here;
     let mut last = here.strand.last_turn.0.borrow_mut();
     let shared = match &*last {
         Some(turn) if turn.borrow().key == key => turn.clone(),
@@ -190,8 +193,12 @@ pub fn take(here: &Here, key: usize, lanes: Lanes, cancellable: bool) -> Result<
     };
     drop(turn);
     let mut pass = Pass { turn: shared, strand, lanes: entered, has_pinned: false };
-    if entered.is_none() {
-        pass.queue(here, lanes, cancellable)?;
+    if entered.is_none()
+        && let Err(abort) = pass.queue(here, lanes, lanes != Lanes::All && caller.is_cancellable())
+    {
+        // Making the exception may run an autoloader.
+        drop(pass);
+        return Err(abort.into_thrown(here));
     }
     Ok(pass)
 }

@@ -198,7 +198,7 @@ impl Scheduler {
 
     /// Whether a strand is in a wait, other than for the end of its scope.
     pub fn has_parked_calls(&self) -> bool {
-        self.strands().iter().any(|strand| !strand.is_running() && !strand.is_joining.get())
+        self.strands().iter().any(|strand| strand.is_waiting() && !strand.is_joining.get())
     }
 
     /// Throws one `Error` from every wait that nothing can end. Scopes then end as on any failure.

@@ -82,11 +82,7 @@ impl Strand {
         self.serial.get()
     }
 
-    pub fn is_running(&self) -> bool {
-        self.state.get() == State::Running
-    }
-
-    /// If so, what runs on this strand is a signal handler or a destructor, in the middle of a wait.
+    /// Whether it is in the middle of a wait. What then runs on it is a signal handler or a destructor.
     #[inline]
     pub fn is_waiting(&self) -> bool {
         self.is_waiting.get()

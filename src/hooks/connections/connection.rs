@@ -90,6 +90,11 @@ impl Connection {
         if caller.cooperates { Some(Self::get(key)) } else { Self::find(key) }
     }
 
+    /// False once it has been closed, even if its key has come to name another.
+    pub fn is_known(self: &Rc<Self>) -> bool {
+        Self::find(self.key).is_some_and(|known| Rc::ptr_eq(&known, self))
+    }
+
     pub fn keep(self: &Rc<Self>, is_kept: bool) {
         let _dropped_after_the_borrow = KEPT
             .with_borrow_mut(|kept| if is_kept { kept.insert(self.key, self.clone()) } else { kept.remove(&self.key) });
@@ -98,7 +103,7 @@ impl Connection {
     /// The connection has been closed, and its key may come to name another.
     pub fn forget(self: &Rc<Self>) {
         // The child of a `proc_open()` closes descriptors too, and must run nothing on the way to its exec.
-        if self.process == process_generation() && Self::find(self.key).is_some_and(|known| Rc::ptr_eq(&known, self)) {
+        if self.process == process_generation() && self.is_known() {
             CONNECTIONS.with_borrow_mut(|all| all.remove(&self.key));
             self.keep(false);
             self.observe(State::IDLE, None);

@@ -16,8 +16,7 @@ use crate::scheduler;
 /// libcurl holds the `FILE`s of a transfer's streams, so whoever closes one must wait for its end. **Suspends.**
 pub fn hold_streams(caller: &Caller, handle: Subject) -> PhpResult<Vec<Pass>> {
     let hold = |resource: StreamResource| {
-        let pass = turns::take(&caller.here, resource.identity(), Lanes::Shared, caller.is_cancellable());
-        let mut pass = pass.map_err(|abort| abort.into_thrown(&caller.here))?;
+        let mut pass = turns::take(caller, resource.identity(), Lanes::Shared)?;
         resource.open().inspect(|&stream| pass.pin(&resource, stream));
         Ok(pass)
     };

@@ -6,7 +6,7 @@ use super::line::Line;
 use super::tenant::Tenant;
 use super::{curl, redis, status};
 use crate::engine::drivers::{self, Kind, State, Subject};
-use crate::engine::function::{Function, Native};
+use crate::engine::function::Native;
 use crate::engine::{Args, PhpResult, Thrown, Value};
 use crate::hooks::call::Caller;
 use crate::hooks::turns::{self, Lanes};
@@ -30,16 +30,12 @@ pub fn forget_default_link() {
     DEFAULT_LINK.take();
 }
 
-fn name(args: &Args) -> &[u8] {
-    args.frame().function().map_or(&[], Function::name)
-}
-
 fn subjects(args: &Args) -> impl Iterator<Item = Subject<'_>> {
     args.this().into_iter().chain(args.all()).filter_map(Subject::of).filter(|subject| subject.kind != Kind::CurlMulti)
 }
 
 fn is_on_default_link(role: Role, args: &Args) -> bool {
-    role != Role::ConnectsDefault && name(args).starts_with(b"pg_") && subjects(args).next().is_none()
+    role != Role::ConnectsDefault && args.function_name().starts_with(b"pg_") && subjects(args).next().is_none()
 }
 
 /// The first object that leads to a connection.
@@ -56,7 +52,7 @@ pub fn enter(caller: &Caller, subject: Subject) -> PhpResult<Option<Visit>> {
         let Some(connection) = Connection::for_call(caller, key) else { break };
         let is_same = || subject.key() == Some(key);
         let visit = Visit::begin(caller, connection, || if is_same() { subject.state() } else { State::UNKNOWN })?;
-        if is_same() && Connection::find(key).is_some_and(|known| std::rc::Rc::ptr_eq(&known, &visit.connection)) {
+        if is_same() && visit.connection.is_known() {
             return Ok(Some(visit));
         }
     }
@@ -143,7 +139,7 @@ pub fn run(caller: &Caller, role: Role, args: &mut Args, native: Native) -> PhpR
         }
     }
     let visit = enter(caller, subject)?;
-    let shared_socket = redis::enter_shared_socket(caller, subject, name(args))?;
+    let shared_socket = redis::enter_shared_socket(caller, subject, args.function_name())?;
     let Some(visit) = visit else {
         native.run(args);
         return Ok(());
@@ -177,7 +173,7 @@ pub fn run(caller: &Caller, role: Role, args: &mut Args, native: Native) -> PhpR
     let has_failed = outcome.is_err() || Thrown::is_pending();
     if subject.kind == Kind::Redis {
         for visit in shared_socket.iter().chain([&visit]) {
-            redis::note_command(caller, visit, name(args), args.result().class().is_some());
+            redis::note_command(caller, visit, args.function_name(), args.result().class().is_some());
         }
     } else if let Some(sql) = sql.filter(|_| !has_failed && subject.is_blind_to_sql()) {
         connection.declared.update(|declared| declared.after_sql(sql));
@@ -190,8 +186,7 @@ pub fn run(caller: &Caller, role: Role, args: &mut Args, native: Native) -> PhpR
 /// A subclass that connects on first use may be shared before it has a connection to take turns on.
 fn run_unconnected(caller: &Caller, role: Role, args: &mut Args, native: Native) -> PhpResult {
     let root = args.this().and_then(Subject::of).filter(|this| this.is_root()).map(|this| this.object.identity());
-    let pass = root.map(|key| turns::take(&caller.here, key, Lanes::Both, caller.is_cancellable()));
-    let pass = pass.transpose().map_err(|abort| abort.into_thrown(&caller.here))?;
+    let pass = root.map(|key| turns::take(caller, key, Lanes::Both)).transpose()?;
     if pass.is_some() && object_of(role, args).is_some() {
         drop(pass);
         return run(caller, role, args, native);
@@ -203,7 +198,7 @@ fn run_unconnected(caller: &Caller, role: Role, args: &mut Args, native: Native)
 fn sql_of(role: Role, subject: Subject, args: &Args) -> Option<Value> {
     match role {
         Role::Executes => subject.sql(),
-        Role::Asks if subject.kind == Kind::Pdo && name(args) != b"prepare" => args.get(0).cloned(),
+        Role::Asks if subject.kind == Kind::Pdo && args.function_name() != b"prepare" => args.get(0).cloned(),
         _ => None,
     }
 }
@@ -214,7 +209,7 @@ fn opens_persistent(role: Role, args: &Args) -> bool {
         options.entries().any(|(key, value)| key.as_int() == Some(PDO_ATTR_PERSISTENT) && value.is_truthy())
     };
     match role {
-        Role::ConnectsDefault => name(args) == b"pg_pconnect",
+        Role::ConnectsDefault => args.function_name() == b"pg_pconnect",
         Role::Connects => args.get(3).is_some_and(asks_for_it),
         _ => false,
     }

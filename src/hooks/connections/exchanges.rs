@@ -4,7 +4,6 @@
 use super::connection::{Connection, Visit, are_none};
 use super::tenant::Tenant;
 use crate::engine::drivers::State;
-use crate::engine::function::Function;
 use crate::engine::stream::{Stream, StreamResource};
 use crate::engine::{Args, PhpResult, Value};
 use crate::hooks::call::Caller;
@@ -80,8 +79,7 @@ impl Exchange {
         discard_input: impl FnOnce(),
     ) -> PhpResult<Option<Self>> {
         let (key, writes) = (fd as usize, access == Access::Write);
-        let name = args.frame().function().map_or(&[][..], Function::name);
-        let is_addressed = name.ends_with(b"sendto") && args.len() > 3;
+        let is_addressed = args.function_name().ends_with(b"sendto") && args.len() > 3;
         let asks =
             writes && caller.is_plain && !is_addressed && !ACCEPTED.with_borrow(|accepted| accepted.contains(&fd));
         let Some(connection) =
@@ -96,7 +94,7 @@ impl Exchange {
         let task = caller.here.strand.id();
         let step = match connection.step.get() {
             Step::Settled => return Ok(visit.map(|visit| Self::new(caller, visit, writes, args))),
-            _ if Connection::find(key).is_none_or(|known| !std::rc::Rc::ptr_eq(&known, &connection)) => Step::Settled,
+            _ if !connection.is_known() => Step::Settled,
             Step::Unanswered(asker) | Step::Overtaken(asker) if writes && asker == task => Step::Overtaken(task),
             Step::Unanswered(_) if !writes => Step::Settled,
             Step::Torn if !writes => Step::Torn,

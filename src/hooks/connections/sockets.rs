@@ -19,8 +19,7 @@ pub fn run(caller: &Caller, access: Access, args: &Args, native: Native) -> PhpR
     let exchange = Exchange::begin(caller, fd, access, args, || {})?;
     caller.give_way()?;
     let lanes = if access == Access::Read { Lanes::Read } else { Lanes::Write };
-    let pass = turns::take(&caller.here, socket.object.identity(), lanes, caller.is_cancellable());
-    let _pass = pass.map_err(|abort| abort.into_thrown(&caller.here))?;
+    let _pass = turns::take(caller, socket.object.identity(), lanes)?;
     let outcome = call();
     exchange.inspect(|exchange| exchange.end(&outcome));
     outcome
