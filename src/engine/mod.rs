@@ -96,7 +96,7 @@ pub fn catch_bailout<T>(body: impl FnOnce() -> PhpResult<T>) -> Option<PhpResult
 }
 
 /// Runs `body`, turning a panic into an `Error`.
-#[inline]
+#[inline(always)]
 pub fn without_panic<T>(body: impl FnOnce() -> PhpResult<T>) -> PhpResult<T> {
     std::panic::catch_unwind(AssertUnwindSafe(body)).unwrap_or_else(|_| Err(Thrown::internal_error()))
 }

@@ -1,6 +1,6 @@
 //! PHP's streams, as far as waiting in them needs.
 
-use super::{Value, sys};
+use super::{Value, eg, sys};
 use std::ffi::{CStr, c_char};
 use std::os::fd::RawFd;
 use std::ptr::{self, NonNull};
@@ -8,11 +8,42 @@ use std::sync::atomic::{AtomicPtr, Ordering::Relaxed};
 
 static LAST_SOCKET_OPERATIONS: AtomicPtr<sys::php_stream_ops> = AtomicPtr::new(ptr::null_mut());
 
-/// A stream resource. It may be closed at any time; each method then does nothing.
-#[derive(Clone)]
-pub struct StreamResource(Value);
+/// One counted reference to a stream resource. That may be closed at any time; each method then does nothing.
+pub struct StreamResource(NonNull<sys::zend_resource>);
+
+impl Clone for StreamResource {
+    #[inline]
+    fn clone(&self) -> Self {
+        // SAFETY: we hold a reference.
+        unsafe { Self::share(self.0) }
+    }
+}
+
+impl Drop for StreamResource {
+    #[inline]
+    fn drop(&mut self) {
+        // SAFETY: we own one reference. Once the executor is down, it has freed everything itself.
+        unsafe {
+            if (*eg()).active {
+                (*self.raw()).gc.refcount -= 1;
+                if (*self.raw()).gc.refcount == 0 {
+                    sys::zend_list_free(self.raw());
+                }
+            }
+        }
+    }
+}
 
 impl StreamResource {
+    /// # Safety
+    /// `resource` must be valid.
+    #[inline]
+    unsafe fn share(resource: NonNull<sys::zend_resource>) -> Self {
+        // SAFETY: the caller's promise.
+        unsafe { (*resource.as_ptr()).gc.refcount += 1 };
+        Self(resource)
+    }
+
     /// `value` if it is an open stream, or the stream to which it is attached if it is a filter.
     #[inline]
     pub fn of(value: &Value) -> Option<Self> {
@@ -21,15 +52,13 @@ impl StreamResource {
         unsafe {
             let kind = (*resource).type_;
             if kind == sys::php_file_le_stream() || kind == sys::php_file_le_pstream() {
-                return Some(Self(value.clone()));
+                return Some(Self::share(NonNull::new_unchecked(resource)));
             }
             if kind != sys::php_file_le_stream_filter() {
                 return None;
             }
             let chain = (*(*resource).ptr.cast::<sys::php_stream_filter>()).chain.as_ref()?;
-            let resource = chain.stream.as_ref()?.res.as_mut()?;
-            resource.gc.refcount += 1;
-            Some(Self(Value::own_resource(resource)))
+            Some(Self::share(NonNull::new(chain.stream.as_ref()?.res)?))
         }
     }
 
@@ -45,12 +74,12 @@ impl StreamResource {
 
     #[inline]
     pub fn identity(&self) -> usize {
-        self.0.identity()
+        self.raw().addr()
     }
 
     #[inline]
     fn raw(&self) -> *mut sys::zend_resource {
-        self.0.resource().expect("a resource")
+        self.0.as_ptr()
     }
 
     /// The stream, valid until PHP code runs, or for as long as it is pinned.
@@ -218,7 +247,7 @@ impl Pin {
     }
 
     /// Finishes a close that came meanwhile, which may run PHP code.
-    #[inline]
+    #[inline(always)]
     pub fn release(self) {
         let stream = self.stream.raw();
         // SAFETY: the pin kept the stream valid. The flags are those of the resource's destructor.

@@ -91,7 +91,7 @@ impl Call<'_> {
 
     /// Parks, if the gate allows it, under this call's rules for cancellation and signals.
     /// An abort is returned, not yet made, so that the caller can take a last look. **Suspends.**
-    #[inline]
+    #[inline(always)]
     pub fn try_park(&self, wait: Wait) -> Result<Result<Woken, Abort>, Stop> {
         self.check_open()?;
         // A wait on the reactor itself is that of another event loop, which runs the tasks for us.
@@ -238,11 +238,12 @@ pub fn run_plain(args: Args) {
     });
 }
 
+#[inline(always)]
 pub fn run_twin(args: Args) {
     finish(args, |args| run(hook_of(args), args, false));
 }
 
-#[inline]
+#[inline(always)]
 fn finish(mut args: Args, run: impl FnOnce(&mut Args) -> PhpResult) {
     if let Err(thrown) = engine::without_panic(|| run(&mut args)) {
         args.set_result(Value::null());
@@ -250,7 +251,7 @@ fn finish(mut args: Args, run: impl FnOnce(&mut Args) -> PhpResult) {
     }
 }
 
-#[inline]
+#[inline(always)]
 fn run(hook: &Hook, args: &mut Args, is_plain: bool) -> PhpResult {
     let (row, found) = (hook.row, Here::find());
     let is_plain = is_plain && row.special != Trait::InRequest;
@@ -275,7 +276,7 @@ fn run(hook: &Hook, args: &mut Args, is_plain: bool) -> PhpResult {
         return run_in_full(&caller, hook, args);
     }
     let mut held = [None, None];
-    if row.access != Access::None && !streams::take_turns(&caller, args, &mut held)? {
+    if !streams::take_turns(&caller, args, &mut held)? {
         return Ok(());
     }
     caller.open_gate(None, &held, Some(args), || hook.native.run(args))

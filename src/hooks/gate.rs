@@ -105,9 +105,11 @@ pub fn may_park(here: &Here) -> bool {
     if !here.can_switch() {
         return false;
     }
-    let skipped = usize::from(!Frame::current().function().is_some_and(Function::is_user));
+    let top = Frame::current();
+    let mut next = if top.function().is_some_and(Function::is_user) { Some(top) } else { top.caller() };
     let (bottom, mut scope) = (here.bottom(), here.scope.as_ref());
-    for frame in Frame::current().stack().skip(skipped).take_while(|&frame| frame != bottom) {
+    while let Some(frame) = next.filter(|&frame| frame != bottom) {
+        next = frame.caller();
         if let Some(opened) = scope.filter(|scope| scope.frame == frame) {
             // What lies below the outermost scope has no other task to fear. And below a scope with
             // tasks, others will run whatever we do, when it joins them.

@@ -53,30 +53,39 @@ impl Held {
 }
 
 /// Takes the turns that a call needs. Returns false if that has done the call's work. **Suspends.**
-#[inline(never)] // Its locals would stay on the stack of a parked task.
+#[inline]
 pub fn take_turns(caller: &Caller, args: &mut Args, held: &mut [Option<Held>; 2]) -> PhpResult<bool> {
-    let (here, row) = (&caller.here, caller.row);
-    if matches!(row.access, Access::None | Access::Peek) {
-        return Ok(true);
+    match caller.row.access {
+        Access::None | Access::Peek => Ok(true),
+        Access::Read => take_lane::<false>(caller, args, &mut held[0]).map(|()| true),
+        Access::Write => take_lane::<true>(caller, args, &mut held[0]).map(|()| true),
+        _ => take_each_turn(caller, args, held),
     }
+}
+
+/// For a call that reads or writes one stream. Nearly all do, so each lane gets code of its own.
+#[inline(never)] // Its locals would stay on the stack of a parked task.
+fn take_lane<const WRITES: bool>(caller: &Caller, args: &Args, place: &mut Option<Held>) -> PhpResult {
+    let lanes = if WRITES { Lanes::Write } else { Lanes::Read };
+    args.all().find_map(StreamResource::of).map_or(Ok(()), |resource| hold(caller, resource, lanes, place))
+}
+
+#[inline(never)]
+fn take_each_turn(caller: &Caller, args: &mut Args, held: &mut [Option<Held>; 2]) -> PhpResult<bool> {
+    let (here, row) = (&caller.here, caller.row);
     let (mut index, mut places) = (0, held.iter_mut());
     while let Some(argument) = args.get(index) {
         index += 1;
         let Some(resource) = StreamResource::of(argument) else { continue };
         let lanes = match row.access {
             Access::Copy if index > 1 => Lanes::Write,
-            Access::Read | Access::Copy => Lanes::Read,
-            Access::Write => Lanes::Write,
+            Access::Copy => Lanes::Read,
             Access::Shared => Lanes::Shared,
             Access::Close if close_under_others(here, &resource) => return report_closed(caller, args),
             Access::Close => Lanes::All,
             _ => Lanes::Both,
         };
         let Some(place) = places.next() else { break };
-        // Only calls that might have waited give way, so code that works on files never does.
-        if row.waits && lanes != Lanes::All && resource.open().is_some_and(Stream::may_block) {
-            caller.give_way()?;
-        }
         hold(caller, resource, lanes, place)?;
         // It was open when this call began, as its caller may have checked.
         if lanes == Lanes::All && place.as_ref().is_some_and(|held| held.resource.open().is_none()) {
@@ -92,9 +101,13 @@ fn report_closed(caller: &Caller, args: &mut Args) -> PhpResult<bool> {
     Ok(false)
 }
 
-#[inline]
+#[inline(always)]
 fn hold(caller: &Caller, resource: StreamResource, lanes: Lanes, place: &mut Option<Held>) -> PhpResult {
     let (here, key) = (&caller.here, resource.identity());
+    // Only calls that might have waited give way, so code that works on files never does.
+    if caller.row.waits && lanes != Lanes::All && resource.open().is_some_and(Stream::may_block) {
+        caller.give_way()?;
+    }
     // A filter or wrapper that uses its own stream is inside already. A signal handler is not.
     if is_held_further_out(key) && (lanes == Lanes::All || !here.strand.is_waiting()) {
         return Ok(());
@@ -183,7 +196,7 @@ pub fn is_peeked_for_reader(socket: impl Fn() -> RawFd) -> bool {
 /// Runs `park` with each held socket looking as it does between calls, so that a reader and a
 /// writer can share it. A TLS call turns blocking mode off while it lasts, and either kind of call
 /// takes the timeout flag for its own.
-#[inline]
+#[inline(always)]
 pub fn lending<T>(held: &[Option<Held>; 2], park: impl FnOnce() -> T) -> T {
     let lent = held.each_ref().map(|held| {
         let (socket, was_blocking) = held.as_ref()?.socket?;

@@ -267,7 +267,7 @@ impl Pass {
 }
 
 impl Drop for Pass {
-    #[inline]
+    #[inline(always)]
     fn drop(&mut self) {
         let mut turn = self.turn.borrow_mut();
         if turn.calls != 1 {
@@ -277,9 +277,10 @@ impl Drop for Pass {
         (turn.calls, turn.in_both, turn.is_closing, turn.holders) = (0, 0, false, [None, None]);
         turn.sharers.clear();
         IN_USE.set(IN_USE.get() - 1);
-        let unpinned = turn.pinned.take();
-        drop(turn);
-        unpinned.into_iter().for_each(|(pin, _)| pin.release());
+        if let Some((pin, _)) = turn.pinned.take() {
+            drop(turn);
+            pin.release();
+        }
     }
 }
 

@@ -94,6 +94,7 @@ impl Epoll {
     }
 
     /// Collects events, and returns how many. Fails when a signal arrives.
+    #[inline]
     pub fn wait(&mut self, timeout: Option<Duration>) -> io::Result<usize> {
         self.events.clear();
         let milliseconds = match timeout {

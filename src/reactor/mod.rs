@@ -76,25 +76,30 @@ impl<W: Clone + PartialEq> Reactor<W> {
     /// is readable whenever [`Self::turn`] has a descriptor to report.
     #[inline]
     pub fn open(&mut self) -> io::Result<RawFd> {
-        match &mut self.epoll {
-            None => Ok(self.epoll.insert(Epoll::new()?).fd()),
-            Some(epoll) => {
-                if epoll.is_inherited() {
-                    epoll.renew()?;
-                    for (fd, descriptor) in self.descriptors.iter_mut().enumerate() {
-                        descriptor.armed = 0;
-                        if descriptor.wanted() != 0 {
-                            _ = descriptor.arm(epoll, fd as RawFd, descriptor.wanted());
-                        }
-                    }
-                }
-                Ok(epoll.fd())
+        match &self.epoll {
+            Some(epoll) if !epoll.is_inherited() => Ok(epoll.fd()),
+            _ => self.open_anew(),
+        }
+    }
+
+    #[cold]
+    fn open_anew(&mut self) -> io::Result<RawFd> {
+        let Some(epoll) = &mut self.epoll else {
+            return Ok(self.epoll.insert(Epoll::new()?).fd());
+        };
+        epoll.renew()?;
+        for (fd, descriptor) in self.descriptors.iter_mut().enumerate() {
+            descriptor.armed = 0;
+            if descriptor.wanted() != 0 {
+                _ = descriptor.arm(epoll, fd as RawFd, descriptor.wanted());
             }
         }
+        Ok(epoll.fd())
     }
 
     /// Reports `waiter` at every turn at which `fd` has one of `events`, until it is unwatched.
     /// `lasting` promises a call of [`Self::forget`] before `fd` is closed.
+    #[inline(always)]
     pub fn watch(&mut self, fd: RawFd, events: u32, lasting: bool, waiter: W) -> io::Result<()> {
         self.open()?;
         let index = usize::try_from(fd).map_err(|_| io::Error::from_raw_os_error(libc::EBADF))?;
@@ -186,17 +191,19 @@ impl<W: Clone + PartialEq> Reactor<W> {
     /// Waits until something happens, for at most `limit`, and adds what did to `events`. Fails
     /// with `Interrupted` when a signal arrives.
     pub fn turn(&mut self, limit: Option<Duration>, events: &mut Vec<(W, Event)>) -> io::Result<()> {
-        let timeout = match (limit, self.timers.next()) {
-            (Some(Duration::ZERO), _) | (_, None) => limit,
-            (_, Some(next)) => Some(next.remaining().min(limit.unwrap_or(Duration::MAX))),
-        };
+        let clock = self.timers.next().map(|next| (Instant::now(), next));
+        let until_due = clock.map(|(now, next)| Duration::from_nanos(next.0.saturating_sub(now.0)));
+        let timeout = until_due.map_or(limit, |until_due| Some(until_due.min(limit.unwrap_or(Duration::MAX))));
         if self.watches > 0 || timeout != Some(Duration::ZERO) {
             self.open()?;
             self.collect(timeout, events)?;
         }
-        if self.timers.next().is_some() {
-            let now = Instant::now();
-            events.extend(std::iter::from_fn(|| self.timers.pop_due(now)).map(|waiter| (waiter, Event::Due)));
+        if let Some((before, _)) = clock {
+            // If a descriptor ended the wait, a timer has rarely come due in it, and the next turn will do.
+            let now = if events.is_empty() && timeout != Some(Duration::ZERO) { Instant::now() } else { before };
+            while let Some(waiter) = self.timers.pop_due(now) {
+                events.push((waiter, Event::Due));
+            }
         }
         Ok(())
     }
@@ -206,8 +213,9 @@ impl<W: Clone + PartialEq> Reactor<W> {
         for index in 0..epoll.wait(timeout)? {
             let (fd, ready) = epoll.event(index);
             let descriptor = &mut self.descriptors[fd as usize];
-            let concerned = descriptor.waiters.iter().filter(|(wanted, _)| wanted & ready != 0);
-            events.extend(concerned.map(|(wanted, waiter)| (waiter.clone(), Event::Ready(wanted & ready))));
+            for (wanted, waiter) in descriptor.waiters.iter().filter(|(wanted, _)| wanted & ready != 0) {
+                events.push((waiter.clone(), Event::Ready(wanted & ready)));
+            }
             // Interest is withdrawn only now that it is in the way: usually the waiter is back first.
             if ready & !descriptor.wanted() != 0 {
                 _ = descriptor.arm(epoll, fd, descriptor.wanted());

@@ -71,13 +71,17 @@ impl Bequest {
         Self(Parts { locals, inherited: None, ..place.parts() }.into())
     }
 
-    /// Runs a task there, on a fiber that is in the default place and is so again afterwards.
+    /// Moves a task's fiber there, from the default place.
     #[inline]
-    pub fn apply<T>(self, task: impl FnOnce() -> PhpResult<T>) -> PhpResult<T> {
+    pub fn enter(&self) {
         if !self.0.is_default() {
             drop(self.0.clone().enter());
         }
-        let outcome = task();
+    }
+
+    /// Moves it back, once the task has ended with `outcome`.
+    #[inline]
+    pub fn end<T>(self, outcome: PhpResult<T>) -> PhpResult<T> {
         if Place::current().is_default() { outcome } else { self.leave(outcome) }
     }
 

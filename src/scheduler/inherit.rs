@@ -21,11 +21,23 @@ impl Inherited {
         Self { error_reporting: ErrorReporting::current(), place: Bequest::capture(), tenant: Tenant::bequeath() }
     }
 
-    /// Runs a task, on its own fiber.
+    /// Readies the current fiber for the task.
     #[inline]
-    pub fn apply<T>(self, strand: &Strand, task: impl FnOnce() -> PhpResult<T>) -> PhpResult<T> {
+    pub fn apply(self, strand: &Strand) -> Heir {
         self.error_reporting.apply();
         strand.tenant.replace(self.tenant);
-        self.place.apply(|| Tenant::evict(strand, task()))
+        self.place.enter();
+        Heir(self.place)
+    }
+}
+
+/// A task's hold on what it inherited.
+pub struct Heir(Bequest);
+
+impl Heir {
+    /// Gives it all up, once the task has ended with `outcome`. **Suspends.**
+    #[inline]
+    pub fn end<T>(self, strand: &Strand, outcome: PhpResult<T>) -> PhpResult<T> {
+        self.0.end(Tenant::evict(strand, outcome))
     }
 }

@@ -53,7 +53,8 @@ impl PartialEq for Target {
 }
 
 enum Job {
-    Start(Task),
+    /// Of the first of the unstarted tasks.
+    Start,
     Resume(Rc<Strand>),
 }
 
@@ -63,6 +64,8 @@ pub struct Scheduler {
     reactor: RefCell<Reactor<Target>>,
     events: Cell<Vec<(Target, Event)>>,
     queue: RefCell<VecDeque<Job>>,
+    /// One for each [`Job::Start`]. They are kept apart so that a job is small.
+    unstarted: RefCell<VecDeque<Task>>,
     /// How many more jobs may run before the reactor gets a turn.
     budget: Cell<usize>,
     /// Where the loop is, while a worker that it switched to is running.

@@ -2,7 +2,7 @@
 
 use super::strand::State;
 use super::worker::Assignment;
-use super::{Job, Scheduler, Strand};
+use super::{Scheduler, Strand};
 use crate::engine::{Frame, Site};
 use std::fmt::Write;
 use std::rc::Rc;
@@ -45,12 +45,7 @@ impl Scheduler {
         };
         let strands = self.strands();
         let started = strands.iter().filter_map(|strand| report(strand.assignment.borrow().as_ref()?, Some(strand)));
-        let queue = self.queue.borrow();
-        let queued = queue.iter().filter_map(|job| match job {
-            Job::Start(task) => report(&task.assignment, None),
-            Job::Resume(_) => None,
-        });
-        started.chain(queued).collect()
+        started.chain(self.unstarted.borrow().iter().filter_map(|task| report(&task.assignment, None))).collect()
     }
 
     pub(super) fn describe_deadlock(&self) -> String {

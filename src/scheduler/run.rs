@@ -101,7 +101,7 @@ impl Scheduler {
     }
 
     /// Runs the next job, if the budget allows one, and those that it hands over to.
-    #[inline]
+    #[inline(always)]
     pub(super) fn step(&self) -> PhpResult {
         if !self.has_queued_jobs() {
             self.budget.set(0);
@@ -129,7 +129,7 @@ impl Scheduler {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn dispatch(&self, worker: &Rc<Strand>) -> PhpResult {
         let outer = self.dispatcher.replace(Some(Context::current()));
         let ran = self.switch_to(worker, None);
@@ -139,11 +139,11 @@ impl Scheduler {
 
     /// Stops the running worker, whose `fiber` this is. If the loop would only switch to another
     /// worker next, this goes there directly, which halves the switches. **Suspends.**
-    #[inline]
+    #[inline(always)]
     pub(super) fn stop(&self, fiber: &OwnedFiber) {
         let is_dispatched = self.dispatcher.get().is_some_and(|context| fiber.was_resumed_from(context));
         let uncaught = self.uncaught.take();
-        let may_hand_over = is_dispatched && uncaught.is_none();
+        let may_hand_over = is_dispatched && uncaught.is_none() && self.budget.get() > 0;
         self.uncaught.set(uncaught);
         // SAFETY: a successor is ready or idle, and a worker at work holds its own strand.
         unsafe { fiber.park(may_hand_over.then(|| self.successor(fiber.fiber())).flatten()) }
@@ -156,13 +156,12 @@ impl Scheduler {
             ready.state.set(State::Running);
             return other(&ready);
         }
-        let has_start = self.budget.get() > 0 && matches!(self.queue.borrow().front(), Some(Job::Start(_)));
         // It takes itself out of the pool.
-        has_start.then(|| other(self.idle.borrow().last()?)).flatten()
+        self.is_start_due().then(|| other(self.idle.borrow().last()?)).flatten()
     }
 
     /// Runs a worker that is new, idle or parked; or, with `throwing`, one that PHP suspended.
-    #[inline]
+    #[inline(always)]
     pub(super) fn switch_to(&self, worker: &Rc<Strand>, throwing: Option<Thrown>) -> PhpResult {
         let fiber = worker.fiber.as_ref().expect("a worker has a fiber");
         // SAFETY: each caller has checked the state that this function asks for.
@@ -178,9 +177,11 @@ impl Scheduler {
 
     #[inline]
     pub(super) fn release_retired(&self) -> PhpResult {
-        if self.retired.borrow().is_empty() {
-            return Ok(());
-        }
+        if self.retired.borrow().is_empty() { Ok(()) } else { self.drop_retired() }
+    }
+
+    #[inline(never)]
+    fn drop_retired(&self) -> PhpResult {
         // A destructor may resume a task, which must come back to it.
         let dispatcher = self.dispatcher.take();
         drop(self.retired.take());

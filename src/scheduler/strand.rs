@@ -134,7 +134,7 @@ pub struct Here {
 
 impl Here {
     /// `None` unless the running code is in a scope, a task, or a coroutine of another event loop.
-    #[inline]
+    #[inline(always)]
     pub fn find() -> Option<Self> {
         let context = Context::current();
         if let Some(scheduler) = existing() {

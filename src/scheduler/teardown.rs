@@ -1,7 +1,7 @@
 //! The ways in which tasks end other than by finishing: exit, fatal errors, `fork()` and shutdown.
 
 use super::strand::State;
-use super::{Here, Job, Node, Scheduler, Strand, Target};
+use super::{Here, Node, Scheduler, Strand, Target};
 use crate::engine::fiber::{Context, Slot};
 use crate::engine::{self, Thrown};
 use std::ptr;
@@ -50,6 +50,7 @@ impl Scheduler {
         }
         self.top.live.set(0);
         self.queue.take().into_iter().for_each(std::mem::forget);
+        self.unstarted.take().into_iter().for_each(std::mem::forget);
         self.reactor.borrow_mut().retain_watches(|target| matches!(target, Target::Other(_)));
         self.keyed.take();
         self.frozen.take();
@@ -93,10 +94,8 @@ impl Scheduler {
                 lost.extend(strand.assignment.take());
             }
         }
-        lost.extend(self.queue.take().into_iter().filter_map(|job| match job {
-            Job::Start(task) => Some(task.assignment),
-            Job::Resume(_) => None,
-        }));
+        let (unstarted, _) = (self.unstarted.take(), self.queue.take());
+        lost.extend(unstarted.into_iter().map(|task| task.assignment));
         self.reactor.borrow_mut().retain_watches(|target| matches!(target, Target::Other(_)));
         self.descriptor_waits.set(0);
         self.frozen.replace(here.map(|here| (here.strand.id(), around)));
@@ -120,7 +119,7 @@ impl Scheduler {
     pub fn shut_down(&self) {
         self.shutting_down.set(true);
         if !engine::has_bailed_out() {
-            drop((self.queue.take(), self.retired.take()));
+            drop((self.queue.take(), self.unstarted.take(), self.retired.take()));
         }
         self.abandon();
         for (strands, is_idle) in [(self.idle.take(), true), (self.abandoned.take(), false)] {

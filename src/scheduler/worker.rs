@@ -1,6 +1,6 @@
 //! Tasks, and the pool of fibers that run them.
 
-use super::inherit::Inherited;
+use super::inherit::{Heir, Inherited};
 use super::strand::State;
 use super::{Job, Node, Scheduler, Strand, get};
 use crate::cache::Footprint;
@@ -70,6 +70,14 @@ impl Task {
     }
 }
 
+/// What a worker keeps on its own stack while it runs a task.
+struct Started {
+    node: Rc<Node>,
+    closure: Value,
+    argument: Option<Value>,
+    heir: Heir,
+}
+
 impl Strand {
     /// Whether this strand is running a task that was spawned directly in `scope`.
     #[inline]
@@ -98,7 +106,8 @@ impl Scheduler {
     #[inline]
     pub fn spawn(&self, task: Task) {
         task.assignment.supervisor.node().live.update(|live| live + 1);
-        self.enqueue(Job::Start(task));
+        self.unstarted.borrow_mut().push_back(task);
+        self.enqueue(Job::Start);
     }
 
     /// An idle worker, or a new one. Resuming it starts the tasks at the front of the queue.
@@ -120,16 +129,19 @@ impl Scheduler {
         Ok(strand)
     }
 
-    /// Takes the job at the front of the queue, if it is a start and the budget allows.
-    #[inline(never)]
+    /// Whether the job at the front of the queue is a start, and the budget allows it.
+    #[inline]
+    pub(super) fn is_start_due(&self) -> bool {
+        self.budget.get() > 0 && matches!(self.queue.borrow().front(), Some(Job::Start))
+    }
+
+    #[inline]
     pub(super) fn next_start(&self) -> Option<Task> {
-        let mut queue = self.queue.borrow_mut();
-        let job = queue.pop_front_if(|job| matches!(job, Job::Start(_)) && self.budget.get() > 0)?;
-        self.budget.update(|budget| budget - 1);
-        match job {
-            Job::Start(task) => Some(task),
-            Job::Resume(_) => None,
-        }
+        self.is_start_due().then(|| {
+            self.queue.borrow_mut().pop_front();
+            self.budget.update(|budget| budget - 1);
+            self.unstarted.borrow_mut().pop_front()
+        })?
     }
 
     /// A worker's life: tasks that do not wait run one after another, with no switch between them.
@@ -138,8 +150,8 @@ impl Scheduler {
         loop {
             let pooled = self.idle.borrow_mut().pop_if(|idle| Rc::ptr_eq(idle, strand));
             let own = pooled.unwrap_or_else(|| strand.clone());
-            while let Some(task) = self.next_start() {
-                let outcome = self.run_task(strand, task);
+            while self.is_start_due() {
+                let outcome = self.run_next_task(strand);
                 // PHP code may have keyed data on this Fiber, which the next task must not find.
                 if outcome.is_err() || strand.is_dying.get() || strand.is_abandoned() || fiber.is_known_to_php() {
                     self.retired.borrow_mut().push(own);
@@ -157,25 +169,18 @@ impl Scheduler {
 
     /// Fails only with an exit, which ends the worker and goes on in whoever resumed it.
     #[inline(always)]
-    fn run_task(&self, strand: &Rc<Strand>, task: Task) -> PhpResult {
-        let Task { assignment, closure, argument, inherited } = task;
-        let Some(node) = self.assign(strand, assignment) else {
+    fn run_next_task(&self, strand: &Rc<Strand>) -> PhpResult {
+        let Some(started) = self.assign(strand) else {
             return Ok(());
         };
-        strand.footprint.replace(Footprint { closure: closure.identity(), ..Footprint::default() });
-        let outcome = inherited.apply(strand, || {
-            let outcome = closure.call(argument.as_slice());
-            // What the closure held is released as part of the task, and so fails with it.
-            drop((closure, argument));
-            Thrown::check().map_err(|late| late.superseding(&outcome)).and(outcome)
-        });
-
-        self.dismiss(strand, &node, outcome)
+        let outcome = started.closure.call(started.argument.as_slice());
+        self.dismiss(strand, started, outcome)
     }
 
-    // These two are kept out of `run_task`, whose frame every parked task pays for.
+    // These two are kept out of `work`, whose frame every parked task pays for.
     #[inline(never)]
-    fn assign(&self, strand: &Rc<Strand>, assignment: Assignment) -> Option<Rc<Node>> {
+    fn assign(&self, strand: &Rc<Strand>) -> Option<Started> {
+        let Task { assignment, closure, argument, inherited } = self.next_start()?;
         let node = assignment.supervisor.node().clone();
         if !assignment.supervisor.wants(&assignment.ticket) {
             self.lose(assignment);
@@ -188,12 +193,17 @@ impl Scheduler {
         strand.busy_since.set(None);
         strand.assignment.replace(Some(assignment));
         strand.scope.replace((!Rc::ptr_eq(&node, &self.top)).then(|| node.clone()));
+        strand.footprint.replace(Footprint { closure: closure.identity(), ..Footprint::default() });
         node.started.add(strand);
-        Some(node)
+        Some(Started { node, closure, argument, heir: inherited.apply(strand) })
     }
 
     #[inline(never)]
-    fn dismiss(&self, strand: &Rc<Strand>, node: &Node, outcome: PhpResult<Value>) -> PhpResult {
+    fn dismiss(&self, strand: &Rc<Strand>, started: Started, outcome: PhpResult<Value>) -> PhpResult {
+        let Started { node, closure, argument, heir } = started;
+        // What the closure held is released as part of the task, and so fails with it.
+        drop((closure, argument));
+        let outcome = heir.end(strand, Thrown::check().map_err(|late| late.superseding(&outcome)).and(outcome));
         node.started.remove(strand);
         strand.scope.take();
         // In a forked child, PHP code can resume a task that it suspended and that has been given up.

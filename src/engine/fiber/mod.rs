@@ -176,7 +176,7 @@ impl Fiber {
 
 /// Runs `wait` as though `base` (the main fiber, if `None`) were the current Fiber. If `wait`
 /// suspends that one, the Fibers that it was running stop and go on with it, and see nothing.
-#[inline]
+#[inline(always)]
 pub fn acting_as<T>(base: Option<Fiber>, wait: impl FnOnce() -> T) -> T {
     // SAFETY: a plain read of this thread's globals.
     let active = unsafe { (*eg()).active_fiber };

@@ -13,7 +13,9 @@ use std::ptr::{self, NonNull};
 const FIRST_VM_PAGE: usize = 3072;
 const LATER_VM_PAGES: usize = 16 * 1024;
 /// About how much of each stack a task that waits in a hooked call is using.
-const C_STACK_IN_USE: usize = 2560;
+const C_STACK_IN_USE: usize = 2304;
+/// The calls that set up its next wait go this much deeper than the switch did.
+const C_STACK_BEYOND: usize = 128;
 const PHP_STACK_IN_USE: usize = 768;
 const VM_PAGE_HEADER: usize = size_of::<sys::_zend_vm_stack>().div_ceil(size_of::<sys::zval>());
 
@@ -29,7 +31,7 @@ pub enum Back {
 ///
 /// # Safety
 /// `context` must be suspended or new, and expect what is sent.
-#[inline]
+#[inline(always)]
 unsafe fn switch(context: *mut sys::zend_fiber_context, throwing: Option<Thrown>) -> Back {
     // SAFETY: the transfer owns its value on the way there and on the way back.
     unsafe {
@@ -142,7 +144,7 @@ impl OwnedFiber {
         let fiber = self.fiber().raw();
         // SAFETY: plain reads of a valid Fiber. The addresses are only hints.
         let (c_stack, php_stack) = unsafe { ((*fiber).context.handle, (*fiber).stack_bottom) };
-        prefetch(c_stack.addr(), C_STACK_IN_USE);
+        prefetch(c_stack.addr().wrapping_sub(C_STACK_BEYOND), C_STACK_BEYOND + C_STACK_IN_USE);
         prefetch(php_stack.addr(), PHP_STACK_IN_USE);
     }
 
@@ -164,7 +166,7 @@ impl OwnedFiber {
     ///
     /// # Safety
     /// `successor` must be parked, and outlive its run.
-    #[inline]
+    #[inline(always)]
     pub unsafe fn park(&self, successor: Option<Fiber>) {
         let fiber = self.fiber().raw();
         assert!(Context::chain().any(|context| context == self.fiber().context()));
