@@ -1,7 +1,7 @@
 //! The one way to wait.
 //!
 //! The path from a hooked call to the switch is inlined by force, and the rest kept out of it: after a
-//! switch the processor mispredicts every return, and a stack that fits one page halves its TLB misses.
+//! switch the processor mispredicts every return, and a stack that fits one page saves a TLB miss.
 
 use super::strand::{Carrier, State};
 use super::{Here, Job, Node, Scheduler, Strand, Target, get};
