@@ -100,6 +100,7 @@ fn mysqli(name: &str) -> Option<Role> {
         "begin_transaction" | "commit" | "execute_query" | "multi_query" | "prepare" | "query" | "real_query" => {
             Role::Asks
         }
+        "__construct" | "connect" | "real_connect" => Role::Connects,
         "execute" => Role::Executes,
         "rollback" => Role::RollsBack,
         "poll" => Role::Polls,

@@ -9,7 +9,6 @@ use crate::engine::drivers::{self, Kind, State, Subject};
 use crate::engine::function::Native;
 use crate::engine::{Args, PhpResult, Thrown, Value};
 use crate::hooks::call::Caller;
-use crate::hooks::turns::{self, Lanes};
 use crate::scheduler::Abort;
 use std::cell::RefCell;
 
@@ -48,7 +47,11 @@ fn object_of(role: Role, args: &Args) -> Option<Value> {
 
 /// Waits for the connection, which may have been closed or replaced by then. **Suspends.**
 pub fn enter(caller: &Caller, subject: Subject) -> PhpResult<Option<Visit>> {
-    while let Some(key) = subject.key() {
+    loop {
+        if subject.kind == Kind::Mysqli && Connection::find(own_key(subject)).is_some() {
+            visit_object(caller, subject)?;
+        }
+        let Some(key) = subject.key() else { break };
         let Some(connection) = Connection::for_call(caller, key) else { break };
         let is_same = || subject.key() == Some(key);
         let visit = Visit::begin(caller, connection, || if is_same() { subject.state() } else { State::UNKNOWN })?;
@@ -57,6 +60,18 @@ pub fn enter(caller: &Caller, subject: Subject) -> PhpResult<Option<Visit>> {
         }
     }
     Ok(None)
+}
+
+/// No connection is at an odd address.
+fn own_key(subject: Subject) -> usize {
+    subject.object.identity() | 1
+}
+
+/// An object that is connecting has a turn of its own: it has no connection to take turns on, or
+/// mysqli is swapping that for another. **Suspends.**
+fn visit_object(caller: &Caller, subject: Subject) -> PhpResult<Option<Visit>> {
+    let object = Connection::for_call(caller, own_key(subject));
+    object.map(|object| Visit::begin(caller, object, || State::UNKNOWN)).transpose()
 }
 
 /// Runs `native` inside the connection, and notes what that has begun or ended. **Suspends.**
@@ -164,6 +179,8 @@ pub fn run(caller: &Caller, role: Role, args: &mut Args, native: Native) -> PhpR
     if subject.kind == Kind::Redis {
         redis::revive(connection, role, subject)?;
     }
+    let may_swap = role == Role::Connects && subject.kind == Kind::Mysqli;
+    let _connecting = if may_swap { visit_object(caller, subject)? } else { None };
     let _streams =
         if role == Role::Transfers && caller.cooperates { curl::hold_streams(caller, subject)? } else { Vec::new() };
     let outcome = converse(caller, role, &visit, subject, Some(args), || native.run(args));
@@ -185,10 +202,10 @@ pub fn run(caller: &Caller, role: Role, args: &mut Args, native: Native) -> PhpR
 
 /// A subclass that connects on first use may be shared before it has a connection to take turns on.
 fn run_unconnected(caller: &Caller, role: Role, args: &mut Args, native: Native) -> PhpResult {
-    let root = args.this().and_then(Subject::of).filter(|this| this.is_root()).map(|this| this.object.identity());
-    let pass = root.map(|key| turns::take(caller, key, Lanes::Both)).transpose()?;
-    if pass.is_some() && object_of(role, args).is_some() {
-        drop(pass);
+    let root = args.this().and_then(Subject::of).filter(|this| this.is_root());
+    let connecting = root.map_or(Ok(None), |root| visit_object(caller, root))?;
+    if connecting.is_some() && object_of(role, args).is_some() {
+        drop(connecting);
         return run(caller, role, args, native);
     }
     caller.gated(Some(&Line::asking(None, None, None)), || native.run(args))
