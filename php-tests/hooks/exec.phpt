@@ -37,7 +37,7 @@ compare([], [
     'same signal mask and process group' => fn ($shell_exec) => [
         $shell_exec($status = 'exec grep -E "^(Sig(Blk|Ign)|NSpgid)" /proc/self/status') === shell_exec($status),
     ],
-    'no extra descriptors' => fn ($shell_exec) => $shell_exec('ls -l /proc/$$/fd | grep -c anon_inode'),
+    'no extra descriptors' => fn ($shell_exec) => substr_count($shell_exec('exec ls -l /proc/self/fd'), 'anon_inode'),
     'empty command' => fn ($exec) => $exec(''),
     'NUL in the command' => fn ($shell_exec) => $shell_exec("a\0b"),
 ]);
@@ -57,7 +57,7 @@ killed: ["",9]
 not found: ["",127]
 environment and directory: ["hello sh","/proc"]
 same signal mask and process group: [true]
-no extra descriptors: "0\n"
+no extra descriptors: 0
 empty command: ValueError
 NUL in the command: ValueError
 children left: 0
