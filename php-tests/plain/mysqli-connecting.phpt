@@ -3,10 +3,12 @@ A call on a shared mysqli object waits while a sibling connects it, and gets wha
 --SKIPIF--
 <?php
 require __DIR__ . '/../support/servers.php';
-needs(['mysqli'], ['mariadbd']);
+needs(['mysqli', 'pdo_mysql'], ['mariadbd']);
 ?>
 --FILE--
 <?php
+use Phaenon\Concurrent\Scope;
+
 require __DIR__ . '/../support/plain.php';
 
 $server = Server::mariadb();
@@ -15,6 +17,11 @@ $states = [
     'new' => fn () => new mysqli(),
     'open' => fn () => new mysqli(...$terms('')),
     'persistent' => fn () => new mysqli(...$terms('p:')),
+    'closed' => function () use ($terms) {
+        $link = new mysqli(...$terms(''));
+        $link->close();
+        return $link;
+    },
     'failed' => function () use ($terms) {
         $link = new mysqli();
         outcome(fn () => $link->connect(...$terms('', 'missing')));
@@ -59,20 +66,51 @@ $lazy = new class ($states['new']()) {
         return $this->link->query("SELECT $number")->fetch_column();
     }
 };
-show('from a magic method', together(fn () => $calls['real_connect persistent']($lazy->link), fn () => $lazy->{7}));
+show('from a magic method', together(fn () => $calls['real_connect']($lazy->link), fn () => $lazy->{7}));
 
 $link = $states['open']();
+show('a property', together(fn () => $calls['connect']($link), fn () => $link->server_info !== ''));
+
+$link = $states['new']();
+$keepsTurn = fn ($number) => fn () => $link->query("SET @own = $number")
+    && $link->query('SELECT @own')->fetch_column() === "$number";
+$tasks = array_map($keepsTurn, range(1, 300));
+show('turns last', array_unique(together(fn () => $calls['real_connect']($link), ...$tasks)));
+
+$link = $states['persistent']();
+$statement = $link->prepare('DO SLEEP(0.1)');
+$link->close();
+show('a statement on a pooled connection', together(
+    fn () => $statement->execute(),
+    fn () => $calls['query']($states['persistent']()),
+));
+
+$source = ["mysql:host=$server->host;port=$server->port", 'test', '', [PDO::ATTR_PERSISTENT => true]];
+$pdo = new PDO(...array_slice($source, 0, 3));
+show('PDO constructed again', together(
+    fn () => $pdo->query('SELECT 7, SLEEP(0.1)')->fetchColumn(),
+    fn () => $pdo->__construct(...$source),
+));
+
 $silent = stream_socket_server("tcp://$server->host:0");
 $port = parse_url(stream_socket_get_name($silent, false), PHP_URL_PORT);
-show('interrupted', together(
-    fn () => underDeadline(fn () => $link->connect($server->host, port: $port)),
-    function () use ($calls, $link) {
-        Phaenon\Concurrent\Scope::sleep(0.05);
-        return [$calls['connect']($link), $calls['query']($link)];
-    },
+$link = $states['new']();
+$hang = fn () => $link->connect($server->host, port: $port);
+show('interrupted', together(fn () => underDeadline($hang), function () use ($calls, $link) {
+    Scope::sleep(0.05);
+    return [$calls['connect']($link), $calls['query']($link)];
+}));
+show('closed meanwhile', together(
+    fn () => $link->query('DO SLEEP(0.05)') && $link->close(),
+    fn () => underDeadline($hang),
 ));
 ?>
 --EXPECT--
-the same: 128
+the same: 160
 from a magic method: [true,"7"]
+a property: [true,true]
+turns last: [true]
+a statement on a pooled connection: [true,"7"]
+PDO constructed again: [7,null]
 interrupted: ["timed out",[true,"7"]]
+closed meanwhile: [true,"timed out"]

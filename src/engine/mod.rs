@@ -113,14 +113,24 @@ pub unsafe fn symbol<T: Copy>(name: &std::ffi::CStr) -> Option<T> {
     }
 }
 
-/// The value of a boolean ini setting.
-pub fn ini_flag(name: &std::ffi::CStr) -> bool {
+/// The value of an ini setting, valid until that changes.
+#[inline]
+fn ini_value(name: &std::ffi::CStr) -> Option<*mut sys::zend_string> {
     // SAFETY: the table is live, and its entries are `zend_ini_entry`s with valid or null values.
     unsafe {
-        let found = sys::zend_hash_str_find((*eg()).ini_directives, name.as_ptr(), name.count_bytes());
-        found.as_ref().is_some_and(|found| {
-            let value = (*found.value.ptr.cast::<sys::zend_ini_entry>()).value;
-            !value.is_null() && sys::zend_ini_parse_bool(value)
-        })
+        let found = sys::zend_hash_str_find((*eg()).ini_directives, name.as_ptr(), name.count_bytes()).as_ref()?;
+        Some((*found.value.ptr.cast::<sys::zend_ini_entry>()).value).filter(|value| !value.is_null())
     }
+}
+
+/// The value of a boolean ini setting.
+pub fn ini_flag(name: &std::ffi::CStr) -> bool {
+    // SAFETY: the string is valid.
+    ini_value(name).is_some_and(|value| unsafe { sys::zend_ini_parse_bool(value) })
+}
+
+/// A copy of the value of an ini setting, or null.
+pub fn ini_text(name: &std::ffi::CStr) -> Value {
+    // SAFETY: the string is valid, and is copied at once.
+    ini_value(name).map(|text| unsafe { value::string_bytes(text) }).into()
 }

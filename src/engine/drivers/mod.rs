@@ -8,7 +8,7 @@ mod pdo;
 mod postgres;
 pub mod redis;
 
-pub use mysql::{Mysql, MysqlStatus};
+pub use mysql::{Mysql, MysqlStatus, is_used_mysqli, pooled_mysqli_keys};
 pub use postgres::Postgres;
 
 use super::function::pointers;

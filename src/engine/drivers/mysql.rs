@@ -2,7 +2,8 @@
 
 use super::{Kind, State, Subject, first_field};
 use crate::engine::class::find_pointer;
-use crate::engine::sys;
+use crate::engine::function::pointers;
+use crate::engine::{eg, sys};
 use std::ffi::{CStr, c_char};
 use std::ptr::NonNull;
 use std::sync::LazyLock;
@@ -89,5 +90,29 @@ impl Mysql {
         self.set_status(status);
         read();
         self.set_status(&current);
+    }
+}
+
+/// Whether a `mysqli` object is connected or has failed to be. Connecting then replaces its connection.
+pub fn is_used_mysqli(link: Subject) -> bool {
+    // SAFETY: a mysqli object starts with its resource, which is null until it is set up and once it is closed.
+    let is_set_up = link.kind == Kind::Mysqli && !unsafe { first_field::<(), ()>(link.container()) }.is_null();
+    // SAFETY: a plain read of a valid connection.
+    let is_new =
+        |mysql: Mysql| unsafe { mysql.0.as_ref().state.state } == sys::CONN_ALLOCED && mysql.status().error.0 == 0;
+    is_set_up && !Mysql::of(link).is_some_and(is_new)
+}
+
+/// The [`Subject::key`]s of mysqli's idle persistent connections, on which a statement may live on.
+pub fn pooled_mysqli_keys() -> Vec<usize> {
+    // SAFETY: the list holds resources, and one of this type is a stack of open connections.
+    unsafe {
+        let pool_type = sys::zend_fetch_list_dtor_id(c"MySqli persistent connection".as_ptr());
+        pointers::<sys::zend_resource>(&raw const (*eg()).persistent_list)
+            .filter(|&(_, entry)| (*entry).type_ == pool_type)
+            .filter_map(|(_, entry)| (*entry).ptr.cast::<sys::zend_ptr_stack>().as_ref())
+            .flat_map(|pool| (0..pool.top as usize).map(|index| *pool.elements.add(index)))
+            .map(|link| (*link.cast::<sys::MYSQLND>()).data.addr())
+            .collect()
     }
 }

@@ -32,3 +32,11 @@ impl Mysql {
         match self {}
     }
 }
+
+pub fn is_used_mysqli(_: Subject) -> bool {
+    false
+}
+
+pub fn pooled_mysqli_keys() -> Vec<usize> {
+    Vec::new()
+}

@@ -12,6 +12,7 @@ pub enum Role {
     Connects,
     /// Connects, and makes the connection the one that `pg_*` functions use when given none.
     ConnectsDefault,
+    ConnectsMysqli,
     /// Is sure to talk to the server.
     Asks,
     /// Asks, and replaces the rows of a prepared statement.
@@ -100,7 +101,7 @@ fn mysqli(name: &str) -> Option<Role> {
         "begin_transaction" | "commit" | "execute_query" | "multi_query" | "prepare" | "query" | "real_query" => {
             Role::Asks
         }
-        "__construct" | "connect" | "real_connect" => Role::Connects,
+        "__construct" | "connect" | "real_connect" => Role::ConnectsMysqli,
         "execute" => Role::Executes,
         "rollback" => Role::RollsBack,
         "poll" => Role::Polls,

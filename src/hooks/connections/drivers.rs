@@ -4,15 +4,13 @@ use super::catalog::{Report, Role};
 use super::connection::{Connection, Visit};
 use super::line::Line;
 use super::tenant::Tenant;
-use super::{curl, redis, status};
-use crate::engine::drivers::{self, Kind, State, Subject};
+use super::{connecting, curl, redis, status};
+use crate::engine::drivers::{Kind, State, Subject};
 use crate::engine::function::Native;
 use crate::engine::{Args, PhpResult, Thrown, Value};
 use crate::hooks::call::Caller;
 use crate::scheduler::Abort;
 use std::cell::RefCell;
-
-const PDO_ATTR_PERSISTENT: i64 = 12;
 
 thread_local! {
     /// What pgsql keeps to itself: the connection for calls that name none.
@@ -29,7 +27,7 @@ pub fn forget_default_link() {
     DEFAULT_LINK.take();
 }
 
-fn subjects(args: &Args) -> impl Iterator<Item = Subject<'_>> {
+pub fn subjects(args: &Args) -> impl Iterator<Item = Subject<'_>> {
     args.this().into_iter().chain(args.all()).filter_map(Subject::of).filter(|subject| subject.kind != Kind::CurlMulti)
 }
 
@@ -47,11 +45,7 @@ fn object_of(role: Role, args: &Args) -> Option<Value> {
 
 /// Waits for the connection, which may have been closed or replaced by then. **Suspends.**
 pub fn enter(caller: &Caller, subject: Subject) -> PhpResult<Option<Visit>> {
-    loop {
-        if subject.kind == Kind::Mysqli && Connection::find(own_key(subject)).is_some() {
-            visit_object(caller, subject)?;
-        }
-        let Some(key) = subject.key() else { break };
+    while let Some(key) = subject.key() {
         let Some(connection) = Connection::for_call(caller, key) else { break };
         let is_same = || subject.key() == Some(key);
         let visit = Visit::begin(caller, connection, || if is_same() { subject.state() } else { State::UNKNOWN })?;
@@ -60,18 +54,6 @@ pub fn enter(caller: &Caller, subject: Subject) -> PhpResult<Option<Visit>> {
         }
     }
     Ok(None)
-}
-
-/// No connection is at an odd address.
-fn own_key(subject: Subject) -> usize {
-    subject.object.identity() | 1
-}
-
-/// An object that is connecting has a turn of its own: it has no connection to take turns on, or
-/// mysqli is swapping that for another. **Suspends.**
-fn visit_object(caller: &Caller, subject: Subject) -> PhpResult<Option<Visit>> {
-    let object = Connection::for_call(caller, own_key(subject));
-    object.map(|object| Visit::begin(caller, object, || State::UNKNOWN)).transpose()
 }
 
 /// Runs `native` inside the connection, and notes what that has begun or ended. **Suspends.**
@@ -135,10 +117,13 @@ pub fn run(caller: &Caller, role: Role, args: &mut Args, native: Native) -> PhpR
         native.run(args);
         return Ok(());
     }
-    if opens_persistent(role, args) {
-        wait_for_persistent_connections(caller)?;
-        native.run(args);
-        return Ok(());
+    if connecting::must_block(role, args) {
+        connecting::wait_until_alone(caller, role, args)?;
+        // Another task may have closed the object meanwhile.
+        if connecting::must_block(role, args) {
+            connecting::run_blocking(args, native);
+            return Ok(());
+        }
     }
     let object = object_of(role, args).unwrap_or_default();
     let Some(subject) = Subject::of(&object) else {
@@ -154,6 +139,11 @@ pub fn run(caller: &Caller, role: Role, args: &mut Args, native: Native) -> PhpR
         }
     }
     let visit = enter(caller, subject)?;
+    // Another task has connected or closed the object meanwhile.
+    if role == Role::ConnectsMysqli && (subject.key().is_none() || connecting::must_block(role, args)) {
+        drop(visit);
+        return run(caller, role, args, native);
+    }
     let shared_socket = redis::enter_shared_socket(caller, subject, args.function_name())?;
     let Some(visit) = visit else {
         native.run(args);
@@ -179,8 +169,6 @@ pub fn run(caller: &Caller, role: Role, args: &mut Args, native: Native) -> PhpR
     if subject.kind == Kind::Redis {
         redis::revive(connection, role, subject)?;
     }
-    let may_swap = role == Role::Connects && subject.kind == Kind::Mysqli;
-    let _connecting = if may_swap { visit_object(caller, subject)? } else { None };
     let _streams =
         if role == Role::Transfers && caller.cooperates { curl::hold_streams(caller, subject)? } else { Vec::new() };
     let outcome = converse(caller, role, &visit, subject, Some(args), || native.run(args));
@@ -200,12 +188,11 @@ pub fn run(caller: &Caller, role: Role, args: &mut Args, native: Native) -> PhpR
     outcome
 }
 
-/// A subclass that connects on first use may be shared before it has a connection to take turns on.
 fn run_unconnected(caller: &Caller, role: Role, args: &mut Args, native: Native) -> PhpResult {
-    let root = args.this().and_then(Subject::of).filter(|this| this.is_root());
-    let connecting = root.map_or(Ok(None), |root| visit_object(caller, root))?;
-    if connecting.is_some() && object_of(role, args).is_some() {
-        drop(connecting);
+    let visit = connecting::root_of(args).map_or(Ok(None), |root| connecting::visit_object(caller, root))?;
+    let is_connected = connecting::root_of(args).and_then(Subject::key).is_some();
+    if visit.is_some() && (is_connected || connecting::must_block(role, args)) {
+        drop(visit);
         return run(caller, role, args, native);
     }
     caller.gated(Some(&Line::asking(None, None, None)), || native.run(args))
@@ -218,30 +205,6 @@ fn sql_of(role: Role, subject: Subject, args: &Args) -> Option<Value> {
         Role::Asks if subject.kind == Kind::Pdo && args.function_name() != b"prepare" => args.get(0).cloned(),
         _ => None,
     }
-}
-
-/// Whether the call may check, close or take up a connection that other objects use too.
-fn opens_persistent(role: Role, args: &Args) -> bool {
-    let asks_for_it = |options: &Value| {
-        options.entries().any(|(key, value)| key.as_int() == Some(PDO_ATTR_PERSISTENT) && value.is_truthy())
-    };
-    match role {
-        Role::ConnectsDefault => args.function_name() == b"pg_pconnect",
-        Role::Connects => args.get(3).is_some_and(asks_for_it),
-        _ => false,
-    }
-}
-
-/// Which one it will be is not known beforehand. **Suspends.**
-fn wait_for_persistent_connections(caller: &Caller) -> PhpResult {
-    let is_in_the_way = |connection: &std::rc::Rc<Connection>| {
-        let tenant = Tenant::current();
-        connection.is_busy_for(tenant.as_ref())
-    };
-    while let Some(busy) = drivers::persistent_keys().into_iter().filter_map(Connection::find).find(is_in_the_way) {
-        Visit::begin(caller, busy, || State::UNKNOWN)?;
-    }
-    Ok(())
 }
 
 /// `mysqli_poll`, which points into all the connections that it is given.

@@ -4,6 +4,7 @@
 //! or an unread answer is a claim, which keeps siblings out for longer.
 
 mod catalog;
+mod connecting;
 mod connection;
 mod curl;
 mod declared;
