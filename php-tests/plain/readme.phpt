@@ -13,17 +13,24 @@ require __DIR__ . '/../support/plain.php';
 $dsn = "pgsql:host=$database->host;port=$database->port;dbname=postgres;user=test";
 $ratesUrl = $web->url('/slow/1.08');
 (new PDO($dsn))->exec(<<<'SQL'
-    CREATE VIEW users AS SELECT 1 AS id, 'first' AS name;
-    CREATE VIEW orders AS SELECT generate_series(1, 3) AS id;
+    -- Neither view has rows until both queries are running.
+    CREATE SEQUENCE arrivals;
+    CREATE FUNCTION meet() RETURNS boolean LANGUAGE plpgsql AS $$
+    BEGIN
+        PERFORM nextval('arrivals');
+        WHILE (SELECT last_value FROM arrivals) < 2 LOOP
+            PERFORM pg_sleep(0.01);
+        END LOOP;
+        RETURN true;
+    END $$;
+    CREATE VIEW users AS SELECT 1 AS id, 'first' AS name FROM meet();
+    CREATE VIEW orders AS SELECT generate_series(1, 3) AS id FROM meet();
     SQL);
 
 preg_match('/```php\n(.*?)```/s', file_get_contents(__DIR__ . '/../../README.md'), $example);
 // A slow machine must not trip the deadline.
-eval(str_replace('timeout: 2', 'timeout: 60', $example[1]));
+eval(str_replace('timeout: 2', 'timeout: 30', $example[1]));
 show('results', [$user['name'], array_column($orders, 'id'), $rates]);
-show('connections', (new PDO($dsn))->query("SELECT count(*) >= 3 FROM pg_stat_activity WHERE usename = 'test'
-    AND backend_type = 'client backend'")->fetchColumn());
 ?>
 --EXPECT--
 results: ["first",[1,2,3],"1.08"]
-connections: true
