@@ -77,6 +77,27 @@ $keepsTurn = fn ($number) => fn () => $link->query("SET @own = $number")
 $tasks = array_map($keepsTurn, range(1, 300));
 show('turns last', array_unique(together(fn () => $calls['real_connect']($link), ...$tasks)));
 
+$link = $states['open']();
+show('reopened', together(
+    fn () => $link->query('DO SLEEP(0.05)') && $link->close() && $calls['connect']($link),
+    fn () => $calls['query']($link),
+));
+
+$reconnected = false;
+show('after a result that was dropped', together(
+    function () use ($link, &$reconnected) {
+        $result = $link->query('SELECT 1, SLEEP(0.02)', MYSQLI_USE_RESULT);
+        unset($result);
+        for ($tries = 0; !$reconnected && $tries < 1000; $tries++) {
+            Scope::sleep(0.005);
+        }
+        return $reconnected;
+    },
+    function () use ($calls, $link, &$reconnected) {
+        return $reconnected = $calls['connect']($link);
+    },
+));
+
 $link = $states['persistent']();
 $statement = $link->prepare('DO SLEEP(0.1)');
 $link->close();
@@ -91,6 +112,11 @@ show('PDO constructed again', together(
     fn () => $pdo->query('SELECT 7, SLEEP(0.1)')->fetchColumn(),
     fn () => $pdo->__construct(...$source),
 ));
+
+$persistent = fn ($name) => new PDO($source[0], 'test', '', [PDO::ATTR_PERSISTENT => $name]);
+$busy = array_map(fn ($pdo) => fn () => $pdo->exec('DO SLEEP(0.02)'), array_map($persistent, ['a', 'b']));
+$opening = array_fill(0, 5, fn () => $persistent('c')->exec('DO 1'));
+show('several wait to open', array_unique(Scope::run(fn () => together(...$busy, ...$opening), timeout: 20)));
 
 $silent = stream_socket_server("tcp://$server->host:0");
 $port = parse_url(stream_socket_get_name($silent, false), PHP_URL_PORT);
@@ -110,7 +136,10 @@ the same: 160
 from a magic method: [true,"7"]
 a property: [true,true]
 turns last: [true]
+reopened: [true,"7"]
+after a result that was dropped: [true,true]
 a statement on a pooled connection: [true,"7"]
 PDO constructed again: [7,null]
+several wait to open: [0]
 interrupted: ["timed out",[true,"7"]]
 closed meanwhile: [true,"timed out"]

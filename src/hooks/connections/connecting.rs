@@ -49,30 +49,36 @@ fn opens_persistent(role: Role, args: &Args) -> bool {
 fn may_name_persistent_host(args: &Args) -> bool {
     let is_link = |value: &&Value| Subject::of(value).is_some_and(|subject| subject.kind == Kind::Mysqli);
     let is_persistent = |host: &[u8]| host.get(..2).is_some_and(|start| start.eq_ignore_ascii_case(b"p:"));
-    match args.all().find(|value| !is_link(value)).filter(|host| !host.is_null()).map(Value::as_bytes) {
+    let host = args.all().find(|value| !is_link(value));
+    match host.and_then(Value::as_bytes) {
+        Some(host @ [_, ..]) => is_persistent(host),
+        // Converting an object would run its code.
+        _ if host.is_some_and(|host| host.class().is_some()) => true,
         // `new mysqli()` only prepares.
-        None if args.len() == 0 && args.function_name() == b"__construct" => false,
-        None | Some(Some(b"")) => engine::ini_text(c"mysqli.default_host").as_bytes().is_some_and(is_persistent),
-        Some(host) => host.is_none_or(is_persistent),
+        _ if args.len() == 0 && args.function_name() == b"__construct" => false,
+        _ => engine::ini_text(c"mysqli.default_host").as_bytes().is_some_and(is_persistent),
     }
 }
 
 /// Waits until no other task is using a connection that such a call may touch. **Suspends.**
 pub fn wait_until_alone(caller: &Caller, role: Role, args: &Args) -> PhpResult {
-    let is_persistent = opens_persistent(role, args);
+    let (root, is_persistent) = (root_of(args), opens_persistent(role, args));
     let in_the_way = || {
+        let tenant = Tenant::current();
+        let own = root.and_then(|root| Connection::find(root.key().unwrap_or(own_key(root))));
         // Which one it will be is not known beforehand.
-        let mut keys = match role {
+        let shared = match role {
             _ if !is_persistent => Vec::new(),
             Role::ConnectsMysqli => drivers::pooled_mysqli_keys(),
             _ => drivers::persistent_keys(),
         };
-        keys.extend(root_of(args).into_iter().flat_map(|root| [Some(own_key(root)), root.key()]).flatten());
-        let tenant = Tenant::current();
-        keys.into_iter().filter_map(Connection::find).find(|connection| connection.is_busy_for(tenant.as_ref()))
+        // Waiting for all their turns at once, several such calls would pass those round for ever.
+        let mut shared = shared.into_iter().filter_map(Connection::find).filter(|it| it.is_in_use_for(tenant.as_ref()));
+        own.filter(|own| own.is_busy_for(tenant.as_ref())).or_else(|| shared.next())
     };
     while let Some(busy) = in_the_way() {
-        Visit::begin(caller, busy, || State::UNKNOWN)?;
+        let key = Some(busy.key);
+        Visit::begin(caller, busy, || root.filter(|root| root.key() == key).map_or(State::UNKNOWN, Subject::state))?;
     }
     Ok(())
 }

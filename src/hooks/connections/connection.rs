@@ -35,6 +35,8 @@ pub struct Connection {
     /// How many of the holder's calls are inside. With none, it is lingering.
     depth: Cell<u32>,
     has_outsider: Cell<bool>,
+    /// Whether the holder has been let in from the queue, and has yet to run.
+    is_promised: Cell<bool>,
     pub(super) is_listed_by_holder: Cell<bool>,
     queue: RefCell<VecDeque<(Rc<Tenant>, Rc<Strand>)>>,
     claims: [RefCell<Option<Rc<Grant>>>; 2],
@@ -143,6 +145,11 @@ impl Connection {
         !self.admits(tenant)
     }
 
+    /// Whether someone other than `tenant` is in the middle of something on it.
+    pub fn is_in_use_for(&self, tenant: Option<&Rc<Tenant>>) -> bool {
+        if self.is_promised.get() { !self.admits(tenant) } else { self.is_busy_for(tenant) }
+    }
+
     pub fn has_unread(&self) -> bool {
         self.grounds[UNREAD].get()
     }
@@ -192,6 +199,7 @@ impl Connection {
             Some((tenant, strand)) => {
                 self.holder.replace(Some(tenant));
                 self.depth.set(1);
+                self.is_promised.set(true);
                 scheduler::get().notify(&strand);
             }
             None => self.sweep(),
@@ -289,7 +297,9 @@ fn queue(caller: &Caller, connection: &Rc<Connection>, tenant: &Rc<Tenant>, is_f
     drop(queue);
     loop {
         let parked = here.park(&Wait { cancellable: caller.is_cancellable(), ..Wait::default() });
-        match (parked, connection.is_held_by(tenant)) {
+        let is_inside = connection.is_held_by(tenant);
+        connection.is_promised.update(|is_promised| is_promised && !is_inside);
+        match (parked, is_inside) {
             (Ok(_), true) => return Ok(()),
             (Ok(_), false) => {}
             (Err(abort), is_inside) => {

@@ -140,7 +140,8 @@ pub fn run(caller: &Caller, role: Role, args: &mut Args, native: Native) -> PhpR
     }
     let visit = enter(caller, subject)?;
     // Another task has connected or closed the object meanwhile.
-    if role == Role::ConnectsMysqli && (subject.key().is_none() || connecting::must_block(role, args)) {
+    let is_closed = subject.key().is_none() && connecting::root_of(args).is_some();
+    if is_closed || role == Role::ConnectsMysqli && connecting::must_block(role, args) {
         drop(visit);
         return run(caller, role, args, native);
     }
