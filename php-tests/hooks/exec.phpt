@@ -32,7 +32,7 @@ compare([], [
     'environment and directory' => function ($exec) {
         putenv('PHAENON_GREETING=hello');
         chdir('/proc');
-        return $exec('echo $PHAENON_GREETING $0; pwd', $output) ? $output : null;
+        return $exec('echo $PHAENON_GREETING ${0##*/}; pwd', $output) ? $output : null;
     },
     'same signal mask and process group' => fn ($shell_exec) => [
         $shell_exec($status = 'exec grep -E "^(Sig(Blk|Ign)|NSpgid)" /proc/self/status') === shell_exec($status),

@@ -21,7 +21,8 @@ compare(STREAMS, [
 ]);
 compare(DIRECT, [
     'non-blocking' => fn ($fwrite, $sink) => $part($fwrite(non_blocking($sink->stream), $flood)),
-    'waiting, the peer hangs up' => fn ($fwrite, $sink) => $part($fwrite($sink->later(PAUSE, CLOSE), $flood)),
+    'waiting, the peer hangs up' => fn ($fwrite, $sink)
+        => $part($fwrite($sink->later(['pause', 200_000], CLOSE), $flood)),
 ]);
 compare(SOCKETS, ['timeout' => fn ($fwrite, $sink) => $part($fwrite(impatient($sink->stream), $flood))]);
 compare(['unix', 'pipe', 'fifo'], ['broken pipe' => fn ($fwrite, $sink) => $fwrite($sink->now(CLOSE), 'a')]);
