@@ -32,7 +32,9 @@ compare([], [
     'environment and directory' => function ($exec) {
         putenv('PHAENON_GREETING=hello');
         chdir('/proc');
-        return $exec('echo $PHAENON_GREETING ${0##*/}; pwd', $output) ? $output : null;
+        // Valgrind starts the shell under its full path.
+        $name = getenv('USE_ZEND_ALLOC') === '0' ? '${0##*/}' : '$0';
+        return $exec("echo \$PHAENON_GREETING $name; pwd", $output) ? $output : null;
     },
     'same signal mask and process group' => fn ($shell_exec) => [
         $shell_exec($status = 'exec grep -E "^(Sig(Blk|Ign)|NSpgid)" /proc/self/status') === shell_exec($status),

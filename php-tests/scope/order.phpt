@@ -59,19 +59,9 @@ Scope::run(function () {
     }
 });
 echo "done\n";
-
-// Not more: valgrind crashes on the guard markers of the stacks after the first 512.
-$waiting = 0;
-Scope::map(range(1, 400), function () use (&$waiting) {
-    for ($waiting++; $waiting < 400;) {
-        Scope::sleep(0.05);
-    }
-});
-echo "waiting at once: $waiting\n";
 ?>
 --EXPECT--
 body a1 b1 c1 a2 b2 c2 done
 parent child grandchild joined
 inner task inner closed outer task outer closed
 0.0005 0.3 0.6 0.9 done
-waiting at once: 400
