@@ -79,6 +79,30 @@ final class Server
         return $server->start('listening', [PHP_BINARY, '-n', __DIR__ . '/origin.php', $address]);
     }
 
+    /** Each of its replies takes 1 ms. See mail() for what it has received. */
+    public static function smtp(): self
+    {
+        $server = new self();
+        return $server->start('listening', [PHP_BINARY, '-n', __DIR__ . '/smtp.php', $server->url('', 'tcp')]);
+    }
+
+    /** A relay to this server that adds 1 ms to each answer. */
+    public function withLatency(): self
+    {
+        $relay = new self();
+        $addresses = [$relay->url('', 'tcp'), $this->url('', 'tcp')];
+        return $relay->start('listening', [PHP_BINARY, '-n', __DIR__ . '/latency.php', ...$addresses]);
+    }
+
+    /** What an SMTP server has received since the last call, sorted, each as "recipient: body". */
+    public function mail(): array
+    {
+        $messages = array_map('json_decode', file("$this->directory/mail"));
+        file_put_contents("$this->directory/mail", '');
+        sort($messages);
+        return $messages;
+    }
+
     public function url(string $path, string $scheme = 'http'): string
     {
         return "$scheme://$this->host:$this->port$path";
