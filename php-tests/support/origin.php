@@ -7,6 +7,7 @@
  *   /slow/TEXT          the same, with a pause before the head and another before the body
  *   /meet/GROUP/N/TEXT  the same, but only once N requests of GROUP have arrived: it proves that they overlap
  *   /redirect/TEXT      302 to /slow/TEXT
+ *   /via/PATH           302 to /PATH
  *   /hang               never answers
  *   /stall              sends half of a body
  *   anything else       404
@@ -30,6 +31,7 @@ function answer($client): void
     $status = match ($route[1]) {
         'echo', 'slow', 'meet', 'stall' => '200 OK',
         'redirect' => "302 Found\r\nLocation: /slow/$text",
+        'via' => "302 Found\r\nLocation: /" . implode('/', array_slice($route, 2)),
         'hang' => sleep(600),
         default => '404 Not Found',
     };

@@ -1,0 +1,43 @@
+--TEST--
+The switches that newer Laravel flips around a callback stay with their task
+--SKIPIF--
+<?php
+require __DIR__ . '/../support/libraries.php';
+Site::needs('Illuminate', 'GuzzleHttp');
+needs(libraries: ['Illuminate/Log/Context/Repository.php']);
+?>
+--FILE--
+<?php
+use Illuminate\Support\Facades\Context;
+use Illuminate\Support\Facades\DB;
+use Illuminate\Support\Facades\Event;
+use Illuminate\Support\Number;
+
+require __DIR__ . '/../support/laravel.php';
+laravel(Site::start());
+
+function token(): int
+{
+    static $issued = 0;
+    return after(5, ++$issued);
+}
+
+show('once', fan([1, 2, 3], fn () => once(token(...))));
+show('context', fan(['a', 'b'], fn ($id) => Context::scope(fn () => Context::get(after(5, 'id')), ['id' => $id])));
+show('currency', fan(['EUR', 'JPY'], fn ($code) => Number::withCurrency($code, function () {
+    return after(5) ?? Number::defaultCurrency();
+})));
+
+Event::listen('shipped', fn () => 'heard');
+show('deferred events', race(fn () => Event::defer(fn () => after(5)), fn () => Event::dispatch('shipped')));
+
+config(['database.connections.other' => config('database.connections.main')]);
+$name = fn () => DB::connection()->getName();
+show('default connection', race(fn () => DB::usingConnection('other', fn () => after(5) ?? $name()), $name));
+?>
+--EXPECT--
+once: [1,1,1]
+context: ["a","b"]
+currency: ["EUR","JPY"]
+deferred events: [null,["heard"]]
+default connection: ["other","main"]

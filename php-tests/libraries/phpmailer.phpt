@@ -1,0 +1,44 @@
+--TEST--
+A shared PHPMailer sends one message at a time, and one per task overlaps
+--SKIPIF--
+<?php
+require __DIR__ . '/../support/libraries.php';
+needs(['pcntl'], [], ['libphp-phpmailer/autoload.php']);
+?>
+--FILE--
+<?php
+use PHPMailer\PHPMailer\PHPMailer;
+
+require __DIR__ . '/../support/libraries.php';
+load('libphp-phpmailer');
+$smtp = Server::smtp();
+
+$make = function () use ($smtp) {
+    $mailer = new PHPMailer(true);
+    $mailer->isSMTP();
+    [$mailer->Host, $mailer->Port, $mailer->SMTPKeepAlive] = [$smtp->host, $smtp->port, true];
+    $mailer->setFrom('shop@example.test');
+    return $mailer;
+};
+$send = function (PHPMailer $mailer, string $name) {
+    $mailer->clearAllRecipients();
+    $mailer->addAddress("$name@example.test");
+    $mailer->Body = "for $name";
+    return $mailer->send();
+};
+$shared = $make();
+show('shared', [fan(['a', 'b', 'c'], fn ($name) => $send($shared, $name)), $smtp->mail()]);
+
+$events = [];
+together(...array_map(function ($name) use ($make, $send, &$events) {
+    return function () use ($name, $make, $send, &$events) {
+        $events[] = 'sending';
+        $send($make(), $name);
+        $events[] = 'sent';
+    };
+}, ['a', 'b']));
+show('one each', [$events, $smtp->mail()]);
+?>
+--EXPECT--
+shared: [[true,true,true],["a: for a","b: for b","c: for c"]]
+one each: [["sending","sending","sent","sent"],["a: for a","b: for b"]]
