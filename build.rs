@@ -27,6 +27,7 @@ fn main() {
         .header("src/engine/php.h")
         .clang_arg("-D_GNU_SOURCE")
         .clang_args(php_config("--includes").split_whitespace())
+        .clang_arg(format!("-idirafter{}/include", php_config("--prefix")))
         .allowlist_file(format!("{}/.*", php_config("--include-dir")))
         .allowlist_type("__res_state")
         // PHP 8.5 may declare opcode handlers with a calling convention that Rust lacks.

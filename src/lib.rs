@@ -1,47 +1,42 @@
 //! Phaenon: structured concurrency and cooperative blocking calls for PHP.
 //!
-//! This file is the module's life cycle. `docs/architecture.md` explains the layers.
+//! This file joins the layers, each of which uses only those below it. `docs/architecture.md` explains them.
 
 #![cfg_attr(test, allow(dead_code))]
 
-mod cache;
+mod core;
+mod drivers;
 mod engine;
 mod hooks;
-mod library;
-mod reactor;
+mod interop;
 mod request;
-mod scheduler;
 mod scope;
+mod sys;
 
-use ext_php_rs::ffi::{zend_ini_entry, zend_string};
-use ext_php_rs::flags::IniEntryPermission;
+use crate::core::Component;
+use engine::ffi::{FAILURE, SUCCESS};
 #[cfg(not(test))]
 use ext_php_rs::prelude::*;
-use ext_php_rs::zend::{IniEntryDef, IniEntryDefs, ModuleEntry};
+use ext_php_rs::zend::{IniEntryDef, ModuleEntry};
 use ext_php_rs::{info_table_end, info_table_row, info_table_start};
-use std::ffi::c_void;
+use std::panic::{AssertUnwindSafe, catch_unwind};
 
-const SUCCESS: i32 = engine::sys::SUCCESS;
+static CORE: crate::core::Layers = crate::core::Layers {
+    components: &[
+        &scope::Scopes,
+        &interop::Interop,
+        &request::Requests,
+        &drivers::Drivers,
+        &hooks::Hooks,
+        &crate::core::Core,
+    ],
+    slots: &[hooks::loans::inherit, drivers::inherit, request::inherit],
+    event_loops: &[&interop::Phasync, &interop::Revolt],
+    cancellations: &interop::Amp,
+};
 
-static INI: IniEntryDefs<2> = IniEntryDefs::new([
-    IniEntryDef {
-        on_modify: Some(accept_setting),
-        ..IniEntryDef::new(hooks::PLAIN_CALLS, c"1", IniEntryPermission::All)
-    },
-    IniEntryDef::end(),
-]);
-
-/// Without a handler, `ini_restore()` leaves a setting as it is.
-extern "C" fn accept_setting(
-    _: *mut zend_ini_entry,
-    _: *mut zend_string,
-    _: *mut c_void,
-    _: *mut c_void,
-    _: *mut c_void,
-    _: i32,
-) -> i32 {
-    SUCCESS
-}
+static HOOKS: hooks::Layers =
+    hooks::Layers { connections: &drivers::Exchanges, holding_warnings: request::before_handler_is_held };
 
 #[cfg(not(test))]
 #[php_module]
@@ -53,58 +48,36 @@ pub fn module(module: ModuleBuilder) -> ModuleBuilder {
         .info_function(describe)
 }
 
+/// A component that panics does not keep the others from hearing of the event.
+fn tell_all(event: fn(&'static dyn Component)) -> i32 {
+    let has_panicked =
+        |&&component: &&&'static dyn Component| catch_unwind(AssertUnwindSafe(|| event(component))).is_err();
+    if CORE.components.iter().filter(has_panicked).count() == 0 { SUCCESS } else { FAILURE }
+}
+
 extern "C" fn start_module(_: i32, module_number: i32) -> i32 {
     let refusal = if !engine::fiber::reserve_slots() {
         "other extensions have taken all of the engine's reserved slots"
-    } else if !engine::function::after_startup(install) {
+    } else if !engine::function::after_startup(|| CORE.components.iter().for_each(|component| component.install())) {
         "dl() comes too late; use extension=phaenon in php.ini"
     } else {
-        IniEntryDef::register(INI.as_slice(), module_number);
-        scope::register();
-        library::register();
-        request::register();
-        return SUCCESS;
+        engine::lifetimes::note_module_start();
+        crate::core::connect(&CORE);
+        hooks::connect(&HOOKS);
+        IniEntryDef::register(hooks::SETTINGS.as_slice(), module_number);
+        return tell_all(Component::start_module);
     };
     let message = format!("Phaenon cannot start: {refusal}");
     ext_php_rs::error::php_error(&ext_php_rs::flags::ErrorType::CoreWarning, &message);
-    engine::sys::FAILURE
-}
-
-/// Called once all extensions have started.
-fn install() {
-    request::install();
-    hooks::install();
-}
-
-/// Called when a request first needs the scheduler.
-fn engage() {
-    hooks::engage();
-}
-
-/// Called when tasks have been given up on: all of them after a fatal error and at the end of the
-/// request, or the parent's in a forked child.
-fn forget_abandoned(all: bool) {
-    hooks::forget_abandoned(all);
+    FAILURE
 }
 
 extern "C" fn end_request(_: i32, _: i32) -> i32 {
-    _ = std::panic::catch_unwind(request::shut_down);
-    if let Some(scheduler) = scheduler::existing() {
-        _ = std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| scheduler.shut_down()));
-    }
-    SUCCESS
+    tell_all(Component::end_request)
 }
 
 extern "C" fn after_request() -> i32 {
-    request::shut_down();
-    library::reset();
-    hooks::reset(scheduler::existing().is_some());
-    if scheduler::existing().is_some() {
-        scope::reset();
-        // SAFETY: PHP calls this once the request's code and objects are gone.
-        unsafe { scheduler::release() };
-    }
-    SUCCESS
+    tell_all(Component::after_request)
 }
 
 extern "C" fn describe(module: *mut ModuleEntry) {
@@ -115,5 +88,5 @@ extern "C" fn describe(module: *mut ModuleEntry) {
     info_table_row!("Hooked functions", hooks::twin_names().collect::<Vec<_>>().join(", "));
     info_table_end!();
     // SAFETY: PHP passed our own module entry.
-    unsafe { engine::sys::display_ini_entries(module.cast()) };
+    unsafe { engine::ffi::display_ini_entries(module.cast()) };
 }

@@ -27,6 +27,17 @@ final class Scope
     }
 
     /**
+     * Calls the body, and lets no other task's PHP code run until it returns. Its waits obey the deadline.
+     *
+     * @template R
+     * @param Closure(): R $body
+     * @return R
+     */
+    public static function atomic(Closure $body): mixed
+    {
+    }
+
+    /**
      * Adds a task to the innermost scope. It starts at the caller's next wait.
      *
      * @template T

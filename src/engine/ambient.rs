@@ -1,6 +1,6 @@
 //! Engine globals that belong to the code that is running, yet are not switched with a Fiber.
 
-use super::{bg, eg, fg, sys};
+use super::{bg, eg, ffi, fg};
 use std::ffi::c_char;
 use std::{mem, ptr};
 
@@ -29,24 +29,24 @@ macro_rules! ambient {
 }
 
 ambient! {
-    exception: *mut sys::zend_object = eg.exception,
-    thrown_at: *const sys::zend_op = eg.opline_before_exception,
+    exception: *mut ffi::zend_object = eg.exception,
+    thrown_at: *const ffi::zend_op = eg.opline_before_exception,
     // Constructors such as PDO's turn warnings into exceptions.
-    error_handling: sys::zend_error_handling_t = eg.error_handling,
-    exception_class: *mut sys::zend_class_entry = eg.exception_class,
+    error_handling: ffi::zend_error_handling_t = eg.error_handling,
+    exception_class: *mut ffi::zend_class_entry = eg.exception_class,
     waits_for_child: i32 = fg.pclose_wait,
     wrapper_being_opened: *const c_char = fg.user_stream_current_filename,
-    wrapper_errors: *mut sys::HashTable = fg.wrapper_errors,
+    wrapper_errors: *mut ffi::HashTable = fg.wrapper_errors,
     #[cfg(php84)]
-    http_headers: sys::zval = bg.last_http_headers,
+    http_headers: ffi::zval = bg.last_http_headers,
     host_buffer: *mut c_char = fg.tmp_host_buf,
     host_buffer_length: usize = fg.tmp_host_buf_len,
     // Hooked calls never park under these, but `await()` and the end of a scope must.
-    comparison: sys::zend_fcall_info = bg.user_compare_fci,
-    comparison_cache: sys::zend_fcall_info_cache = bg.user_compare_fci_cache,
+    comparison: ffi::zend_fcall_info = bg.user_compare_fci,
+    comparison_cache: ffi::zend_fcall_info_cache = bg.user_compare_fci_cache,
     serialize_lock: u32 = bg.serialize_lock,
-    serializing: sys::_php_basic_globals__bindgen_ty_1 = bg.serialize,
-    unserializing: sys::_php_basic_globals__bindgen_ty_2 = bg.unserialize,
+    serializing: ffi::_php_basic_globals__bindgen_ty_1 = bg.serialize,
+    unserializing: ffi::_php_basic_globals__bindgen_ty_2 = bg.unserialize,
 }
 
 impl Drop for Ambient {
@@ -55,8 +55,8 @@ impl Drop for Ambient {
         // SAFETY: the globals own what code that has ended left in them, and nothing reads that again.
         unsafe {
             if !(*fg()).wrapper_errors.is_null() {
-                sys::zend_hash_destroy((*fg()).wrapper_errors);
-                sys::_efree((*fg()).wrapper_errors.cast());
+                ffi::zend_hash_destroy((*fg()).wrapper_errors);
+                ffi::_efree((*fg()).wrapper_errors.cast());
             }
             #[cfg(php84)]
             drop((&raw const (*bg()).last_http_headers).cast::<super::Value>().read());

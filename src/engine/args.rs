@@ -2,26 +2,27 @@
 
 use super::frame::SLOTS;
 use super::function::Function;
-use super::{Class, Frame, PhpResult, Thrown, Value, fiber, sys};
+use super::{Array, Class, Frame, FrameId, PhpResult, Thrown, Value, ffi, fiber};
 use std::ffi::CStr;
 
 /// The running call of an internal function. Not to be kept beyond its return.
 pub struct Args {
-    pub(super) call: *mut sys::zend_execute_data,
-    pub(super) result: *mut sys::zval,
+    pub(super) call: *mut ffi::zend_execute_data,
+    pub(super) result: *mut ffi::zval,
 }
 
 impl Args {
     /// # Safety
     /// The two must be what the engine passed to a function's handler, which has not returned.
     #[inline]
-    pub unsafe fn new(call: *mut sys::zend_execute_data, result: *mut sys::zval) -> Self {
+    pub unsafe fn new(call: *mut ffi::zend_execute_data, result: *mut ffi::zval) -> Self {
         Self { call, result }
     }
 
     #[inline]
-    pub fn frame(&self) -> Frame {
-        Frame::from_raw(self.call)
+    pub fn frame(&self) -> Frame<'_> {
+        // SAFETY: the call lasts longer than its `Args`.
+        unsafe { FrameId(self.call).frame() }
     }
 
     /// That of the function that was called, without its class.
@@ -37,7 +38,7 @@ impl Args {
     pub unsafe fn tag_of_callee<T>(&self) -> &'static T {
         // SAFETY: the caller's promise.
         unsafe {
-            &*(*(*self.call).func).internal_function.reserved.get_unchecked(fiber::slot(fiber::Slot::Strand)).cast()
+            &*(*(*self.call).func).internal_function.reserved.get_unchecked(fiber::slot(fiber::Slot::Task)).cast()
         }
     }
 
@@ -51,7 +52,7 @@ impl Args {
     #[inline]
     pub fn get(&self, index: usize) -> Option<&Value> {
         // SAFETY: an internal call's arguments follow its frame, and live as long.
-        (index < self.len()).then(|| unsafe { Value::view(self.call.cast::<sys::zval>().add(SLOTS + index)) })
+        (index < self.len()).then(|| unsafe { Value::view(self.call.cast::<ffi::zval>().add(SLOTS + index)) })
     }
 
     pub fn all(&self) -> impl Iterator<Item = &Value> {
@@ -60,34 +61,43 @@ impl Args {
 
     /// The object whose method this is.
     pub fn this(&self) -> Option<&Value> {
-        // SAFETY: the frame is live, and its flags lie above the bits that give the type.
-        Some(unsafe { Value::view(&raw const (*self.call).This) }).filter(|this| this.class().is_some())
+        self.frame().this()
     }
 
     /// Runs `call` on copies of the arguments that were passed by reference, and then assigns them.
-    /// Native code points into those while it waits, when other tasks could change them.
-    pub fn with_private_references<T>(&self, call: impl FnOnce() -> T) -> T {
+    /// Native code points into them while it waits, when other tasks could change them. What
+    /// it appends to the argument at `appended` goes after what others have appended meanwhile.
+    pub fn with_private_references<T>(&self, appended: Option<usize>, call: impl FnOnce() -> T) -> T {
         // SAFETY: the slots live as long as the call. Each owns one reference at all times: the
         // caller's, which `shared` takes over meanwhile, or a new one. The assignment consumes its value.
         unsafe {
-            let slots = (0..self.len()).map(|index| self.call.cast::<Value>().add(SLOTS + index));
-            let references = slots.filter(|&slot| (*slot).kind() == sys::IS_REFERENCE);
+            let slots = (0..self.len()).map(|index| (index, self.call.cast::<Value>().add(SLOTS + index)));
+            let references = slots.filter(|&(_, slot)| (*slot).kind() == ffi::IS_REFERENCE);
             let shared: Vec<_> = references
-                .map(|slot| {
-                    let private = sys::_ecalloc(1, size_of::<sys::zend_reference>()).cast::<sys::zend_reference>();
+                .map(|(index, slot)| {
+                    let appends = appended == Some(index) && Value::view(slot.cast()).is_array();
+                    let before = if appends { Value::null() } else { Value::view(slot.cast()).clone() };
+                    let private = ffi::_ecalloc(1, size_of::<ffi::zend_reference>()).cast::<ffi::zend_reference>();
                     (*private).gc.refcount = 1;
-                    (*private).gc.u.type_info = sys::IS_REFERENCE | sys::GC_NOT_COLLECTABLE;
-                    Value::view(slot.cast()).clone().move_to(&raw mut (*private).val);
+                    (*private).gc.u.type_info = ffi::IS_REFERENCE | ffi::GC_NOT_COLLECTABLE;
+                    before.move_to(&raw mut (*private).val);
                     let shared = slot.read();
-                    (*slot.cast::<sys::zval>()).value.ref_ = private;
-                    (slot, shared)
+                    (*slot.cast::<ffi::zval>()).value.ref_ = private;
+                    (slot, shared, appended == Some(index))
                 })
                 .collect();
             let result = call();
-            for (slot, shared) in shared {
+            for (slot, shared, appends) in shared {
                 let private = slot.replace(shared);
-                let mut assigned = std::mem::ManuallyDrop::new(Value::view(private.raw()).clone());
-                sys::zend_try_assign_typed_ref_ex((*(*slot).raw()).value.ref_, assigned.raw_mut(), false);
+                let (after, target) = (Value::view(private.raw()), Value::view(slot.cast()));
+                let assigned = match appends && after.is_array() && target.is_array() {
+                    true => Array::joining(target, after).into(),
+                    // The call failed before it got to the argument.
+                    false if appends && after.is_null() => continue,
+                    false => after.clone(),
+                };
+                let mut assigned = std::mem::ManuallyDrop::new(assigned);
+                ffi::zend_try_assign_typed_ref_ex((*(*slot).raw()).value.ref_, assigned.raw_mut(), false);
             }
             result
         }
@@ -114,7 +124,7 @@ impl Args {
             if (least..=most).contains(&(self.len() as u32)) {
                 return Ok(());
             }
-            sys::zend_wrong_parameters_count_error(least, most);
+            ffi::zend_wrong_parameters_count_error(least, most);
         }
         Thrown::check()
     }
@@ -157,7 +167,7 @@ impl Args {
         let (value, mut converted) = (self.any(index), 0.0);
         let convert = || {
             // SAFETY: the engine reads the argument and writes `converted`.
-            unsafe { sys::zend_parse_arg_double_slow(value.raw(), &mut converted, index as u32 + 1) }
+            unsafe { ffi::zend_parse_arg_double_slow(value.raw(), &mut converted, index as u32 + 1) }
                 .then_some(converted)
         };
         value.as_float().or_else(convert).ok_or_else(|| self.wrong_type(index, expected))
@@ -168,7 +178,7 @@ impl Args {
         let (value, mut converted) = (self.any(index), 0);
         let convert = || {
             // SAFETY: the engine reads the argument and writes `converted`.
-            unsafe { sys::zend_parse_arg_long_slow(value.raw(), &mut converted, index as u32 + 1) }.then_some(converted)
+            unsafe { ffi::zend_parse_arg_long_slow(value.raw(), &mut converted, index as u32 + 1) }.then_some(converted)
         };
         value.as_int().or_else(convert).ok_or_else(|| self.wrong_type(index, expected))
     }
@@ -190,7 +200,7 @@ impl Args {
     pub fn set_result(&mut self, value: Value) {
         // SAFETY: the result slot is valid and owns its value.
         unsafe {
-            sys::zval_ptr_dtor(self.result);
+            ffi::zval_ptr_dtor(self.result);
             value.move_to(self.result);
         }
     }

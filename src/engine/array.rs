@@ -1,6 +1,6 @@
 //! Building arrays, and walking any `iterable`.
 
-use super::{Class, PhpResult, Thrown, Value, sys};
+use super::{Class, PhpResult, Thrown, Value, ffi};
 use std::ptr;
 
 /// An array that nobody else refers to yet.
@@ -9,10 +9,25 @@ pub struct Array(Value);
 impl Array {
     pub fn new() -> Self {
         // SAFETY: we own the new array.
-        Self(unsafe { Value::own_array(sys::_zend_new_array_0()) })
+        Self(unsafe { Value::own_array(ffi::_zend_new_array_0()) })
     }
 
-    fn table(&self) -> *mut sys::zend_array {
+    /// A copy of the array `first`, with the items of `second` appended.
+    pub(super) fn joining(first: &Value, second: &Value) -> Self {
+        assert!(first.is_array());
+        // SAFETY: we own the copy, which takes over each item unless its next index is too large.
+        unsafe {
+            let joined = Self(Value::own_array(ffi::zend_array_dup((*first.raw()).value.arr)));
+            for (_, item) in second.entries() {
+                if !ffi::zend_hash_next_index_insert(joined.table(), item.raw()).is_null() {
+                    std::mem::forget(item);
+                }
+            }
+            joined
+        }
+    }
+
+    fn table(&self) -> *mut ffi::zend_array {
         // SAFETY: `self.0` is an array.
         unsafe { (*self.0.raw()).value.arr }
     }
@@ -29,7 +44,7 @@ impl Array {
     /// `$array[$key] = $value`, for an int or string key.
     pub fn set(&mut self, key: &Value, value: &Value) {
         // SAFETY: the array is ours alone, and the engine copies both values.
-        unsafe { sys::array_set_zval_key(self.table(), key.raw(), value.raw()) };
+        unsafe { ffi::array_set_zval_key(self.table(), key.raw(), value.raw()) };
     }
 }
 
@@ -92,17 +107,17 @@ impl Items {
             // SAFETY: our reference keeps the array unchanged; the engine checks the position.
             Self::Array { array, position } => unsafe {
                 let table = (*array.raw()).value.arr;
-                let item = sys::zend_hash_get_current_data_ex(table, position);
+                let item = ffi::zend_hash_get_current_data_ex(table, position);
                 if item.is_null() {
                     return Ok(None);
                 }
-                sys::zend_hash_get_current_key_zval_ex(table, key.raw_mut(), position);
-                sys::zend_hash_move_forward_ex(table, position);
+                ffi::zend_hash_get_current_key_zval_ex(table, key.raw_mut(), position);
+                ffi::zend_hash_move_forward_ex(table, position);
                 Ok(Some((key, Value::view(item).clone())))
             },
             // SAFETY: follows the engine's protocol for `foreach`, checking for a throw at each step.
             Self::Iterator { iterator, started } => unsafe {
-                let iterator = (*iterator.raw()).value.obj.cast::<sys::zend_object_iterator>();
+                let iterator = (*iterator.raw()).value.obj.cast::<ffi::zend_object_iterator>();
                 let steps = *(*iterator).funcs;
                 let step = if ptr::replace(started, true) {
                     (*iterator).index += 1;
@@ -113,7 +128,7 @@ impl Items {
                 };
                 step.inspect(|step| step(iterator));
                 Thrown::check()?;
-                let valid = steps.valid.is_some_and(|valid| valid(iterator) == sys::SUCCESS);
+                let valid = steps.valid.is_some_and(|valid| valid(iterator) == ffi::SUCCESS);
                 Thrown::check()?;
                 let item = steps.get_current_data.filter(|_| valid).map(|get| get(iterator));
                 Thrown::check()?;

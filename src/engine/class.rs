@@ -1,19 +1,20 @@
 //! Finding classes, making their objects and calling their static methods.
 
+use super::function::Function;
 use super::value::{call_function, string_bytes};
-use super::{PhpResult, Thrown, Value, eg, sys};
+use super::{PhpResult, Thrown, Value, eg, ffi, late};
 use std::ptr::{self, NonNull};
 
 /// A class. One that PHP code declared is valid until the request ends.
 #[derive(Clone, Copy, PartialEq)]
-pub struct Class(NonNull<sys::zend_class_entry>);
+pub struct Class(NonNull<ffi::zend_class_entry>);
 
 macro_rules! builtin {
     ($($name:ident = $symbol:ident),*) => {$(
         #[inline]
         pub fn $name() -> Self {
             // SAFETY: PHP sets these at start-up, before our module.
-            unsafe { Self::from_raw(sys::$symbol) }
+            unsafe { Self::from_raw(ffi::$symbol) }
         }
     )*};
 }
@@ -22,11 +23,54 @@ macro_rules! builtin {
 ///
 /// # Safety
 /// `table` must be valid and hold pointers to `T`.
-pub(super) unsafe fn find_pointer<T>(table: *const sys::HashTable, key: &str) -> Option<NonNull<T>> {
+pub(super) unsafe fn find_pointer<T>(table: *const ffi::HashTable, key: &str) -> Option<NonNull<T>> {
     // SAFETY: the caller's promise.
     unsafe {
-        let found = sys::zend_hash_str_find(table, key.as_ptr().cast(), key.len());
+        let found = ffi::zend_hash_str_find(table, key.as_ptr().cast(), key.len());
         NonNull::new(found.as_ref()?.value.ptr.cast())
+    }
+}
+
+/// # Safety
+/// `attributes` must be null or a table of attributes.
+#[inline]
+pub(super) unsafe fn has_attribute(attributes: *mut ffi::HashTable, name: &str) -> bool {
+    // SAFETY: the caller's promise.
+    !attributes.is_null()
+        && !unsafe { ffi::zend_get_attribute_str(attributes, name.as_ptr().cast(), name.len()) }.is_null()
+}
+
+/// A declared property of one class, found by its name once.
+#[derive(Clone, Copy)]
+pub struct Property {
+    class: Class,
+    offset: u32,
+}
+
+impl Property {
+    /// Panics unless `object` is of the class.
+    #[inline]
+    pub(super) fn slot(self, object: &Value) -> *mut ffi::zval {
+        assert!(object.is_a(self.class));
+        object.object().expect("an object").wrapping_byte_add(self.offset as usize).cast()
+    }
+
+    #[inline]
+    pub fn get(self, object: &Value) -> Value {
+        // SAFETY: the slot is within the object, and is copied at once.
+        unsafe { Value::view(self.slot(object)) }.clone()
+    }
+
+    /// With no check of the declared type, so only for our own classes.
+    #[inline]
+    pub fn set(self, object: &Value, value: Value) {
+        let slot = self.slot(object);
+        // SAFETY: the slot owns its old value, which is released once the new one is in place.
+        unsafe {
+            let old = slot.cast::<Value>().read();
+            value.move_to(slot);
+            drop(old);
+        }
     }
 }
 
@@ -45,22 +89,22 @@ impl Class {
     /// # Safety
     /// `entry` must be a valid class entry.
     #[inline]
-    pub(super) unsafe fn from_raw(entry: *mut sys::zend_class_entry) -> Self {
+    pub(super) unsafe fn from_raw(entry: *mut ffi::zend_class_entry) -> Self {
         // SAFETY: a valid entry is not null.
         Self(unsafe { NonNull::new_unchecked(entry) })
     }
 
     #[inline]
-    pub(super) fn raw(self) -> *mut sys::zend_class_entry {
+    pub(super) fn raw(self) -> *mut ffi::zend_class_entry {
         self.0.as_ptr()
     }
 
     /// The class with this lower-case name, if it is loaded.
     pub fn loaded(name: &str) -> Option<Self> {
         // SAFETY: the class table holds class entries.
-        let entry = unsafe { find_pointer::<sys::zend_class_entry>((*eg()).class_table, name) }?;
+        let entry = unsafe { find_pointer::<ffi::zend_class_entry>((*eg()).class_table, name) }?;
         // SAFETY: as above.
-        (unsafe { entry.as_ref() }.ce_flags & sys::ZEND_ACC_LINKED != 0).then_some(Self(entry))
+        (unsafe { entry.as_ref() }.ce_flags & ffi::ZEND_ACC_LINKED != 0).then_some(Self(entry))
     }
 
     /// A number that changes whenever a class is loaded.
@@ -74,18 +118,84 @@ impl Class {
     pub fn load(name: &str) -> PhpResult<Self> {
         let string = Value::from(name);
         // SAFETY: `string` is a string, and outlives the call.
-        let entry = unsafe { sys::zend_lookup_class((*string.raw()).value.str_) };
+        let entry = unsafe { ffi::zend_lookup_class((*string.raw()).value.str_) };
         Thrown::check()?;
         NonNull::new(entry).map(Self).ok_or_else(|| Thrown::error(&format!("Class \"{name}\" not found")))
     }
 
-    /// The class at the top of this one's line of parents.
-    pub fn ancestor(self) -> Self {
-        // SAFETY: a linked class has its parent's entry there, or null.
-        NonNull::new(unsafe { (*self.raw()).__bindgen_anon_1.parent }).map_or(self, |parent| Self(parent).ancestor())
+    #[inline]
+    pub fn address(self) -> usize {
+        self.0.addr().get()
     }
 
-    pub(super) fn name_bytes(&self) -> &[u8] {
+    /// This class, its parent, and so on.
+    #[inline]
+    pub fn and_parents(self) -> impl Iterator<Item = Self> {
+        // SAFETY: a linked class has its parent's entry there, or null.
+        let parent = |class: &Self| NonNull::new(unsafe { (*class.raw()).__bindgen_anon_1.parent }).map(Self);
+        std::iter::successors(Some(self), parent)
+    }
+
+    /// The native class that this one is or extends at the very top, if any.
+    #[inline]
+    pub fn native_ancestor(self) -> Option<Self> {
+        self.and_parents().last().filter(|class| class.is_native())
+    }
+
+    #[inline]
+    pub fn is_native(self) -> bool {
+        // SAFETY: a plain read of a valid class.
+        u32::from(unsafe { (*self.raw()).type_ } as u8) == ffi::ZEND_INTERNAL_CLASS
+    }
+
+    /// This class and all its parents, interfaces and traits.
+    pub fn lineage(self) -> Vec<Self> {
+        let (mut classes, mut visited): (Vec<_>, _) = (self.and_parents().collect(), 0);
+        // SAFETY: a linked class lists all its interfaces, and the names of its own traits.
+        unsafe {
+            while let Some(class) = classes.get(visited).map(|class| class.0.as_ref()) {
+                let names = (0..class.num_traits as usize).map(|index| (*class.trait_names.add(index)).lc_name);
+                classes.extend(names.filter_map(|name| Self::loaded(str::from_utf8(string_bytes(name)).ok()?)));
+                visited += 1;
+            }
+            let entry = self.0.as_ref();
+            let count = entry.num_interfaces as usize;
+            classes.extend((0..count).map(|index| Self::from_raw(*entry.__bindgen_anon_3.interfaces.add(index))));
+        }
+        classes
+    }
+
+    /// `name` is that of the attribute's class, in lower case.
+    pub fn has_attribute(self, name: &str) -> bool {
+        // SAFETY: the field is null or a table of attributes.
+        unsafe { has_attribute((*self.raw()).attributes, name) }
+    }
+
+    /// Whether the extension has supplied it, from its own PHP source.
+    pub fn is_supplied(self) -> bool {
+        // SAFETY: a user class has a file name.
+        !self.is_native()
+            && unsafe { string_bytes((*self.raw()).info.user.filename) }.starts_with(late::PREFIX.as_bytes())
+    }
+
+    pub(super) fn property_info(self, name: &str) -> Option<&'static ffi::zend_property_info> {
+        // SAFETY: the table holds such entries, which last as long as the class.
+        unsafe { find_pointer(&raw const (*self.raw()).properties_info, name).map(|info| info.as_ref()) }
+    }
+
+    /// A declared property that is neither static nor virtual.
+    pub fn property(self, name: &str) -> Option<Property> {
+        let info = self.property_info(name).filter(|info| info.flags & ffi::ZEND_ACC_STATIC == 0)?;
+        (info.offset != u32::MAX).then_some(Property { class: self, offset: info.offset })
+    }
+
+    /// `name` is in lower case.
+    pub fn find_method(&self, name: &str) -> Option<Function<'_>> {
+        // SAFETY: a class's function table holds functions, which last as long as it does.
+        unsafe { Function::from_raw(find_pointer(&raw const (*self.raw()).function_table, name)?.as_ptr()) }
+    }
+
+    pub fn name_bytes(&self) -> &[u8] {
         // SAFETY: a class keeps its name.
         unsafe { string_bytes((*self.raw()).name) }
     }
@@ -102,14 +212,12 @@ impl Class {
     #[inline]
     pub fn extends(self, other: Self) -> bool {
         // SAFETY: both are valid, linked classes.
-        self == other || unsafe { sys::instanceof_function_slow(self.raw(), other.raw()) }
+        self == other || unsafe { ffi::instanceof_function_slow(self.raw(), other.raw()) }
     }
 
-    pub(super) fn method(self, name: &str) -> PhpResult<*mut sys::zend_function> {
-        // SAFETY: a class's function table holds functions.
-        let method = unsafe { find_pointer(&raw const (*self.raw()).function_table, name) };
-        method
-            .map(NonNull::as_ptr)
+    pub(super) fn method(self, name: &str) -> PhpResult<*mut ffi::zend_function> {
+        self.find_method(name)
+            .map(Function::raw)
             .ok_or_else(|| Thrown::error(&format!("Call to undefined method {}::{name}()", self.name())))
     }
 
@@ -117,8 +225,8 @@ impl Class {
     pub fn has_static_method(self, name: &str) -> bool {
         // SAFETY: a class's function table holds functions.
         unsafe {
-            let method = find_pointer::<sys::zend_function>(&raw const (*self.raw()).function_table, name);
-            method.is_some_and(|method| method.as_ref().common.fn_flags & sys::ZEND_ACC_STATIC != 0)
+            let method = find_pointer::<ffi::zend_function>(&raw const (*self.raw()).function_table, name);
+            method.is_some_and(|method| method.as_ref().common.fn_flags & ffi::ZEND_ACC_STATIC != 0)
         }
     }
 
@@ -133,7 +241,7 @@ impl Class {
     pub fn allocate(self) -> PhpResult<Value> {
         let mut object = Value::null();
         // SAFETY: writes an owned object to `object`, or throws and leaves it null.
-        unsafe { sys::object_init_ex(object.raw_mut(), self.raw()) };
+        unsafe { ffi::object_init_ex(object.raw_mut(), self.raw()) };
         Thrown::check().map(|()| object)
     }
 

@@ -1,6 +1,6 @@
 //! Exceptions as Rust errors, and holding back warnings.
 
-use super::{Class, Frame, PhpResult, Value, eg, pg, sys};
+use super::{Class, Frame, PhpResult, Value, eg, ffi, pg};
 use rustc_hash::FxHashSet;
 use std::{mem, ptr};
 
@@ -32,7 +32,7 @@ impl Thrown {
         // goes back to where it was, as in `zend_clear_exception`.
         unsafe {
             let frame = (*eg()).current_execute_data;
-            let is_php_code = Frame::current().function().is_some_and(|function| function.is_user());
+            let is_php_code = Frame::with_current(|top| top.function().is_some_and(|function| function.is_user()));
             if is_php_code && (*frame).opline == (&raw const (*eg()).exception_op).cast() {
                 (*frame).opline = (*eg()).opline_before_exception;
             }
@@ -78,23 +78,23 @@ impl Thrown {
     /// Unwinds a stack as `exit()` does: no `catch` or `finally` block runs.
     pub fn exit() -> Self {
         // SAFETY: we own the new object.
-        Self(unsafe { Value::own_object(sys::zend_create_unwind_exit()) })
+        Self(unsafe { Value::own_object(ffi::zend_create_unwind_exit()) })
     }
 
-    fn object(&self) -> *mut sys::zend_object {
+    fn object(&self) -> *mut ffi::zend_object {
         self.0.object().expect("only objects are thrown")
     }
 
     /// Whether this is no `Throwable`, but an exit or the destruction of a Fiber.
     pub fn is_exit(&self) -> bool {
         // SAFETY: both only compare the object's class.
-        unsafe { sys::zend_is_unwind_exit(self.object()) || sys::zend_is_graceful_exit(self.object()) }
+        unsafe { ffi::zend_is_unwind_exit(self.object()) || ffi::zend_is_graceful_exit(self.object()) }
     }
 
     /// Whether this is an exit, and not the destruction of a Fiber.
     pub fn is_script_exit(&self) -> bool {
         // SAFETY: only compares the object's class.
-        unsafe { sys::zend_is_unwind_exit(self.object()) }
+        unsafe { ffi::zend_is_unwind_exit(self.object()) }
     }
 
     pub fn value(&self) -> &Value {
@@ -106,10 +106,10 @@ impl Thrown {
         let object = self.object();
         mem::forget(self);
         // SAFETY: our reference passes to the engine.
-        unsafe { sys::zend_throw_exception_internal(object) };
+        unsafe { ffi::zend_throw_exception_internal(object) };
     }
 
-    fn base(&self) -> *mut sys::zend_class_entry {
+    fn base(&self) -> *mut ffi::zend_class_entry {
         let is_exception = self.0.is_a(Class::exception());
         if is_exception { Class::exception() } else { Class::error() }.raw()
     }
@@ -119,7 +119,7 @@ impl Thrown {
         // SAFETY: returns the property, or `spare`; either is copied at once.
         unsafe {
             let (text, length) = (name.as_ptr().cast(), name.len());
-            Value::view(sys::zend_read_property(self.base(), self.object(), text, length, true, spare.raw_mut()))
+            Value::view(ffi::zend_read_property(self.base(), self.object(), text, length, true, spare.raw_mut()))
                 .clone()
         }
     }
@@ -127,7 +127,7 @@ impl Thrown {
     fn set(&self, name: &str, value: &Value) {
         // SAFETY: the engine copies `value` into a declared property.
         unsafe {
-            sys::zend_update_property(self.base(), self.object(), name.as_ptr().cast(), name.len(), value.raw());
+            ffi::zend_update_property(self.base(), self.object(), name.as_ptr().cast(), name.len(), value.raw());
         }
     }
 
@@ -181,7 +181,7 @@ impl Thrown {
 pub struct HeldWarnings {
     reporting: i32,
     handler_mask: i32,
-    last: (i32, i32, *mut sys::zend_string, *mut sys::zend_string),
+    last: (i32, i32, *mut ffi::zend_string, *mut ffi::zend_string),
 }
 
 impl HeldWarnings {
@@ -191,7 +191,7 @@ impl HeldWarnings {
             Self {
                 reporting: ptr::replace(
                     &raw mut (*eg()).error_reporting,
-                    (*eg()).error_reporting & sys::E_ERROR as i32,
+                    (*eg()).error_reporting & ffi::E_ERROR as i32,
                 ),
                 handler_mask: ptr::replace(&raw mut (*eg()).user_error_handler_error_reporting, 0),
                 last: (
@@ -212,7 +212,7 @@ impl Drop for HeldWarnings {
             for string in [(*pg()).last_error_message, (*pg()).last_error_file] {
                 if !string.is_null() {
                     let shared = Value::share_string(string);
-                    sys::zval_ptr_dtor(shared.raw());
+                    ffi::zval_ptr_dtor(shared.raw());
                 }
             }
             (*eg()).error_reporting = self.reporting;

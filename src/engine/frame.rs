@@ -2,46 +2,105 @@
 
 use super::function::Function;
 use super::value::string_bytes;
-use super::{Class, Value, eg, sys};
+use super::{Class, Value, eg, ffi};
 use std::fmt;
+use std::marker::PhantomData;
 
 /// How many zvals a frame's header takes.
-pub(super) const SLOTS: usize = size_of::<sys::zend_execute_data>().div_ceil(size_of::<sys::zval>());
+pub(super) const SLOTS: usize = size_of::<ffi::zend_execute_data>().div_ceil(size_of::<ffi::zval>());
 
-/// A call in progress, or none. Once that call has returned, it may only be compared.
+/// The address of a frame, or of none. It can be kept and compared, but not read.
 #[derive(Clone, Copy, PartialEq, Default)]
-pub struct Frame(*mut sys::zend_execute_data);
+pub struct FrameId(pub(super) *mut ffi::zend_execute_data);
 
-impl Frame {
-    #[inline]
-    pub(super) fn from_raw(frame: *mut sys::zend_execute_data) -> Self {
-        Self(frame)
-    }
-
+impl FrameId {
     #[inline]
     pub fn current() -> Self {
         // SAFETY: a plain read of this thread's globals.
         Self(unsafe { (*eg()).current_execute_data })
     }
 
+    /// # Safety
+    /// Its call, and those that led to it, must stay in progress for `'a`.
     #[inline]
-    fn data(&self) -> Option<&sys::zend_execute_data> {
-        // SAFETY: frames are only read while their call is in progress.
+    pub unsafe fn frame<'a>(self) -> Frame<'a> {
+        Frame(self.0, PhantomData)
+    }
+}
+
+/// A call that is in progress for `'a`, or none.
+#[derive(Clone, Copy)]
+pub struct Frame<'a>(*mut ffi::zend_execute_data, PhantomData<&'a ffi::zend_execute_data>);
+
+impl<'a> Frame<'a> {
+    /// Lets `read` see the stack of the running code. It cannot suspend, and keeps no frame.
+    #[inline]
+    pub fn with_current<T>(read: impl FnOnce(Frame) -> T) -> T {
+        // SAFETY: the calls that led here cannot return before `read` does.
+        read(unsafe { FrameId::current().frame() })
+    }
+
+    /// That of the running function. See [`Self::name`].
+    pub fn current_name() -> String {
+        Self::with_current(|frame| frame.name())
+    }
+
+    #[inline]
+    pub fn id(self) -> FrameId {
+        FrameId(self.0)
+    }
+
+    #[inline]
+    pub(super) fn data(self) -> Option<&'a ffi::zend_execute_data> {
+        // SAFETY: the call is in progress for `'a`.
         unsafe { self.0.as_ref() }
+    }
+
+    #[inline]
+    pub(super) fn flags(self) -> u32 {
+        // SAFETY: a frame keeps its flags in the type of `This`.
+        self.data().map_or(0, |data| unsafe { data.This.u1.type_info })
+    }
+
+    /// The object whose method this is.
+    #[inline]
+    pub fn this(self) -> Option<&'a Value> {
+        // SAFETY: the frame's flags lie above the bits that give the type.
+        Some(unsafe { Value::view(&self.data()?.This) }).filter(|this| this.class().is_some())
+    }
+
+    /// The class of `$this`, or what `static` means in a static method.
+    #[inline]
+    pub fn called_class(self) -> Option<Class> {
+        let declaring = self.function()?.class()?;
+        // SAFETY: without an object, the field holds the called class or null.
+        let called = || unsafe { self.data()?.This.value.ce.as_mut().map(|class| Class::from_raw(class)) };
+        self.this().map_or_else(called, Value::class).or(Some(declaring))
+    }
+
+    /// A user function's named variables, or a native one's arguments. They may be references.
+    pub(super) fn variables(self) -> &'a [ffi::zval] {
+        let Some((data, function)) = self.data().zip(self.function()) else { return &[] };
+        // SAFETY: that many initialised values follow the frame's header.
+        unsafe {
+            let count = if function.is_user() { (*data.func).op_array.last_var as u32 } else { data.This.u2.num_args };
+            std::slice::from_raw_parts(self.0.cast::<ffi::zval>().add(SLOTS), count as usize)
+        }
     }
 
     /// `None` for the engine's placeholder frames.
     #[inline]
-    pub fn function(self) -> Option<Function> {
-        Function::from_raw(self.data()?.func)
+    pub fn function(self) -> Option<Function<'a>> {
+        // SAFETY: a call in progress keeps its function alive.
+        unsafe { Function::from_raw(self.data()?.func) }
     }
 
     /// The nearest frame below this one that has a function.
     #[inline]
     pub fn caller(self) -> Option<Self> {
-        let mut frame = Self(self.data()?.prev_execute_data);
+        let mut frame = Self(self.data()?.prev_execute_data, PhantomData);
         while frame.data()?.func.is_null() {
-            frame = Self(frame.data()?.prev_execute_data);
+            frame = Self(frame.data()?.prev_execute_data, PhantomData);
         }
         Some(frame)
     }
@@ -53,7 +112,7 @@ impl Frame {
     }
 
     #[inline]
-    fn instruction(&self) -> Option<&sys::zend_op> {
+    pub(super) fn instruction(self) -> Option<&'a ffi::zend_op> {
         self.function().filter(|function| function.is_user())?;
         // SAFETY: a user frame that made a call has saved its instruction pointer.
         unsafe { self.data()?.opline.as_ref() }
@@ -61,16 +120,16 @@ impl Frame {
 
     #[inline]
     pub(super) fn uses_result_of_call(self) -> bool {
-        self.instruction().is_none_or(|call| u32::from(call.result_type) != sys::IS_UNUSED)
+        self.instruction().is_none_or(|call| u32::from(call.result_type) != ffi::IS_UNUSED)
     }
 
     /// Whether this frame is making a string in an instruction that holds on to nothing meanwhile.
     pub fn is_only_converting(self) -> bool {
         self.instruction().is_some_and(|instruction| match u32::from(instruction.opcode) {
-            sys::ZEND_CAST | sys::ZEND_ECHO | sys::ZEND_FAST_CONCAT => true,
-            sys::ZEND_ROPE_INIT | sys::ZEND_ROPE_ADD | sys::ZEND_ROPE_END => true,
+            ffi::ZEND_CAST | ffi::ZEND_ECHO | ffi::ZEND_FAST_CONCAT => true,
+            ffi::ZEND_ROPE_INIT | ffi::ZEND_ROPE_ADD | ffi::ZEND_ROPE_END => true,
             // Before 8.3 it does not keep its left operand, which is safe only if no variable holds that.
-            sys::ZEND_CONCAT => cfg!(php83) || u32::from(instruction.op1_type) != sys::IS_CV,
+            ffi::ZEND_CONCAT => cfg!(php83) || u32::from(instruction.op1_type) != ffi::IS_CV,
             _ => false,
         })
     }
@@ -80,7 +139,7 @@ impl Frame {
         // These calls get no frame of their own. Of such functions, only `*_exists` look a class up.
         #[cfg(php84)]
         if self.instruction().is_some_and(|call| {
-            (sys::ZEND_FRAMELESS_ICALL_0..=sys::ZEND_FRAMELESS_ICALL_3).contains(&call.opcode.into())
+            (ffi::ZEND_FRAMELESS_ICALL_0..=ffi::ZEND_FRAMELESS_ICALL_3).contains(&call.opcode.into())
         }) {
             return true;
         }
@@ -90,19 +149,17 @@ impl Frame {
     /// Whether C code called this function, not a call expression. Generators do not count.
     #[inline]
     pub fn is_callback(self) -> bool {
-        const CALLBACK: u32 = sys::ZEND_CALL_TOP | sys::ZEND_CALL_DYNAMIC;
-        // SAFETY: a frame keeps its flags in the type of `This`.
-        let flags = self.data().map_or(0, |data| unsafe { data.This.u1.type_info });
-        flags & (CALLBACK | sys::ZEND_CALL_GENERATOR) == CALLBACK && !self.is_rerouted_call()
+        const CALLBACK: u32 = ffi::ZEND_CALL_TOP | ffi::ZEND_CALL_DYNAMIC;
+        self.flags() & (CALLBACK | ffi::ZEND_CALL_GENERATOR) == CALLBACK && !self.is_rerouted_call()
     }
 
     /// Debuggers replace the executor, and then `$f()` is flagged like a callback.
     fn is_rerouted_call(self) -> bool {
         // SAFETY: a plain read of a pointer that is set at start-up.
-        let executor = unsafe { sys::zend_execute_ex }.map(|executor| executor as *const ());
-        executor != Some(sys::execute_ex as *const ())
+        let executor = unsafe { ffi::zend_execute_ex }.map(|executor| executor as *const ());
+        executor != Some(ffi::execute_ex as *const ())
             && self.caller().is_some_and(|caller| {
-                caller.instruction().is_some_and(|call| u32::from(call.opcode) == sys::ZEND_DO_FCALL)
+                caller.instruction().is_some_and(|call| u32::from(call.opcode) == ffi::ZEND_DO_FCALL)
             })
     }
 
@@ -144,6 +201,14 @@ impl Frame {
 pub struct Site {
     file: Value,
     line: u32,
+}
+
+impl Site {
+    /// Where the running PHP code is.
+    #[inline]
+    pub fn current() -> Self {
+        Frame::with_current(|frame| frame.site())
+    }
 }
 
 impl fmt::Display for Site {

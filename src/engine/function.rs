@@ -1,32 +1,56 @@
 //! Native functions: finding them, tagging them, replacing their handlers and giving them twins.
 
-use super::class::find_pointer;
+use super::class::{find_pointer, has_attribute};
 use super::method::Handler;
 use super::value::{call_function, string_bytes};
-use super::{Args, Class, PhpResult, Value, cg, fiber, sys};
+use super::{Args, Class, PhpResult, Value, cg, ffi, fiber};
+use std::marker::PhantomData;
 use std::ptr::{self, NonNull};
 
+/// A function that exists for `'a`. A closure's goes with its object.
 #[derive(Clone, Copy)]
-pub struct Function(NonNull<sys::zend_function>);
+pub struct Function<'a>(NonNull<ffi::zend_function>, PhantomData<&'a ffi::zend_function>);
 
 /// The pointers in one of the engine's tables, with their keys.
 ///
 /// # Safety
 /// `table` must hold pointers to `T` under string keys, and not change during the walk.
-pub(super) unsafe fn pointers<T>(table: *const sys::HashTable) -> impl Iterator<Item = (&'static [u8], *mut T)> {
+pub(super) unsafe fn pointers<T>(table: *const ffi::HashTable) -> impl Iterator<Item = (&'static [u8], *mut T)> {
     // SAFETY: the caller's promise; deleted buckets are skipped.
     unsafe {
         (0..(*table).nNumUsed as usize)
             .map(move |index| &*(*table).__bindgen_anon_1.arData.add(index))
-            .filter(|bucket| bucket.val.u1.type_info != sys::IS_UNDEF)
+            .filter(|bucket| bucket.val.u1.type_info != ffi::IS_UNDEF)
             .map(|bucket| (string_bytes(bucket.key), bucket.val.value.ptr.cast()))
     }
 }
 
-impl Function {
+impl<'a> Function<'a> {
+    /// # Safety
+    /// `function` must be null, or valid for `'a`.
     #[inline]
-    pub(super) fn from_raw(function: *mut sys::zend_function) -> Option<Self> {
-        NonNull::new(function).map(Self)
+    pub(super) unsafe fn from_raw(function: *mut ffi::zend_function) -> Option<Self> {
+        NonNull::new(function).map(|function| Self(function, PhantomData))
+    }
+
+    #[inline]
+    pub(super) fn raw(self) -> *mut ffi::zend_function {
+        self.0.as_ptr()
+    }
+
+    /// Whether it was written as a closure, and not made from a named function.
+    #[inline]
+    pub fn is_anonymous(self) -> bool {
+        // SAFETY: every kind of function has this field.
+        let flags = unsafe { (*self.raw()).common.fn_flags };
+        flags & (ffi::ZEND_ACC_CLOSURE | ffi::ZEND_ACC_FAKE_CLOSURE) == ffi::ZEND_ACC_CLOSURE
+    }
+
+    /// `name` is that of the attribute's class, in lower case.
+    #[inline]
+    pub fn has_attribute(self, name: &str) -> bool {
+        // SAFETY: every kind of function has this field, which is null or a table of attributes.
+        unsafe { has_attribute((*self.raw()).common.attributes, name) }
     }
 
     /// `function` or `class::method`, in lower case. A disabled function is not found.
@@ -34,24 +58,24 @@ impl Function {
         // SAFETY: the compiler's tables hold classes and functions, from start-up on.
         unsafe {
             let Some((class, method)) = name.split_once("::") else {
-                return find_pointer((*cg()).function_table, name).map(Self);
+                return Self::from_raw(find_pointer((*cg()).function_table, name)?.as_ptr());
             };
-            let class = find_pointer::<sys::zend_class_entry>((*cg()).class_table, class)?;
-            find_pointer(&raw const (*class.as_ptr()).function_table, method).map(Self)
+            let class = find_pointer::<ffi::zend_class_entry>((*cg()).class_table, class)?;
+            Self::from_raw(find_pointer(&raw const (*class.as_ptr()).function_table, method)?.as_ptr())
         }
     }
 
     /// Every global function. For start-up only.
     pub fn all() -> Vec<Self> {
         // SAFETY: the function table holds functions, and is not changed here.
-        unsafe { pointers((*cg()).function_table) }.filter_map(|(_, function)| Self::from_raw(function)).collect()
+        unsafe { pointers((*cg()).function_table).filter_map(|(_, function)| Self::from_raw(function)).collect() }
     }
 
     /// The methods of the class with this lower-case name. For start-up only.
     pub fn methods_of(class: &str) -> Vec<Self> {
         // SAFETY: the class table holds classes, whose tables hold functions; neither is changed here.
         unsafe {
-            find_pointer::<sys::zend_class_entry>((*cg()).class_table, class).map_or(Vec::new(), |class| {
+            find_pointer::<ffi::zend_class_entry>((*cg()).class_table, class).map_or(Vec::new(), |class| {
                 pointers(&raw const (*class.as_ptr()).function_table)
                     .filter_map(|(_, method)| Self::from_raw(method))
                     .collect()
@@ -60,18 +84,19 @@ impl Function {
     }
 
     #[inline]
-    fn native(self) -> *mut sys::zend_internal_function {
+    fn native(self) -> *mut ffi::zend_internal_function {
         self.0.as_ptr().cast()
     }
 
     #[inline]
     pub fn is_user(self) -> bool {
         // SAFETY: every kind of function starts with its type.
-        u32::from(unsafe { (*self.0.as_ptr()).type_ }) != sys::ZEND_INTERNAL_FUNCTION
+        u32::from(unsafe { (*self.0.as_ptr()).type_ }) != ffi::ZEND_INTERNAL_FUNCTION
     }
 
     /// Empty for a file's top-level code and for the bottom of a Fiber.
-    pub fn name<'a>(self) -> &'a [u8] {
+    #[inline]
+    pub fn name(self) -> &'a [u8] {
         // SAFETY: every kind of function has this field, and keeps its name.
         unsafe {
             let name = (*self.0.as_ptr()).common.function_name;
@@ -103,14 +128,14 @@ impl Function {
     }
 
     /// A native function's return type and parameters.
-    fn infos<'a>(self) -> &'a [sys::zend_internal_arg_info] {
+    fn infos(self) -> &'a [ffi::zend_internal_arg_info] {
         // SAFETY: the list starts one before `arg_info`, and has one more entry if variadic.
         unsafe {
             let native = &*self.native();
             if self.is_user() || native.arg_info.is_null() {
                 return &[];
             }
-            let variadic = usize::from(native.fn_flags & sys::ZEND_ACC_VARIADIC != 0);
+            let variadic = usize::from(native.fn_flags & ffi::ZEND_ACC_VARIADIC != 0);
             std::slice::from_raw_parts(native.arg_info.sub(1), 1 + native.num_args as usize + variadic)
         }
     }
@@ -124,7 +149,7 @@ impl Function {
         self.infos()
             .iter()
             .skip(1)
-            .any(|info| info.type_.type_mask & sys::ZEND_SEND_BY_REF << sys::_ZEND_SEND_MODE_SHIFT != 0)
+            .any(|info| info.type_.type_mask & ffi::ZEND_SEND_BY_REF << ffi::_ZEND_SEND_MODE_SHIFT != 0)
     }
 
     /// What [`Self::set_tag`] attached to this native function, or to the one it was copied from.
@@ -136,10 +161,10 @@ impl Function {
         // Trampolines such as `Closure::__invoke` are built without clearing the slots.
         // SAFETY: native functions have these fields; the slot is ours, and null or a `T`.
         unsafe {
-            if self.is_user() || (*self.native()).fn_flags & sys::ZEND_ACC_CALL_VIA_TRAMPOLINE != 0 {
+            if self.is_user() || (*self.native()).fn_flags & ffi::ZEND_ACC_CALL_VIA_TRAMPOLINE != 0 {
                 return None;
             }
-            (*self.native()).reserved[fiber::slot(fiber::Slot::Strand)].cast::<T>().as_ref()
+            (*self.native()).reserved[fiber::slot(fiber::Slot::Task)].cast::<T>().as_ref()
         }
     }
 
@@ -147,7 +172,7 @@ impl Function {
     pub fn set_tag<T>(self, tag: &'static T) {
         assert!(!self.is_user());
         // SAFETY: the slot was reserved for us, and no other thread reads it.
-        unsafe { (*self.native()).reserved[fiber::slot(fiber::Slot::Strand)] = ptr::from_ref(tag).cast_mut().cast() };
+        unsafe { (*self.native()).reserved[fiber::slot(fiber::Slot::Task)] = ptr::from_ref(tag).cast_mut().cast() };
     }
 
     pub fn handler(self) -> Native {
@@ -163,7 +188,7 @@ impl Function {
         let native = unsafe { &mut *self.native() };
         native.handler = Some(handler);
         // Opcache would otherwise call `php_sapi_name()` once, as it compiles.
-        native.fn_flags &= !sys::ZEND_ACC_COMPILE_TIME_EVAL;
+        native.fn_flags &= !ffi::ZEND_ACC_COMPILE_TIME_EVAL;
     }
 
     /// Changes the name that errors and stack traces show. For start-up only.
@@ -172,7 +197,7 @@ impl Function {
         assert!(!self.is_user());
         // SAFETY: no request runs yet, and both names are interned.
         unsafe {
-            let intern = sys::zend_string_init_interned.unwrap_unchecked();
+            let intern = ffi::zend_string_init_interned.unwrap_unchecked();
             (*self.native()).function_name = intern(name.as_ptr().cast(), name.len(), true);
         }
     }
@@ -184,15 +209,15 @@ impl Function {
         // SAFETY: the table frees each entry with `free`, along with its argument list and one
         // reference to each name and attribute table; so the twin gets its own of all of those.
         unsafe {
-            let twin = libc::malloc(size_of::<sys::zend_internal_function>()).cast::<sys::zend_internal_function>();
-            let twin_infos = libc::malloc(size_of_val(infos)).cast::<sys::zend_internal_arg_info>();
+            let twin = libc::malloc(size_of::<ffi::zend_internal_function>()).cast::<ffi::zend_internal_function>();
+            let twin_infos = libc::malloc(size_of_val(infos)).cast::<ffi::zend_internal_arg_info>();
             assert!(!twin.is_null() && !twin_infos.is_null() && !infos.is_empty());
             twin.write(*self.native());
             twin_infos.copy_from(infos.as_ptr(), infos.len());
             (*twin).arg_info = twin_infos.add(1);
             for info in infos {
-                assert!(info.type_.type_mask & sys::_ZEND_TYPE_LIST_BIT == 0);
-                if info.type_.type_mask & sys::_ZEND_TYPE_NAME_BIT != 0 {
+                assert!(info.type_.type_mask & ffi::_ZEND_TYPE_LIST_BIT == 0);
+                if info.type_.type_mask & ffi::_ZEND_TYPE_NAME_BIT != 0 {
                     std::mem::forget(Value::share_string(info.type_.ptr.cast()));
                 }
             }
@@ -204,10 +229,10 @@ impl Function {
                 (*twin).frameless_function_infos = ptr::null();
                 (*twin).doc_comment = ptr::null_mut();
             }
-            let key = sys::zend_string_init_interned.unwrap_unchecked()(name.as_ptr().cast(), name.len(), true);
-            let mut entry: sys::zval = std::mem::zeroed();
-            (entry.value.ptr, entry.u1.type_info) = (twin.cast(), sys::IS_PTR);
-            let added = sys::zend_hash_add((*cg()).function_table, key, &mut entry);
+            let key = ffi::zend_string_init_interned.unwrap_unchecked()(name.as_ptr().cast(), name.len(), true);
+            let mut entry: ffi::zval = std::mem::zeroed();
+            (entry.value.ptr, entry.u1.type_info) = (twin.cast(), ffi::IS_PTR);
+            let added = ffi::zend_hash_add((*cg()).function_table, key, &mut entry);
             Self::from_raw(twin.cast()).filter(|_| !added.is_null())
         }
     }
@@ -234,14 +259,14 @@ impl Native {
 /// Returns false if that moment has passed.
 pub fn after_startup(ready: fn()) -> bool {
     static mut READY: fn() = || {};
-    static mut NEXT: Option<unsafe extern "C" fn() -> sys::zend_result> = None;
-    unsafe extern "C" fn post_startup() -> sys::zend_result {
+    static mut NEXT: Option<unsafe extern "C" fn() -> ffi::zend_result> = None;
+    unsafe extern "C" fn post_startup() -> ffi::zend_result {
         // SAFETY: both statics were set below, and start-up has one thread.
         unsafe {
-            if NEXT.is_some_and(|next| next() != sys::SUCCESS) {
-                return sys::FAILURE;
+            if NEXT.is_some_and(|next| next() != ffi::SUCCESS) {
+                return ffi::FAILURE;
             }
-            std::panic::catch_unwind(READY).map_or(sys::FAILURE, |()| sys::SUCCESS)
+            std::panic::catch_unwind(READY).map_or(ffi::FAILURE, |()| ffi::SUCCESS)
         }
     }
     // SAFETY: start-up has one thread.
@@ -250,7 +275,7 @@ pub fn after_startup(ready: fn()) -> bool {
             return false;
         }
         READY = ready;
-        NEXT = ptr::replace(&raw mut sys::zend_post_startup_cb, Some(post_startup));
+        NEXT = ptr::replace(&raw mut ffi::zend_post_startup_cb, Some(post_startup));
     }
     true
 }

@@ -1,11 +1,11 @@
 //! Classes that are written in PHP, built into the extension, and compiled only when needed.
 
 use super::value::string_bytes;
-use super::{Class, PhpResult, Thrown, sys, without_panic};
+use super::{Class, PhpResult, Thrown, ffi, without_panic};
 use std::ffi::CString;
 use std::ptr;
 
-type Autoloader = unsafe extern "C" fn(*mut sys::zend_string, *mut sys::zend_string) -> *mut sys::zend_class_entry;
+type Autoloader = unsafe extern "C" fn(*mut ffi::zend_string, *mut ffi::zend_string) -> *mut ffi::zend_class_entry;
 
 /// Told the lower-case name of each class that the autoloaders were asked for, and if they found it.
 pub type Listener = fn(name: &[u8], found: bool) -> PhpResult;
@@ -13,7 +13,7 @@ pub type Listener = fn(name: &[u8], found: bool) -> PhpResult;
 static mut AUTOLOADER: Option<Autoloader> = None;
 static mut LISTENER: Listener = |_, _| Ok(());
 
-unsafe extern "C" fn autoload(name: *mut sys::zend_string, key: *mut sys::zend_string) -> *mut sys::zend_class_entry {
+unsafe extern "C" fn autoload(name: *mut ffi::zend_string, key: *mut ffi::zend_string) -> *mut ffi::zend_class_entry {
     // SAFETY: the statics are only written at start-up, and the engine keeps both names alive.
     let (class, listener, key) =
         unsafe { (AUTOLOADER.map_or(ptr::null_mut(), |load| load(name, key)), LISTENER, string_bytes(key)) };
@@ -32,16 +32,19 @@ pub fn listen(listener: Listener) {
     // SAFETY: start-up has one thread.
     unsafe {
         LISTENER = listener;
-        AUTOLOADER = ptr::replace(&raw mut sys::zend_autoload, Some(autoload));
+        AUTOLOADER = ptr::replace(&raw mut ffi::zend_autoload, Some(autoload));
     }
 }
+
+/// How the file names of these classes begin.
+pub const PREFIX: &str = "phaenon:";
 
 /// Runs the source of a PHP file that only declares things.
 pub fn declare(file: &str, source: &str) -> PhpResult {
     let code = source.strip_prefix("<?php").expect("a PHP file");
-    let file = CString::new(file).expect("a plain name");
+    let file = CString::new(format!("{PREFIX}{file}")).expect("a plain name");
     // SAFETY: the engine copies both strings.
-    unsafe { sys::zend_eval_stringl(code.as_ptr().cast(), code.len(), ptr::null_mut(), file.as_ptr()) };
+    unsafe { ffi::zend_eval_stringl(code.as_ptr().cast(), code.len(), ptr::null_mut(), file.as_ptr()) };
     Thrown::check()
 }
 

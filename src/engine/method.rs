@@ -1,44 +1,44 @@
 //! Declaring final classes of static methods.
 
-use super::{Args, PhpResult, Value, sys, without_panic};
+use super::{Args, PhpResult, Value, ffi, without_panic};
 use std::ffi::{CStr, c_char};
 use std::{mem, ptr};
 
-pub type Handler = unsafe extern "C" fn(*mut sys::zend_execute_data, *mut sys::zval);
+pub type Handler = unsafe extern "C" fn(*mut ffi::zend_execute_data, *mut ffi::zval);
 
 /// A declared type: built-in types, and at most one class.
 #[derive(Clone, Copy)]
 pub struct Type(u32, Option<&'static CStr>);
 
 impl Type {
-    pub const ARRAY: Self = Self(sys::MAY_BE_ARRAY, None);
-    pub const BOOL: Self = Self(sys::MAY_BE_BOOL, None);
+    pub const ARRAY: Self = Self(ffi::MAY_BE_ARRAY, None);
+    pub const BOOL: Self = Self(ffi::MAY_BE_BOOL, None);
     pub const CLOSURE: Self = Self::class(c"Closure");
-    pub const FLOAT: Self = Self(sys::MAY_BE_DOUBLE, None);
-    pub const INT: Self = Self(sys::MAY_BE_LONG, None);
-    pub const ITERABLE: Self = Self(sys::MAY_BE_ARRAY, Some(c"Traversable"));
-    pub const MIXED: Self = Self(sys::MAY_BE_ANY, None);
-    pub const NUMBER: Self = Self(sys::MAY_BE_DOUBLE | sys::MAY_BE_LONG, None);
-    pub const OBJECT: Self = Self(sys::MAY_BE_OBJECT, None);
-    pub const STRING: Self = Self(sys::MAY_BE_STRING, None);
-    pub const VOID: Self = Self(sys::MAY_BE_VOID, None);
+    pub const FLOAT: Self = Self(ffi::MAY_BE_DOUBLE, None);
+    pub const INT: Self = Self(ffi::MAY_BE_LONG, None);
+    pub const ITERABLE: Self = Self(ffi::MAY_BE_ARRAY, Some(c"Traversable"));
+    pub const MIXED: Self = Self(ffi::MAY_BE_ANY, None);
+    pub const NUMBER: Self = Self(ffi::MAY_BE_DOUBLE | ffi::MAY_BE_LONG, None);
+    pub const OBJECT: Self = Self(ffi::MAY_BE_OBJECT, None);
+    pub const STRING: Self = Self(ffi::MAY_BE_STRING, None);
+    pub const VOID: Self = Self(ffi::MAY_BE_VOID, None);
 
     pub const fn class(name: &'static CStr) -> Self {
         Self(0, Some(name))
     }
 
     pub const fn or_null(self) -> Self {
-        Self(self.0 | sys::MAY_BE_NULL, self.1)
+        Self(self.0 | ffi::MAY_BE_NULL, self.1)
     }
 
-    fn info(self, name: *const c_char, default_value: *const c_char) -> sys::zend_internal_arg_info {
+    fn info(self, name: *const c_char, default_value: *const c_char) -> ffi::zend_internal_arg_info {
         #[cfg(php83)]
-        const NAMED: u32 = sys::_ZEND_TYPE_LITERAL_NAME_BIT;
+        const NAMED: u32 = ffi::_ZEND_TYPE_LITERAL_NAME_BIT;
         #[cfg(not(php83))]
-        const NAMED: u32 = sys::_ZEND_TYPE_NAME_BIT;
+        const NAMED: u32 = ffi::_ZEND_TYPE_NAME_BIT;
         let (ptr, named) = self.1.map_or((ptr::null(), 0), |class| (class.as_ptr(), NAMED));
-        let type_ = sys::zend_type { ptr: ptr.cast_mut().cast(), type_mask: self.0 | named };
-        sys::zend_internal_arg_info { name, type_, default_value }
+        let type_ = ffi::zend_type { ptr: ptr.cast_mut().cast(), type_mask: self.0 | named };
+        ffi::zend_internal_arg_info { name, type_, default_value }
     }
 }
 
@@ -59,8 +59,8 @@ pub struct Method {
 #[macro_export]
 macro_rules! method {
     ($name:literal, $function:path, $required:expr, $optional:expr, $returns:expr) => {{
-        use $crate::engine::{Args, method, sys};
-        unsafe extern "C" fn handler(call: *mut sys::zend_execute_data, result: *mut sys::zval) {
+        use $crate::engine::{Args, ffi, method};
+        unsafe extern "C" fn handler(call: *mut ffi::zend_execute_data, result: *mut ffi::zval) {
             // SAFETY: only the engine calls this, as a function's handler.
             method::handle(unsafe { Args::new(call, result) }, $function);
         }
@@ -77,7 +77,7 @@ pub fn handle(args: Args, function: impl FnOnce(&Args) -> PhpResult<Value>) {
     }
 }
 
-fn entry(method: &Method) -> sys::zend_function_entry {
+fn entry(method: &Method) -> ffi::zend_function_entry {
     let head = method.returns.info(ptr::without_provenance(method.required.len()), ptr::null());
     let required = method.required.iter().map(|(name, type_)| type_.info(name.as_ptr(), ptr::null()));
     let optional = method.optional.iter().map(|(name, type_)| type_.info(name.as_ptr(), c"null".as_ptr()));
@@ -87,22 +87,22 @@ fn entry(method: &Method) -> sys::zend_function_entry {
     entry.handler = Some(method.handler);
     entry.arg_info = infos.as_ptr();
     entry.num_args = infos.len() as u32 - 1;
-    entry.flags = sys::ZEND_ACC_PUBLIC | sys::ZEND_ACC_STATIC;
+    entry.flags = ffi::ZEND_ACC_PUBLIC | ffi::ZEND_ACC_STATIC;
     entry
 }
 
-fn end() -> sys::zend_function_entry {
+fn end() -> ffi::zend_function_entry {
     // SAFETY: null pointers and zeros, which is how a list of entries ends.
     unsafe { mem::zeroed() }
 }
 
 /// Registers functions, under their full names. For module start-up only.
 pub fn register_functions(functions: &[Method]) {
-    let entries = functions.iter().map(|function| sys::zend_function_entry { flags: 0, ..entry(function) });
+    let entries = functions.iter().map(|function| ffi::zend_function_entry { flags: 0, ..entry(function) });
     let entries = entries.chain([end()]).collect::<Vec<_>>().leak();
     // SAFETY: the list ends as it must, and is leaked.
     unsafe {
-        sys::zend_register_functions(ptr::null_mut(), entries.as_ptr(), ptr::null_mut(), sys::MODULE_PERSISTENT as i32);
+        ffi::zend_register_functions(ptr::null_mut(), entries.as_ptr(), ptr::null_mut(), ffi::MODULE_PERSISTENT as i32);
     }
 }
 
@@ -111,9 +111,9 @@ pub fn register_class<'a>(name: &str, methods: impl IntoIterator<Item = &'a Meth
     let entries = methods.into_iter().map(entry).chain([end()]).collect::<Vec<_>>().leak();
     // SAFETY: what `INIT_CLASS_ENTRY` does; the engine copies the entry and keeps the leaked list.
     unsafe {
-        let mut class: sys::zend_class_entry = mem::zeroed();
-        class.name = sys::zend_string_init_interned.unwrap_unchecked()(name.as_ptr().cast(), name.len(), true);
+        let mut class: ffi::zend_class_entry = mem::zeroed();
+        class.name = ffi::zend_string_init_interned.unwrap_unchecked()(name.as_ptr().cast(), name.len(), true);
         class.info.internal.builtin_functions = entries.as_ptr();
-        (*sys::zend_register_internal_class(&mut class)).ce_flags |= sys::ZEND_ACC_FINAL;
+        (*ffi::zend_register_internal_class(&mut class)).ce_flags |= ffi::ZEND_ACC_FINAL;
     }
 }

@@ -9,22 +9,35 @@ mod array;
 mod class;
 pub mod drivers;
 mod exception;
+pub mod ffi;
 pub mod fiber;
 mod frame;
 pub mod function;
 pub mod late;
+mod libxml;
+pub mod lifetimes;
+pub mod magic_guards;
 pub mod method;
+mod opcodes;
+pub mod ownership;
+pub mod plumbing;
+pub mod settings;
 pub mod signals;
+pub mod snapshot;
+pub mod stores;
 pub mod stream;
-pub mod sys;
+pub mod stream_context;
+pub mod task_globals;
 mod value;
+mod variable;
 
 pub use args::Args;
 pub use array::{Array, Items};
-pub use class::Class;
+pub use class::{Class, Property};
 pub use exception::{HeldWarnings, Thrown};
-pub use frame::{Frame, Site};
+pub use frame::{Frame, FrameId, Site};
 pub use value::Value;
+pub use variable::{Fingerprint, Variable};
 
 use ext_php_rs::zend::{CatchError, try_catch};
 use std::panic::AssertUnwindSafe;
@@ -34,9 +47,9 @@ pub type PhpResult<T = ()> = Result<T, Thrown>;
 macro_rules! globals {
     ($($name:ident: $type:ident = $symbol:ident or $thread_safe:expr;)*) => {$(
         #[inline(always)]
-        pub fn $name() -> *mut sys::$type {
+        pub fn $name() -> *mut ffi::$type {
             #[cfg(not(php_zts))]
-            return &raw mut sys::$symbol;
+            return &raw mut ffi::$symbol;
             #[cfg(php_zts)]
             // SAFETY: TSRM gave this PHP thread its storage before it ran any request.
             return unsafe { $thread_safe.cast() };
@@ -45,15 +58,36 @@ macro_rules! globals {
 }
 
 globals! {
-    eg: zend_executor_globals = executor_globals or sys::tsrm_get_ls_cache().byte_add(sys::executor_globals_offset);
-    cg: zend_compiler_globals = compiler_globals or sys::tsrm_get_ls_cache().byte_add(sys::compiler_globals_offset);
-    pg: php_core_globals = core_globals or sys::tsrm_get_ls_cache().byte_add(sys::core_globals_offset);
-    bg: php_basic_globals = basic_globals or sys::ts_resource_ex(sys::basic_globals_id, std::ptr::null_mut());
-    fg: php_file_globals = file_globals or sys::ts_resource_ex(sys::file_globals_id, std::ptr::null_mut());
+    eg: zend_executor_globals = executor_globals or ffi::tsrm_get_ls_cache().byte_add(ffi::executor_globals_offset);
+    cg: zend_compiler_globals = compiler_globals or ffi::tsrm_get_ls_cache().byte_add(ffi::compiler_globals_offset);
+    pg: php_core_globals = core_globals or ffi::tsrm_get_ls_cache().byte_add(ffi::core_globals_offset);
+    bg: php_basic_globals = basic_globals or ffi::ts_resource_ex(ffi::basic_globals_id, std::ptr::null_mut());
+    json: zend_json_globals = json_globals or ffi::ts_resource_ex(ffi::json_globals_id, std::ptr::null_mut());
+    pcre: zend_pcre_globals = pcre_globals or ffi::ts_resource_ex(ffi::pcre_globals_id, std::ptr::null_mut());
+    fg: php_file_globals = file_globals or ffi::ts_resource_ex(ffi::file_globals_id, std::ptr::null_mut());
 }
 
 // After the macro above, which it uses.
 pub mod request;
+
+/// The entry of a loaded extension, and its globals on this thread.
+fn extension(name: &str) -> Option<(&'static ffi::zend_module_entry, *mut u8)> {
+    // SAFETY: the registry holds modules, which outlive all requests and say where their globals are.
+    unsafe {
+        let module = class::find_pointer::<ffi::zend_module_entry>(&raw const ffi::module_registry, name)?.as_ref();
+        #[cfg(not(php_zts))]
+        let globals = module.globals_ptr.cast();
+        #[cfg(php_zts)]
+        let globals = ffi::ts_resource_ex(*module.globals_id_ptr.as_ref()?, std::ptr::null_mut()).cast();
+        Some((module, globals))
+    }
+}
+
+/// Raises an `E_WARNING`, whose handler may throw.
+pub fn warn(message: &str) {
+    // SAFETY: the message is a string that outlives the call.
+    unsafe { ffi::zend_error_zstr(ffi::E_WARNING as i32, (*Value::from(message).raw()).value.str_) };
+}
 
 /// Whether a fatal error (or another bailout) has happened in this request.
 #[inline]
@@ -66,7 +100,7 @@ pub fn has_bailed_out() -> bool {
 #[inline]
 pub fn is_after_fatal_error() -> bool {
     // SAFETY: a plain read of this thread's globals.
-    has_bailed_out() && u32::from(unsafe { (*eg()).flags }) & sys::EG_FLAGS_IN_SHUTDOWN != 0
+    has_bailed_out() && u32::from(unsafe { (*eg()).flags }) & ffi::EG_FLAGS_IN_SHUTDOWN != 0
 }
 
 /// Continues a fatal error. Nothing on the way is dropped.
@@ -111,26 +145,4 @@ pub unsafe fn symbol<T: Copy>(name: &std::ffi::CStr) -> Option<T> {
         let address = libc::dlsym(libc::RTLD_DEFAULT, name.as_ptr());
         (!address.is_null()).then(|| std::mem::transmute_copy(&address))
     }
-}
-
-/// The value of an ini setting, valid until that changes.
-#[inline]
-fn ini_value(name: &std::ffi::CStr) -> Option<*mut sys::zend_string> {
-    // SAFETY: the table is live, and its entries are `zend_ini_entry`s with valid or null values.
-    unsafe {
-        let found = sys::zend_hash_str_find((*eg()).ini_directives, name.as_ptr(), name.count_bytes()).as_ref()?;
-        Some((*found.value.ptr.cast::<sys::zend_ini_entry>()).value).filter(|value| !value.is_null())
-    }
-}
-
-/// The value of a boolean ini setting.
-pub fn ini_flag(name: &std::ffi::CStr) -> bool {
-    // SAFETY: the string is valid.
-    ini_value(name).is_some_and(|value| unsafe { sys::zend_ini_parse_bool(value) })
-}
-
-/// A copy of the value of an ini setting, or null.
-pub fn ini_text(name: &std::ffi::CStr) -> Value {
-    // SAFETY: the string is valid, and is copied at once.
-    ini_value(name).map(|text| unsafe { value::string_bytes(text) }).into()
 }

@@ -1,15 +1,19 @@
 //! PHP's streams, as far as waiting in them needs.
 
-use super::{Value, eg, sys};
-use std::ffi::{CStr, c_char};
+use super::{Value, eg, ffi};
+use crate::request_local;
+use std::cell::Cell;
+use std::ffi::CStr;
+use std::marker::PhantomData;
 use std::os::fd::RawFd;
 use std::ptr::{self, NonNull};
-use std::sync::atomic::{AtomicPtr, Ordering::Relaxed};
 
-static LAST_SOCKET_OPERATIONS: AtomicPtr<sys::php_stream_ops> = AtomicPtr::new(ptr::null_mut());
+request_local! {
+    static LAST_SOCKET_OPERATIONS: Cell<usize> = 0;
+}
 
 /// One counted reference to a stream resource. That may be closed at any time; each method then does nothing.
-pub struct StreamResource(NonNull<sys::zend_resource>);
+pub struct StreamResource(NonNull<ffi::zend_resource>);
 
 impl Clone for StreamResource {
     #[inline]
@@ -27,7 +31,7 @@ impl Drop for StreamResource {
             if (*eg()).active {
                 (*self.raw()).gc.refcount -= 1;
                 if (*self.raw()).gc.refcount == 0 {
-                    sys::zend_list_free(self.raw());
+                    ffi::zend_list_free(self.raw());
                 }
             }
         }
@@ -38,7 +42,7 @@ impl StreamResource {
     /// # Safety
     /// `resource` must be valid.
     #[inline]
-    unsafe fn share(resource: NonNull<sys::zend_resource>) -> Self {
+    unsafe fn share(resource: NonNull<ffi::zend_resource>) -> Self {
         // SAFETY: the caller's promise.
         unsafe { (*resource.as_ptr()).gc.refcount += 1 };
         Self(resource)
@@ -51,13 +55,13 @@ impl StreamResource {
         // SAFETY: a resource's type says what it points to, and a closed one has no type.
         unsafe {
             let kind = (*resource).type_;
-            if kind == sys::php_file_le_stream() || kind == sys::php_file_le_pstream() {
+            if kind == ffi::php_file_le_stream() || kind == ffi::php_file_le_pstream() {
                 return Some(Self::share(NonNull::new_unchecked(resource)));
             }
-            if kind != sys::php_file_le_stream_filter() {
+            if kind != ffi::php_file_le_stream_filter() {
                 return None;
             }
-            let chain = (*(*resource).ptr.cast::<sys::php_stream_filter>()).chain.as_ref()?;
+            let chain = (*(*resource).ptr.cast::<ffi::php_stream_filter>()).chain.as_ref()?;
             Some(Self::share(NonNull::new(chain.stream.as_ref()?.res)?))
         }
     }
@@ -66,8 +70,8 @@ impl StreamResource {
     pub fn borrowing(fd: RawFd) -> Value {
         // SAFETY: wraps the descriptor without touching it; the new resource's reference is ours.
         unsafe {
-            let stream = sys::_php_stream_sock_open_from_socket(fd, ptr::null());
-            (*stream).flags |= sys::PHP_STREAM_FLAG_NO_CLOSE;
+            let stream = ffi::_php_stream_sock_open_from_socket(fd, ptr::null());
+            (*stream).flags |= ffi::PHP_STREAM_FLAG_NO_CLOSE;
             Value::own_resource((*stream).res)
         }
     }
@@ -78,26 +82,74 @@ impl StreamResource {
     }
 
     #[inline]
-    fn raw(&self) -> *mut sys::zend_resource {
+    fn raw(&self) -> *mut ffi::zend_resource {
         self.0.as_ptr()
     }
 
-    /// The stream, valid until PHP code runs, or for as long as it is pinned.
+    /// Only for uses that run no PHP code, which could close it.
     #[inline]
-    pub fn open(&self) -> Option<Stream> {
+    fn open(&self) -> Option<Stream<'_>> {
         // SAFETY: closing a resource clears its pointer.
-        NonNull::new(unsafe { (*self.raw()).ptr }.cast()).map(Stream)
+        NonNull::new(unsafe { (*self.raw()).ptr }.cast()).map(|stream| Stream(stream, PhantomData))
+    }
+
+    #[inline]
+    pub fn is_open(&self) -> bool {
+        self.open().is_some()
+    }
+
+    /// Whether it was never given to PHP code.
+    pub fn is_private(&self) -> bool {
+        // SAFETY: the stream is valid.
+        self.open().is_some_and(|stream| unsafe { (*stream.raw()).__exposed() } == 0)
+    }
+
+    /// Whether PHP itself refuses `fclose()` now.
+    pub fn refuses_close(&self) -> bool {
+        self.open().is_some_and(|stream| stream.has_flag(ffi::PHP_STREAM_FLAG_NO_FCLOSE))
+    }
+
+    #[inline]
+    pub fn may_block(&self) -> bool {
+        self.open().is_some_and(|stream| stream.is_unseekable() || stream.socket().is_some())
+    }
+
+    /// See [`Stream::descriptor`].
+    pub fn descriptor(&self) -> Option<RawFd> {
+        self.open()?.descriptor()
+    }
+
+    /// The descriptor, if this is one of PHP's socket streams.
+    #[inline]
+    pub fn socket_descriptor(&self) -> Option<RawFd> {
+        self.open()?.socket().map(Socket::descriptor)
+    }
+
+    pub fn has_buffered_input(&self) -> bool {
+        // SAFETY: the stream is valid.
+        self.open().is_some_and(|stream| unsafe { (*stream.raw()).writepos > (*stream.raw()).readpos })
+    }
+
+    pub fn discard_buffered_input(&self) {
+        // SAFETY: the stream is valid, and its unread part lies between the two positions.
+        self.open().inspect(|stream| unsafe { (*stream.raw()).readpos = (*stream.raw()).writepos });
+    }
+
+    pub(super) fn context(&self) -> Option<*mut ffi::zend_resource> {
+        // SAFETY: the stream is valid.
+        self.open().map(|stream| unsafe { (*stream.raw()).ctx }).filter(|context| !context.is_null())
     }
 
     /// Marks the resource closed. A pinned stream itself lives on until it is unpinned.
     pub fn close(&self) {
         // SAFETY: we hold a reference, so the resource stays.
-        unsafe { sys::zend_list_close(self.raw()) };
+        unsafe { ffi::zend_list_close(self.raw()) };
     }
 }
 
+/// A stream that stays allocated for `'a`: it is pinned, or PHP is in the middle of a call on it.
 #[derive(Clone, Copy)]
-pub struct Stream(NonNull<sys::php_stream>);
+pub struct Stream<'a>(pub(super) NonNull<ffi::php_stream>, pub(super) PhantomData<&'a ffi::php_stream>);
 
 /// The flags of a socket stream that each read or write uses as its own.
 #[derive(Clone, Copy)]
@@ -106,9 +158,9 @@ pub struct SocketFlags {
     pub timed_out: bool,
 }
 
-impl Stream {
+impl<'a> Stream<'a> {
     #[inline]
-    fn raw(self) -> *mut sys::php_stream {
+    fn raw(self) -> *mut ffi::php_stream {
         self.0.as_ptr()
     }
 
@@ -118,26 +170,10 @@ impl Stream {
         unsafe { (*self.raw()).flags & flag != 0 }
     }
 
-    /// Whether it was never given to PHP code.
-    pub fn is_private(self) -> bool {
-        // SAFETY: the stream is valid.
-        unsafe { (*self.raw()).__exposed() == 0 }
-    }
-
-    /// Whether PHP itself refuses `fclose()` now.
-    pub fn refuses_close(self) -> bool {
-        self.has_flag(sys::PHP_STREAM_FLAG_NO_FCLOSE)
-    }
-
     /// Of a stream on a plain descriptor: whether that is a pipe or a terminal, and not a file.
     #[inline]
     pub fn is_unseekable(self) -> bool {
-        self.has_flag(sys::PHP_STREAM_FLAG_NO_SEEK | sys::PHP_STREAM_FLAG_AVOID_BLOCKING)
-    }
-
-    #[inline]
-    pub fn may_block(self) -> bool {
-        self.is_unseekable() || self.socket().is_some()
+        self.has_flag(ffi::PHP_STREAM_FLAG_NO_SEEK | ffi::PHP_STREAM_FLAG_AVOID_BLOCKING)
     }
 
     /// The descriptor that `stream_select()` would watch. Moves decrypted bytes to the read buffer.
@@ -145,9 +181,9 @@ impl Stream {
         let mut fd: RawFd = -1;
         // SAFETY: this kind of cast writes one descriptor, or fails.
         let cast = unsafe {
-            (*(*self.raw()).ops).cast?(self.raw(), sys::PHP_STREAM_AS_FD_FOR_SELECT as i32, (&raw mut fd).cast())
+            (*(*self.raw()).ops).cast?(self.raw(), ffi::PHP_STREAM_AS_FD_FOR_SELECT as i32, (&raw mut fd).cast())
         };
-        (cast == sys::SUCCESS && fd >= 0).then_some(fd)
+        (cast == ffi::SUCCESS && fd >= 0).then_some(fd)
     }
 
     /// Those of its resource, itself, its own data and its read buffer.
@@ -156,16 +192,6 @@ impl Stream {
         // SAFETY: the stream is valid.
         let stream = unsafe { self.0.as_ref() };
         [stream.res.addr(), self.raw().addr(), stream.abstract_.addr(), stream.readbuf.addr()]
-    }
-
-    pub fn has_buffered_input(self) -> bool {
-        // SAFETY: the stream is valid.
-        unsafe { (*self.raw()).writepos > (*self.raw()).readpos }
-    }
-
-    pub fn discard_buffered_input(self) {
-        // SAFETY: the stream is valid, and its unread part lies between the two positions.
-        unsafe { (*self.raw()).readpos = (*self.raw()).writepos };
     }
 
     /// Puts `bytes`, which were the last ones read, back in front of the read buffer.
@@ -178,11 +204,11 @@ impl Stream {
             let (length, old) = (bytes.len() + unread, (*stream).readbuf);
             let persistent = (*stream).is_persistent() != 0;
             let size = length + (*stream).chunk_size;
-            let new = if persistent { sys::__zend_malloc(size) } else { sys::_emalloc(size) }.cast::<u8>();
+            let new = if persistent { ffi::__zend_malloc(size) } else { ffi::_emalloc(size) }.cast::<u8>();
             new.copy_from(bytes.as_ptr(), bytes.len());
             if !old.is_null() {
                 new.add(bytes.len()).copy_from(old.offset((*stream).readpos as isize), unread);
-                if persistent { libc::free(old.cast()) } else { sys::_efree(old.cast()) }
+                if persistent { libc::free(old.cast()) } else { ffi::_efree(old.cast()) }
             }
             ((*stream).readbuf, (*stream).readbuflen) = (new, size);
             ((*stream).readpos, (*stream).writepos) = (0, length as i64);
@@ -192,19 +218,19 @@ impl Stream {
 
     /// The socket under this stream, if it is one of PHP's socket streams.
     #[inline]
-    pub fn socket(self) -> Option<Socket> {
+    pub fn socket(self) -> Option<Socket<'a>> {
         // SAFETY: the stream is valid, and its operations have a label.
         unsafe {
             let operations = (*self.raw()).ops;
             // Nearly all calls are on the same kind of stream as the last.
-            if operations != LAST_SOCKET_OPERATIONS.load(Relaxed) {
+            if operations.addr() != LAST_SOCKET_OPERATIONS.get() {
                 let label = CStr::from_ptr((*operations).label).to_bytes();
                 if !label.ends_with(b"_socket") && label != b"tcp_socket/ssl" {
                     return None;
                 }
-                LAST_SOCKET_OPERATIONS.store(operations.cast_mut(), Relaxed);
+                LAST_SOCKET_OPERATIONS.set(operations.addr());
             }
-            NonNull::new((*self.raw()).abstract_.cast()).map(Socket)
+            NonNull::new((*self.raw()).abstract_.cast()).map(|socket| Socket(socket, PhantomData))
         }
     }
 }
@@ -212,23 +238,43 @@ impl Stream {
 /// Keeps PHP from freeing a stream, through its guard against closing one twice.
 pub struct Pin {
     resource: StreamResource,
-    stream: Stream,
+    stream: NonNull<ffi::php_stream>,
+    socket: Option<NonNull<ffi::php_netstream_data_t>>,
     /// Those of [`Self::RESTORED`] that were not set.
     unset_flags: u32,
 }
 
 impl Pin {
     /// PHP saves and restores the first around a filter or wrapper, which goes wrong when two overlap.
-    const RESTORED: u32 = sys::PHP_STREAM_FLAG_NO_FCLOSE | sys::PHP_STREAM_FLAG_NO_SEEK;
+    const RESTORED: u32 = ffi::PHP_STREAM_FLAG_NO_FCLOSE | ffi::PHP_STREAM_FLAG_NO_SEEK;
 
+    /// `None` if the stream is closed. A stream has at most one pin.
     #[inline]
-    pub fn new(resource: &StreamResource, stream: Stream) -> Self {
+    pub fn new(resource: &StreamResource) -> Option<Self> {
+        let stream = resource.open()?;
         // SAFETY: the stream is valid.
         let flags = unsafe {
             (*stream.raw()).set_in_free(1);
             (*stream.raw()).flags
         };
-        Self { resource: resource.clone(), stream, unset_flags: Self::RESTORED & !flags }
+        Some(Self {
+            resource: resource.clone(),
+            stream: stream.0,
+            socket: stream.socket().map(|socket| socket.0),
+            unset_flags: Self::RESTORED & !flags,
+        })
+    }
+
+    #[inline]
+    pub fn stream(&self) -> Stream<'_> {
+        // SAFETY: the pin keeps the stream valid.
+        debug_assert!(unsafe { self.stream.as_ref() }.in_free() != 0);
+        Stream(self.stream, PhantomData)
+    }
+
+    #[inline]
+    pub fn socket(&self) -> Option<Socket<'_>> {
+        self.socket.map(|socket| Socket(socket, PhantomData))
     }
 
     /// Readies the stream for a reader and a writer at once. A write to a wrapper that can seek would
@@ -236,36 +282,36 @@ impl Pin {
     pub fn share(&self) {
         // SAFETY: the pin keeps the stream valid.
         unsafe {
-            if (*self.stream.raw()).ops == &raw const sys::php_stream_userspace_ops {
-                (*self.stream.raw()).flags |= sys::PHP_STREAM_FLAG_NO_SEEK;
+            if (*self.stream.as_ptr()).ops == &raw const ffi::php_stream_userspace_ops {
+                (*self.stream.as_ptr()).flags |= ffi::PHP_STREAM_FLAG_NO_SEEK;
             }
         }
     }
 
     pub fn is_closed(&self) -> bool {
-        self.resource.open().is_none()
+        !self.resource.is_open()
     }
 
     /// Finishes a close that came meanwhile, which may run PHP code.
     #[inline(always)]
     pub fn release(self) {
-        let stream = self.stream.raw();
+        let stream = self.stream.as_ptr();
         // SAFETY: the pin kept the stream valid. The flags are those of the resource's destructor.
         unsafe {
             (*stream).set_in_free(0);
             (*stream).flags &= !self.unset_flags;
             if self.is_closed() && (*stream).is_persistent() == 0 {
-                sys::_php_stream_free(stream, (sys::PHP_STREAM_FREE_CLOSE | sys::PHP_STREAM_FREE_RSRC_DTOR) as i32);
+                ffi::_php_stream_free(stream, (ffi::PHP_STREAM_FREE_CLOSE | ffi::PHP_STREAM_FREE_RSRC_DTOR) as i32);
             }
         }
     }
 }
 
-/// The part that all socket streams share, TLS ones included. Valid as long as its stream.
+/// The part that all socket streams share, TLS ones included.
 #[derive(Clone, Copy)]
-pub struct Socket(NonNull<sys::php_netstream_data_t>);
+pub struct Socket<'a>(NonNull<ffi::php_netstream_data_t>, PhantomData<&'a ffi::php_stream>);
 
-impl Socket {
+impl Socket<'_> {
     #[inline]
     pub fn descriptor(self) -> RawFd {
         // SAFETY: the socket is valid.
@@ -301,71 +347,4 @@ impl Socket {
 pub fn is_explicit_close() -> bool {
     // SAFETY: a plain read of this thread's globals.
     unsafe { (*super::fg()).pclose_wait != 0 }
-}
-
-/// Stands between PHP and the system calls of its file and pipe streams.
-pub trait Plumbing {
-    /// Whether `native`, which reads, may be called now.
-    fn before_read(stream: Stream) -> bool;
-    /// Writes `bytes` through `native`, in as many parts as it likes.
-    fn write(stream: Stream, bytes: &[u8], native: &dyn Fn(&[u8]) -> isize) -> isize;
-}
-
-/// Routes all file and pipe streams through `P`. Call it once per process.
-pub fn intercept_plain_streams<P: Plumbing>() {
-    static mut READ: Option<unsafe extern "C" fn(*mut sys::php_stream, *mut c_char, usize) -> isize> = None;
-    static mut WRITE: Option<unsafe extern "C" fn(*mut sys::php_stream, *const c_char, usize) -> isize> = None;
-
-    unsafe extern "C" fn read<P: Plumbing>(stream: *mut sys::php_stream, buffer: *mut c_char, length: usize) -> isize {
-        // SAFETY: PHP passes a valid stream and buffer, and `READ` was set before this was installed.
-        unsafe {
-            let may_read = P::before_read(Stream(NonNull::new_unchecked(stream)));
-            READ.filter(|_| may_read).map_or(-1, |read| read(stream, buffer, length))
-        }
-    }
-    unsafe extern "C" fn write<P: Plumbing>(
-        stream: *mut sys::php_stream,
-        bytes: *const c_char,
-        length: usize,
-    ) -> isize {
-        // SAFETY: PHP passes a valid stream and bytes, and `WRITE` was set before this was installed.
-        unsafe {
-            let native = |part: &[u8]| WRITE.map_or(-1, |write| write(stream, part.as_ptr().cast(), part.len()));
-            let bytes = if length == 0 { &[] } else { std::slice::from_raw_parts(bytes.cast(), length) };
-            P::write(Stream(NonNull::new_unchecked(stream)), bytes, &native)
-        }
-    }
-    // SAFETY: PHP leaves this table writable for such use. Other threads see either pointer.
-    unsafe {
-        (READ, WRITE) = (sys::php_stream_stdio_ops.read, sys::php_stream_stdio_ops.write);
-        std::sync::atomic::fence(std::sync::atomic::Ordering::SeqCst);
-        sys::php_stream_stdio_ops.read = Some(read::<P>);
-        sys::php_stream_stdio_ops.write = Some(write::<P>);
-    }
-}
-
-/// Stands around the SAPI while it sends output or headers.
-pub trait OutputGuard {
-    fn around<T>(send: impl FnOnce() -> T) -> T;
-}
-
-/// Routes the SAPI's output through `G`. For start-up only.
-pub fn intercept_output<G: OutputGuard>() {
-    static mut WRITE: Option<unsafe extern "C" fn(*const c_char, usize) -> usize> = None;
-    static mut SEND_HEADERS: Option<unsafe extern "C" fn(*mut sys::sapi_headers_struct) -> i32> = None;
-
-    unsafe extern "C" fn write<G: OutputGuard>(bytes: *const c_char, length: usize) -> usize {
-        // SAFETY: passes PHP's arguments on to the SAPI's own function.
-        G::around(|| unsafe { WRITE.map_or(0, |write| write(bytes, length)) })
-    }
-    unsafe extern "C" fn send_headers<G: OutputGuard>(headers: *mut sys::sapi_headers_struct) -> i32 {
-        // SAFETY: passes PHP's argument on to the SAPI's own function.
-        G::around(|| unsafe { SEND_HEADERS.map_or(0, |send| send(headers)) })
-    }
-    // SAFETY: start-up has one thread.
-    unsafe {
-        (WRITE, SEND_HEADERS) = (sys::sapi_module.ub_write, sys::sapi_module.send_headers);
-        sys::sapi_module.ub_write = WRITE.and(Some(write::<G> as _));
-        sys::sapi_module.send_headers = SEND_HEADERS.and(Some(send_headers::<G> as _));
-    }
 }

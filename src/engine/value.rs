@@ -1,44 +1,44 @@
 //! An owned PHP value, and calls on it.
 
-use super::{Class, PhpResult, Thrown, eg, sys};
+use super::{Class, PhpResult, Property, Thrown, eg, ffi};
 use std::{mem, ptr};
 
 /// One counted reference to a PHP value. Dropping it may run destructors, so never drop one while
 /// a `RefCell` is borrowed.
 #[repr(transparent)]
-pub struct Value(sys::zval);
+pub struct Value(ffi::zval);
 
-const REFCOUNTED: u32 = sys::IS_TYPE_REFCOUNTED << sys::Z_TYPE_FLAGS_SHIFT;
-const COLLECTABLE: u32 = REFCOUNTED | sys::IS_TYPE_COLLECTABLE << sys::Z_TYPE_FLAGS_SHIFT;
+const REFCOUNTED: u32 = ffi::IS_TYPE_REFCOUNTED << ffi::Z_TYPE_FLAGS_SHIFT;
+const COLLECTABLE: u32 = REFCOUNTED | ffi::IS_TYPE_COLLECTABLE << ffi::Z_TYPE_FLAGS_SHIFT;
 
 /// # Safety
 /// `string` must stay valid and unchanged for `'a`.
-pub(super) unsafe fn string_bytes<'a>(string: *const sys::zend_string) -> &'a [u8] {
+pub(super) unsafe fn string_bytes<'a>(string: *const ffi::zend_string) -> &'a [u8] {
     // SAFETY: a zend_string holds `len` bytes from `val`.
     unsafe { std::slice::from_raw_parts((&raw const (*string).val).cast(), (*string).len) }
 }
 
 impl Value {
     #[inline]
-    const fn new(type_info: u32, value: sys::zend_value) -> Self {
-        Self(sys::zval {
+    const fn new(type_info: u32, value: ffi::zend_value) -> Self {
+        Self(ffi::zval {
             value,
-            u1: sys::_zval_struct__bindgen_ty_1 { type_info },
-            u2: sys::_zval_struct__bindgen_ty_2 { extra: 0 },
+            u1: ffi::_zval_struct__bindgen_ty_1 { type_info },
+            u2: ffi::_zval_struct__bindgen_ty_2 { extra: 0 },
         })
     }
 
     #[inline]
     pub const fn null() -> Self {
-        Self::new(sys::IS_NULL, sys::zend_value { lval: 0 })
+        Self::new(ffi::IS_NULL, ffi::zend_value { lval: 0 })
     }
 
     /// Takes over one reference to `object`.
     ///
     /// # Safety
     /// The caller must own that reference.
-    pub(super) unsafe fn own_object(obj: *mut sys::zend_object) -> Self {
-        Self::new(sys::IS_OBJECT | COLLECTABLE, sys::zend_value { obj })
+    pub(super) unsafe fn own_object(obj: *mut ffi::zend_object) -> Self {
+        Self::new(ffi::IS_OBJECT | COLLECTABLE, ffi::zend_value { obj })
     }
 
     /// A new reference to `object`.
@@ -46,36 +46,36 @@ impl Value {
     /// # Safety
     /// `object` must be valid.
     #[cfg(all(php85, php_pdo))]
-    pub(super) unsafe fn share_object(object: *mut sys::zend_object) -> Self {
+    pub(super) unsafe fn share_object(object: *mut ffi::zend_object) -> Self {
         // SAFETY: the caller's promise; the reference that we pretend to own is not given up.
         Self::clone(&mem::ManuallyDrop::new(unsafe { Self::own_object(object) }))
     }
 
     /// # Safety
     /// The caller must own a reference to `arr`, which must not be immutable.
-    pub(super) unsafe fn own_array(arr: *mut sys::zend_array) -> Self {
-        Self::new(sys::IS_ARRAY | COLLECTABLE, sys::zend_value { arr })
+    pub(super) unsafe fn own_array(arr: *mut ffi::zend_array) -> Self {
+        Self::new(ffi::IS_ARRAY | COLLECTABLE, ffi::zend_value { arr })
     }
 
     /// # Safety
     /// The caller must own a reference to `res`.
-    pub(super) unsafe fn own_resource(res: *mut sys::zend_resource) -> Self {
-        Self::new(sys::IS_RESOURCE | REFCOUNTED, sys::zend_value { res })
+    pub(super) unsafe fn own_resource(res: *mut ffi::zend_resource) -> Self {
+        Self::new(ffi::IS_RESOURCE | REFCOUNTED, ffi::zend_value { res })
     }
 
     /// A new reference to `string`.
     ///
     /// # Safety
     /// `string` must be valid.
-    pub(super) unsafe fn share_string(str_: *mut sys::zend_string) -> Self {
+    pub(super) unsafe fn share_string(str_: *mut ffi::zend_string) -> Self {
         // SAFETY: the caller's promise; interned strings are not counted.
         unsafe {
-            if (*str_).gc.u.type_info & sys::IS_STR_INTERNED != 0 {
-                return Self::new(sys::IS_STRING, sys::zend_value { str_ });
+            if (*str_).gc.u.type_info & ffi::IS_STR_INTERNED != 0 {
+                return Self::new(ffi::IS_STRING, ffi::zend_value { str_ });
             }
             (*str_).gc.refcount += 1;
         }
-        Self::new(sys::IS_STRING | REFCOUNTED, sys::zend_value { str_ })
+        Self::new(ffi::IS_STRING | REFCOUNTED, ffi::zend_value { str_ })
     }
 
     /// Views a zval, looking through a PHP reference.
@@ -83,11 +83,11 @@ impl Value {
     /// # Safety
     /// `zval` must stay valid and unchanged for `'a`.
     #[inline]
-    pub(super) unsafe fn view<'a>(zval: *const sys::zval) -> &'a Self {
+    pub(super) unsafe fn view<'a>(zval: *const ffi::zval) -> &'a Self {
         // SAFETY: `Value` is a transparent zval, and a reference holds a valid one.
         unsafe {
             let value = &*zval.cast::<Self>();
-            if value.kind() == sys::IS_REFERENCE {
+            if value.kind() == ffi::IS_REFERENCE {
                 return &*(&raw const (*value.0.value.ref_).val).cast();
             }
             value
@@ -95,12 +95,12 @@ impl Value {
     }
 
     #[inline]
-    pub(super) fn raw(&self) -> *mut sys::zval {
+    pub(super) fn raw(&self) -> *mut ffi::zval {
         ptr::from_ref(&self.0).cast_mut()
     }
 
     #[inline]
-    pub(super) fn raw_mut(&mut self) -> *mut sys::zval {
+    pub(super) fn raw_mut(&mut self) -> *mut ffi::zval {
         &raw mut self.0
     }
 
@@ -109,7 +109,7 @@ impl Value {
     /// # Safety
     /// `slot` must be valid for writes.
     #[inline]
-    pub(super) unsafe fn move_to(self, slot: *mut sys::zval) {
+    pub(super) unsafe fn move_to(self, slot: *mut ffi::zval) {
         // SAFETY: the caller's promise.
         unsafe { ((*slot).value, (*slot).u1) = (self.0.value, self.0.u1) };
         mem::forget(self);
@@ -123,52 +123,59 @@ impl Value {
 
     #[inline]
     pub(super) fn kind(&self) -> u32 {
-        self.type_info() & sys::Z_TYPE_MASK
+        self.type_info() & ffi::Z_TYPE_MASK
     }
 
     #[inline]
     pub fn is_null(&self) -> bool {
-        self.kind() <= sys::IS_NULL
+        self.kind() <= ffi::IS_NULL
     }
 
     pub fn is_true(&self) -> bool {
-        self.kind() == sys::IS_TRUE
+        self.kind() == ffi::IS_TRUE
     }
 
     pub fn is_truthy(&self) -> bool {
         // SAFETY: reads any value.
-        unsafe { sys::zend_is_true(self.raw()) as u8 != 0 }
+        unsafe { ffi::zend_is_true(self.raw()) as u8 != 0 }
     }
 
     pub fn is_array(&self) -> bool {
-        self.kind() == sys::IS_ARRAY
+        self.kind() == ffi::IS_ARRAY
     }
 
     pub fn as_int(&self) -> Option<i64> {
         // SAFETY: the type tag selects the variant.
-        if self.kind() == sys::IS_LONG { Some(unsafe { self.0.value.lval }) } else { None }
+        if self.kind() == ffi::IS_LONG { Some(unsafe { self.0.value.lval }) } else { None }
     }
 
     pub fn as_float(&self) -> Option<f64> {
         // SAFETY: the type tag selects the variant.
-        if self.kind() == sys::IS_DOUBLE { Some(unsafe { self.0.value.dval }) } else { None }
+        if self.kind() == ffi::IS_DOUBLE { Some(unsafe { self.0.value.dval }) } else { None }
     }
 
     pub fn as_bytes(&self) -> Option<&[u8]> {
         // SAFETY: the type tag selects the variant, and `self` keeps the string alive.
-        (self.kind() == sys::IS_STRING).then(|| unsafe { string_bytes(self.0.value.str_) })
+        (self.kind() == ffi::IS_STRING).then(|| unsafe { string_bytes(self.0.value.str_) })
     }
 
     #[inline]
-    pub(super) fn object(&self) -> Option<*mut sys::zend_object> {
+    pub(super) fn object(&self) -> Option<*mut ffi::zend_object> {
         // SAFETY: the type tag selects the variant.
-        if self.kind() == sys::IS_OBJECT { Some(unsafe { self.0.value.obj }) } else { None }
+        if self.kind() == ffi::IS_OBJECT { Some(unsafe { self.0.value.obj }) } else { None }
     }
 
     #[inline]
-    pub(super) fn resource(&self) -> Option<*mut sys::zend_resource> {
+    pub(super) fn resource(&self) -> Option<*mut ffi::zend_resource> {
         // SAFETY: the type tag selects the variant.
-        if self.kind() == sys::IS_RESOURCE { Some(unsafe { self.0.value.res }) } else { None }
+        if self.kind() == ffi::IS_RESOURCE { Some(unsafe { self.0.value.res }) } else { None }
+    }
+
+    /// The counter behind a string, array, object, resource or reference, unless that is immutable.
+    #[inline]
+    pub(super) fn counted(&self) -> Option<*mut ffi::zend_refcounted> {
+        // SAFETY: the flag selects the variant.
+        if self.type_info() & REFCOUNTED != 0 { Some(unsafe { self.0.value.counted }) } else { None }
     }
 
     /// An address that is unique to this object or resource while it lives.
@@ -195,7 +202,7 @@ impl Value {
             return class.name();
         }
         // SAFETY: returns a static C string for any zval.
-        let name = unsafe { std::ffi::CStr::from_ptr(sys::zend_zval_type_name(self.raw())) };
+        let name = unsafe { std::ffi::CStr::from_ptr(ffi::zend_zval_type_name(self.raw())) };
         name.to_string_lossy().into()
     }
 
@@ -219,10 +226,10 @@ impl Value {
         let mut result = Value::null();
         // SAFETY: what `call_user_func_array()` does; the engine writes one owned value to `result`.
         unsafe {
-            let mut call: sys::zend_fcall_info = mem::zeroed();
+            let mut call: ffi::zend_fcall_info = mem::zeroed();
             (call.size, call.function_name, call.retval) = (size_of_val(&call), self.0, result.raw_mut());
             call.named_params = arguments.0.value.arr;
-            sys::zend_call_function(&mut call, ptr::null_mut());
+            ffi::zend_call_function(&mut call, ptr::null_mut());
         }
         // SAFETY: `result` outlives the copy.
         Thrown::check().map(|()| unsafe { Value::view(result.raw()) }.clone())
@@ -237,31 +244,18 @@ impl Value {
         unsafe { call_function(class.method(name)?, object, class.raw(), arguments) }
     }
 
-    /// The slot of the `index`th declared property.
-    pub(super) fn property_slot(&self, index: usize) -> *mut sys::zval {
-        let object = self.object().expect("an object");
-        // SAFETY: an object holds one slot per declared property, and `index` is checked.
-        unsafe {
-            assert!(index < (*(*object).ce).default_properties_count as usize);
-            (&raw mut (*object).properties_table).cast::<sys::zval>().add(index)
-        }
+    pub(super) fn declared(&self, name: &str) -> Property {
+        self.class().and_then(|class| class.property(name)).expect("one of our own classes, with that property")
     }
 
-    /// Reads the `index`th declared property of one of our own classes.
-    pub fn property(&self, index: usize) -> Value {
-        // SAFETY: the slot is valid, and is copied at once.
-        unsafe { Self::view(self.property_slot(index)) }.clone()
+    /// Reads a declared property of one of our own classes.
+    pub fn property(&self, name: &str) -> Value {
+        self.declared(name).get(self)
     }
 
-    /// Writes the `index`th declared property of one of our own classes, with no type check.
-    pub fn set_property(&self, index: usize, value: Value) {
-        let slot = self.property_slot(index);
-        // SAFETY: the slot owns its old value, which is released once the new one is in place.
-        unsafe {
-            let old = Self(*slot);
-            value.move_to(slot);
-            drop(old);
-        }
+    /// Writes a declared property of one of our own classes, with no type check.
+    pub fn set_property(&self, name: &str, value: Value) {
+        self.declared(name).set(self, value);
     }
 }
 
@@ -269,22 +263,22 @@ impl Value {
 /// `function` must be callable with this object (or null) and class.
 #[inline]
 pub(super) unsafe fn call_function(
-    function: *mut sys::zend_function,
-    this: *mut sys::zend_object,
-    class: *mut sys::zend_class_entry,
+    function: *mut ffi::zend_function,
+    this: *mut ffi::zend_object,
+    class: *mut ffi::zend_class_entry,
     arguments: &[Value],
 ) -> PhpResult<Value> {
     let mut result = Value::null();
     let (count, first) = (arguments.len() as u32, arguments.as_ptr().cast_mut().cast());
     // SAFETY: the engine copies the arguments, and writes one owned value to `result`.
     unsafe {
-        sys::zend_call_known_function(function, this, class, result.raw_mut(), count, first, ptr::null_mut());
+        ffi::zend_call_known_function(function, this, class, result.raw_mut(), count, first, ptr::null_mut());
     }
     Thrown::check()?;
     Ok(match result.kind() {
-        sys::IS_UNDEF => Value::null(),
+        ffi::IS_UNDEF => Value::null(),
         // SAFETY: `result` outlives the copy.
-        sys::IS_REFERENCE => unsafe { Value::view(result.raw()) }.clone(),
+        ffi::IS_REFERENCE => unsafe { Value::view(result.raw()) }.clone(),
         _ => result,
     })
 }
@@ -306,7 +300,7 @@ impl Drop for Value {
         // SAFETY: we own one reference. Once the executor is down, it has freed everything itself.
         unsafe {
             if self.type_info() & REFCOUNTED != 0 && (*eg()).active {
-                sys::zval_ptr_dtor(&mut self.0);
+                ffi::zval_ptr_dtor(&mut self.0);
             }
         }
     }
@@ -321,28 +315,28 @@ impl Default for Value {
 
 impl From<bool> for Value {
     fn from(flag: bool) -> Self {
-        let kind = if flag { sys::IS_TRUE } else { sys::IS_FALSE };
-        Self::new(kind, sys::zend_value { lval: 0 })
+        let kind = if flag { ffi::IS_TRUE } else { ffi::IS_FALSE };
+        Self::new(kind, ffi::zend_value { lval: 0 })
     }
 }
 
 impl From<i64> for Value {
     fn from(lval: i64) -> Self {
-        Self::new(sys::IS_LONG, sys::zend_value { lval })
+        Self::new(ffi::IS_LONG, ffi::zend_value { lval })
     }
 }
 
 impl From<f64> for Value {
     fn from(dval: f64) -> Self {
-        Self::new(sys::IS_DOUBLE, sys::zend_value { dval })
+        Self::new(ffi::IS_DOUBLE, ffi::zend_value { dval })
     }
 }
 
 impl From<&[u8]> for Value {
     fn from(bytes: &[u8]) -> Self {
         // SAFETY: copies the bytes into a new string, which we own. (`zend_string_init` is inline.)
-        let str_ = unsafe { sys::zend_string_concat2(bytes.as_ptr().cast(), bytes.len(), c"".as_ptr(), 0) };
-        Self::new(sys::IS_STRING | REFCOUNTED, sys::zend_value { str_ })
+        let str_ = unsafe { ffi::zend_string_concat2(bytes.as_ptr().cast(), bytes.len(), c"".as_ptr(), 0) };
+        Self::new(ffi::IS_STRING | REFCOUNTED, ffi::zend_value { str_ })
     }
 }
 

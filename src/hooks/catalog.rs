@@ -1,7 +1,8 @@
 //! Every native function that we stand in front of, declared once.
 
-use super::connections::Role;
-use crate::scheduler::Signals;
+use super::Wrapper;
+use crate::core::Signals;
+use crate::engine::Args;
 
 /// What a call needs of the streams among its arguments.
 #[derive(Clone, Copy, PartialEq)]
@@ -22,7 +23,7 @@ pub enum Access {
 
 /// What else sets a call apart.
 #[derive(Clone, Copy, PartialEq)]
-pub enum Trait {
+pub enum Kind {
     None,
     /// Returns the bytes that it read, which go back into the stream if it is cancelled.
     ReturnsInput,
@@ -42,8 +43,8 @@ pub enum Trait {
     /// Waits for another request, or calls a save handler that may. Blocking could be for ever, so
     /// its plain name always cooperates.
     InRequest,
-    /// Belongs to a database or HTTP driver, or to ext-sockets.
-    Driver(Role),
+    /// Its native code can bear other tasks running from inside any of its callbacks.
+    BearsCallbacks,
 }
 
 #[derive(Clone, Copy)]
@@ -56,12 +57,34 @@ pub struct Row {
     pub waits: bool,
     pub access: Access,
     pub signals: Signals,
-    pub special: Trait,
+    pub kind: Kind,
+    /// Whether it may read a stream context after a wait.
+    pub uses_context: bool,
+    /// Whether it returns a new connection.
+    pub connects: bool,
+    /// The index of an argument that it appends to.
+    pub appends_to: Option<usize>,
+    /// Runs it, in place of the wrapper for functions on streams.
+    pub wrapper: Option<&'static dyn Wrapper>,
+    /// Told of each call, even in a request that has opened no scope yet.
+    pub after_any_call: Option<fn(&Args)>,
 }
 
 /// A function that cooperates under both names.
 const fn hooked(name: &'static str, access: Access) -> Row {
-    Row { name, has_twin: true, waits: true, access, signals: Signals::Ignored, special: Trait::None }
+    Row {
+        name,
+        has_twin: true,
+        waits: true,
+        access,
+        signals: Signals::Ignored,
+        kind: Kind::None,
+        uses_context: false,
+        connects: false,
+        appends_to: None,
+        wrapper: None,
+        after_any_call: None,
+    }
 }
 
 /// A function that cooperates under its plain name.
@@ -83,8 +106,16 @@ impl Row {
         Self { signals, ..self }
     }
 
-    const fn with(self, special: Trait) -> Self {
-        Self { special, ..self }
+    pub const fn with(self, kind: Kind) -> Self {
+        Self { kind, ..self }
+    }
+
+    pub const fn with_context(self) -> Self {
+        Self { uses_context: true, ..self }
+    }
+
+    const fn connecting(self) -> Self {
+        Self { connects: true, ..self.with_context() }
     }
 }
 
@@ -92,57 +123,57 @@ impl Row {
 pub const UNKNOWN: Row = direct("", Access::Exclusive);
 
 #[rustfmt::skip]
-const CORE: &[Row] = &[
+pub(super) const ROWS: &[Row] = &[
     hooked("sleep", Access::None).on_signal(Signals::Interrupt),
     hooked("usleep", Access::None).on_signal(Signals::Interrupt),
     hooked("time_nanosleep", Access::None).on_signal(Signals::Interrupt),
     hooked("time_sleep_until", Access::None),
 
-    hooked("fread", Access::Read).with(Trait::ReturnsInput),
+    hooked("fread", Access::Read).with(Kind::ReturnsInput),
     hooked("fwrite", Access::Write),
     hooked("fputs", Access::Write),
-    hooked("fgets", Access::Read).with(Trait::ReturnsInput),
-    hooked("fgetc", Access::Read).with(Trait::ReturnsInput),
+    hooked("fgets", Access::Read).with(Kind::ReturnsInput),
+    hooked("fgetc", Access::Read).with(Kind::ReturnsInput),
     hooked("fgetcsv", Access::Read),
-    hooked("stream_get_contents", Access::Read).with(Trait::ReturnsInput),
-    hooked("stream_get_line", Access::Read).with(Trait::ReturnsRecord),
+    hooked("stream_get_contents", Access::Read).with(Kind::ReturnsInput),
+    hooked("stream_get_line", Access::Read).with(Kind::ReturnsRecord),
     hooked("fpassthru", Access::Read),
     hooked("stream_copy_to_stream", Access::Copy),
     hooked("stream_select", Access::None).on_signal(Signals::Interrupt),
-    hooked("stream_socket_client", Access::None).with(Trait::MayPersist),
-    hooked("fsockopen", Access::None),
-    hooked("stream_socket_accept", Access::Shared).on_signal(Signals::Interrupt),
+    hooked("stream_socket_client", Access::None).with(Kind::MayPersist).connecting(),
+    hooked("fsockopen", Access::None).connecting(),
+    hooked("stream_socket_accept", Access::Shared).on_signal(Signals::Interrupt).with_context(),
     hooked("flock", Access::Shared).on_signal(Signals::InterruptUnlessRestarting),
     direct("stream_set_timeout", Access::None).twinned(),
     hooked("fclose", Access::Close),
 
-    hooked("exec", Access::None).with(Trait::OwnsChild),
-    hooked("shell_exec", Access::None).with(Trait::OwnsChild),
-    hooked("system", Access::None).with(Trait::OwnsChild),
-    hooked("passthru", Access::None).with(Trait::OwnsChild),
-    direct("popen", Access::None).twinned().with(Trait::OpensPipe),
-    hooked("pclose", Access::Close).with(Trait::OwnsChild),
+    Row { appends_to: Some(1), ..hooked("exec", Access::None).with(Kind::OwnsChild) },
+    hooked("shell_exec", Access::None).with(Kind::OwnsChild),
+    hooked("system", Access::None).with(Kind::OwnsChild),
+    hooked("passthru", Access::None).with(Kind::OwnsChild),
+    direct("popen", Access::None).twinned().with(Kind::OpensPipe),
+    hooked("pclose", Access::Close).with(Kind::OwnsChild),
     direct("proc_open", Access::None).twinned(),
-    hooked("proc_close", Access::None).with(Trait::OwnsChild),
+    hooked("proc_close", Access::None).with(Kind::OwnsChild),
     hooked("pcntl_wait", Access::None).on_signal(Signals::InterruptUnlessRestarting),
     hooked("pcntl_waitpid", Access::None).on_signal(Signals::InterruptUnlessRestarting),
-    direct("pcntl_fork", Access::None).with(Trait::Forks),
+    direct("pcntl_fork", Access::None).with(Kind::Forks),
 
     plain("fscanf", Access::Read),
     plain("fprintf", Access::Write),
     plain("vfprintf", Access::Write),
     plain("fputcsv", Access::Write),
     plain("fflush", Access::Write),
-    plain("stream_socket_enable_crypto", Access::Exclusive),
+    plain("stream_socket_enable_crypto", Access::Exclusive).with_context(),
     plain("stream_socket_recvfrom", Access::Read).on_signal(Signals::InterruptUnlessRestarting),
     plain("stream_socket_sendto", Access::Write).on_signal(Signals::InterruptUnlessRestarting),
-    plain("stream_socket_server", Access::None),
-    plain("pfsockopen", Access::None).with(Trait::Persists),
+    plain("stream_socket_server", Access::None).with_context(),
+    plain("pfsockopen", Access::None).with(Kind::Persists).connecting(),
 
-    plain("copy", Access::None),
-    plain("file", Access::None),
-    plain("file_put_contents", Access::Read),
-    plain("get_headers", Access::None),
+    plain("copy", Access::None).with_context(),
+    plain("file", Access::None).with_context(),
+    plain("file_put_contents", Access::Read).with_context(),
+    plain("get_headers", Access::None).with_context(),
 
     plain("checkdnsrr", Access::None),
     plain("dns_check_record", Access::None),
@@ -153,7 +184,7 @@ const CORE: &[Row] = &[
     plain("gethostbynamel", Access::None),
     plain("getmxrr", Access::None),
 
-    direct("get_resources", Access::None).with(Trait::ListsResources),
+    direct("get_resources", Access::None).with(Kind::ListsResources),
     direct("gzclose", Access::Close),
     direct("feof", Access::Peek),
     direct("gzeof", Access::Peek),
@@ -173,13 +204,18 @@ pub const HARMLESS: &[&str] = &[
 ];
 
 /// Native functions that keep no global state across their callbacks, which may therefore park.
+///
+/// `preg_replace_callback` is not one: it saves and restores, in stack order, whether PCRE's one block of
+/// match data is taken. Nor is `array_walk_recursive`, which marks the arrays that it is inside.
 #[rustfmt::skip]
 pub const TRANSPARENT: &[&str] = &[
     "array_all", "array_any", "array_filter", "array_find", "array_find_key", "array_map", "array_reduce",
-    "array_walk", "array_walk_recursive", "call_user_func", "call_user_func_array", "count",
+    "array_walk", "call_user_func", "call_user_func_array", "count",
     "forward_static_call", "forward_static_call_array", "iterator_apply", "iterator_count",
-    "iterator_to_array", "preg_replace_callback", "preg_replace_callback_array",
-    "phasync\\hooked\\sapi", "phaenon\\internal\\requests::run", "phaenon\\internal\\runtime::lend",
+    "iterator_to_array",
+    "phasync\\hooked\\sapi", "phaenon\\internal\\requests::run", "phaenon\\internal\\pools::lend",
+    "phaenon\\concurrent\\scope::all", "phaenon\\concurrent\\scope::first", "phaenon\\concurrent\\scope::map",
+    "phaenon\\concurrent\\scope::run", "phaenon\\concurrent\\scope::settle", "phaenon\\concurrent\\scope::shield",
     "closure::call", "reflectionclass::newinstance", "reflectionclass::newinstanceargs",
     "reflectionfunction::invoke", "reflectionfunction::invokeargs", "reflectionmethod::invoke",
     "reflectionmethod::invokeargs",
@@ -189,9 +225,9 @@ pub const TRANSPARENT: &[&str] = &[
 #[rustfmt::skip]
 pub const TRANSPARENT_CLASSES: &[&str] = &[
     "appenditerator", "cachingiterator", "callbackfilteriterator", "fiber", "filteriterator", "generator",
-    "internaliterator", "iteratoriterator", "limititerator", "multipleiterator", "norewinditerator", "phaenon\\concurrent\\scope",
+    "internaliterator", "iteratoriterator", "limititerator", "multipleiterator", "norewinditerator",
 ];
 
-pub fn rows() -> impl Iterator<Item = &'static Row> {
-    [CORE, super::requests::rows()].into_iter().flatten()
-}
+/// The class through which a request's output and input pass. Output is only handed to it where waiting
+/// is safe, so the frames below any of its methods but `read` need no look.
+pub const SAPI_ADAPTER: &str = "Phaenon\\Internal\\SapiAdapter";

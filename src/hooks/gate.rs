@@ -1,13 +1,17 @@
-//! Deciding whether a shim may park. Whatever is not known to be safe blocks, as it does natively.
+//! Deciding whether other tasks may run during a wait. They may only if all the code on the stack, C or
+//! PHP, is known to bear that. Anywhere else the wait is atomic.
 
+use super::atomic::{self, Cause, Verdicts};
 use super::call::Call;
-use super::catalog::Trait;
-use super::{Tag, tag_of};
+use super::catalog::{Kind, SAPI_ADAPTER};
+use super::check;
+use super::install::{Tag, tag_of};
+use super::settings::settings;
+use crate::core::{self, Abort, Current, Terms, Wait, Woken};
 use crate::engine::function::Function;
+use crate::engine::plumbing::OutputGuard;
 use crate::engine::request::{output, session};
-use crate::engine::stream::OutputGuard;
-use crate::engine::{Frame, late};
-use crate::scheduler::{self, Here};
+use crate::engine::{Frame, FrameId, late};
 
 /// Methods that the engine calls from the middle of an opcode with no guard or global set.
 #[rustfmt::skip]
@@ -16,15 +20,15 @@ const OPERATOR_METHODS: &[&str] = &[
     "offsetunset", "rewind", "valid",
 ];
 
-/// The call directly under which a shim is running, if there is one. Safe on any thread.
-#[inline]
-pub fn open<'a>() -> Option<&'a Call<'a>> {
-    scheduler::existing()?;
-    let frame = Frame::current();
+/// Lets `act` see the call directly under which a shim is running, if there is one. Safe on any thread.
+#[inline(always)]
+pub(super) fn with_open<T>(act: impl FnOnce(Option<&Call>) -> T) -> T {
     // With no frame, the request may be past the point where fibers exist.
-    frame.function()?;
-    scheduler::get().recover();
-    Call::innermost().filter(|call| call.frame == frame && !call.is_shut.get())
+    let Some(scheduler) = core::existing().filter(|_| Frame::with_current(|top| top.function().is_some())) else {
+        return act(None);
+    };
+    scheduler.recover();
+    Call::with_innermost(|call| act(call.filter(|call| call.frame == FrameId::current() && !call.is_shut.get())))
 }
 
 /// Keeps the gate shut while PHP writes its output, whose state is global.
@@ -40,24 +44,28 @@ impl OutputGuard for Shut {
 /// Runs native code that must block, even under a call that cooperates.
 #[inline]
 pub fn shut<T>(native: impl FnOnce() -> T) -> T {
-    let Some(call) = open() else {
-        return native();
-    };
-    call.is_shut.set(true);
-    let result = native();
-    call.is_shut.set(false);
-    result
+    with_open(|call| {
+        call.inspect(|call| call.is_shut.set(true));
+        let result = native();
+        call.inspect(|call| call.is_shut.set(false));
+        result
+    })
+}
+
+/// Whether the running call has been cancelled, and will throw once it has unwound.
+pub fn call_is_aborted() -> bool {
+    with_open(|call| call.is_some_and(|call| call.check().is_err()))
+}
+
+/// The address of the connection that the running call is inside.
+pub fn open_connection() -> Option<usize> {
+    with_open(|call| call?.driver?.connection())
 }
 
 fn is_stream_method(function: Function) -> bool {
     let name = function.name();
     let starts_with = |prefix: &[u8]| name.get(..prefix.len()).is_some_and(|start| start.eq_ignore_ascii_case(prefix));
     function.class().is_some() && (starts_with(b"stream_") || name.eq_ignore_ascii_case(b"filter"))
-}
-
-#[inline]
-fn is_of_request_host(method: Function) -> bool {
-    method.is_user() && method.class().is_some_and(|class| class.is_named("Phaenon\\Internal\\Host"))
 }
 
 /// For a native function or a callback: whether the C code between `frame` and its caller can bear
@@ -82,10 +90,8 @@ fn is_safe(frame: Frame, function: Function) -> bool {
                 && OPERATOR_METHODS.iter().any(|name| name.as_bytes().eq_ignore_ascii_case(function.name()))
         }
         Some(caller) => match tag_of(caller) {
-            Some(Tag::Wrapped(hook)) if hook.row.special == Trait::InRequest => session::is_in_save_handler(),
-            Some(Tag::Wrapped(hook)) if !matches!(hook.row.special, Trait::Driver(role) if role.bears_callbacks()) => {
-                is_stream_method(function)
-            }
+            Some(Tag::Wrapped(hook)) if hook.row.kind == Kind::InRequest => session::is_in_save_handler(),
+            Some(Tag::Wrapped(hook)) if hook.row.kind != Kind::BearsCallbacks => is_stream_method(function),
             // `sapi()` runs output handlers when it ends.
             _ => output::is_at_rest() && !late::is_autoloading(),
         },
@@ -93,39 +99,62 @@ fn is_safe(frame: Frame, function: Function) -> bool {
     }
 }
 
-/// Whether the running call has been cancelled, and will throw once it has unwound.
-pub fn call_is_aborted() -> bool {
-    open().is_some_and(|call| call.check().is_err())
+/// The frames of the task since it entered its innermost scope. What lies below was judged when that
+/// was opened. A native function that is running is trusted to know, and left out.
+#[inline]
+pub(super) fn frames_in_scope<'a>(current: &Current, top: Frame<'a>) -> impl Iterator<Item = Frame<'a>> + use<'a> {
+    let (bottom, opening) = (current.bottom(), current.scope.as_ref().map_or(FrameId::default(), |scope| scope.frame));
+    let is_trusted = top.id() != opening && !top.function().is_some_and(Function::is_user);
+    top.stack().take_while(move |frame| frame.id() != bottom && frame.id() != opening).skip(is_trusted.into())
 }
 
-/// Whether the running code, and all that led to it, can bear other tasks running. A native function
-/// that is running is trusted to know.
+/// Why the running code is atomic, if it is.
 #[inline]
-pub fn may_park(here: &Here) -> bool {
-    if !here.can_switch() {
+pub(super) fn find_cause<'a>(current: &Current, top: Frame<'a>) -> Option<Cause<'a>> {
+    let (mut verdicts, mut lowest) = (Verdicts::default(), top);
+    for frame in frames_in_scope(current, top) {
+        lowest = frame;
+        let Some(function) = frame.function() else { continue };
+        if !function.is_user() || frame.is_callback() {
+            if function.class().is_some_and(|class| function.is_user() && class.is_named(SAPI_ADAPTER)) {
+                if function.name() == b"read" { continue } else { return None }
+            }
+            if !is_safe(frame, function) {
+                return Some(Cause::Engine(frame));
+            }
+        }
+        if function.is_user() && verdicts.is_atomic_at(current, top, frame, function) {
+            return verdicts.conclude(current, top);
+        }
+    }
+    // Another extension's coroutine has a stack of its own, which ends nowhere.
+    if current.scope.is_some() && lowest.caller().is_none() {
+        return Some(Cause::Engine(lowest));
+    }
+    verdicts.conclude(current, top).or_else(|| atomic::standing_cause(current, top))
+}
+
+/// Whether the running code, and all that led to it, can bear other tasks running.
+#[inline(never)] // Its locals would stay on the stack of a parked task.
+pub fn may_park(current: &Current) -> bool {
+    let is_checking = settings().check;
+    if !is_checking && !current.can_switch() {
         return false;
     }
-    let top = Frame::current();
-    let mut next = if top.function().is_some_and(Function::is_user) { Some(top) } else { top.caller() };
-    let (bottom, mut scope) = (here.bottom(), here.scope.as_ref());
-    while let Some(frame) = next.filter(|&frame| frame != bottom) {
-        next = frame.caller();
-        if let Some(opened) = scope.filter(|scope| scope.frame == frame) {
-            // What lies below the outermost scope has no other task to fear. And below a scope with
-            // tasks, others will run whatever we do, when it joins them.
-            if opened.parent().is_none() || opened.live_tasks() > 0 {
-                break;
-            }
-            scope = opened.parent();
-        }
-        match frame.function() {
-            Some(function) if function.is_user() && !frame.is_callback() => {}
-            Some(method) if is_of_request_host(method) && method.name() == b"read" => {}
-            // A request's output is only handed to its host where waiting is safe.
-            Some(method) if is_of_request_host(method) => break,
-            Some(function) if !is_safe(frame, function) => return false,
-            _ => {}
-        }
-    }
-    true
+    Frame::with_current(|top| {
+        let cause = find_cause(current, top);
+        cause.as_ref().filter(|_| is_checking).inspect(|cause| check::note_cause(cause));
+        cause.is_none() && current.can_switch()
+    })
+}
+
+/// For a wait for other tasks.
+pub fn terms(current: &Current, cancellable: bool) -> Terms {
+    Terms { cancellable, is_atomic: !may_park(current) }
+}
+
+/// As [`Current::park`], for a wait that [`may_park`] has allowed. **Suspends.**
+#[inline(always)]
+pub fn park(current: &Current, wait: &Wait) -> Result<Woken, Abort> {
+    if settings().check { check::park(current, wait) } else { current.park(wait) }
 }

@@ -1,11 +1,13 @@
 //! Pointing the imports of PHP and its libraries at our shims.
 
 use super::shims;
-use crate::engine::sys;
+use crate::engine::lifetimes::ModuleLocal;
+use crate::engine::{PhpResult, Thrown, ffi, plumbing};
 use plthook::ObjectFile;
 use std::ffi::{CStr, OsStr, c_int, c_void};
 use std::os::unix::ffi::OsStrExt;
 use std::path::PathBuf;
+use std::sync::Mutex;
 
 /// An import's name, and what to put in its place.
 pub type Shims = [(&'static str, *const c_void)];
@@ -55,7 +57,7 @@ fn php(libraries: &[PathBuf]) -> plthook::Result<ObjectFile> {
     // SAFETY: fills in `info`, with a C string for the file, since the address is in a loaded object.
     let file = unsafe {
         let mut info: libc::Dl_info = std::mem::zeroed();
-        (libc::dladdr(sys::zend_fiber_switch_context as *const c_void, &mut info) != 0).then(|| path(info.dli_fname))
+        (libc::dladdr(ffi::zend_fiber_switch_context as *const c_void, &mut info) != 0).then(|| path(info.dli_fname))
     };
     file.filter(|file| libraries.contains(file)).map_or_else(ObjectFile::open_main_program, ObjectFile::open_file)
 }
@@ -72,8 +74,35 @@ fn apply(object: &ObjectFile, groups: &[&Shims]) -> plthook::Result<()> {
     Ok(())
 }
 
-/// Can be repeated after a failure.
+static PATCHED: ModuleLocal<()> = ModuleLocal::new();
+
+/// Puts the shims in place, unless they are. It can be repeated after a failure.
 pub fn patch() -> plthook::Result<()> {
+    static PATCHING: Mutex<()> = Mutex::new(());
+    let _one_thread_at_a_time = PATCHING.lock();
+    if PATCHED.get().is_none() {
+        patch_all()?;
+        plumbing::intercept_plain_streams::<shims::Pipes>();
+        PATCHED.get_or_init(|| ());
+    }
+    Ok(())
+}
+
+/// Fails while the shims cannot be put in place: tasks that block could wait for each other for ever.
+#[inline]
+pub fn require_shims() -> PhpResult {
+    if PATCHED.get().is_some() {
+        return Ok(());
+    }
+    patch().map_err(|error| {
+        Thrown::error(&format!(
+            "Cannot redirect PHP's system calls ({error}). That needs /proc, and a free descriptor; \
+             the limit is RLIMIT_NOFILE (ulimit -n)"
+        ))
+    })
+}
+
+fn patch_all() -> plthook::Result<()> {
     let libraries = loaded_libraries();
     php(&libraries).and_then(|php| apply(&php, PHP)).and_then(|()| {
         libraries.iter().try_for_each(|library| {

@@ -4,9 +4,10 @@
 //! that task or one that inherited them runs, and are set aside meanwhile. So levels, flushing into
 //! the buffer below and the start of output all work as they do natively.
 
-use super::place::{Locals, Place, same};
+use super::context::{OutputState, RequestContext, same};
 use crate::engine::PhpResult;
 use crate::engine::request::output::{self, Stash};
+use crate::request_local;
 use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 
@@ -21,20 +22,13 @@ pub struct Layer {
 }
 
 /// The top layer that is on a stack.
-#[derive(Default)]
-pub struct Shown(RefCell<Option<Rc<Layer>>>);
+pub type Shown = RefCell<Option<Rc<Layer>>>;
 
-impl Shown {
-    pub fn top(&self) -> Option<Rc<Layer>> {
-        self.0.borrow().clone()
-    }
-}
-
-thread_local! {
-    static WORKER: Shown = Shown::default();
-    static SERIAL: Cell<u64> = const { Cell::new(0) };
+request_local! {
+    static WORKER: Shown = None;
+    static SERIAL: Cell<u64> = 0;
     /// What could not be dropped in the middle of a switch, where no destructor may run.
-    static LITTER: RefCell<Vec<Place>> = const { RefCell::new(Vec::new()) };
+    static DISCARDED: RefCell<Vec<RequestContext>> = Vec::new();
 }
 
 fn serial(layer: Option<&Rc<Layer>>) -> u64 {
@@ -45,20 +39,20 @@ fn downwards(top: Option<&Rc<Layer>>) -> impl Iterator<Item = &Rc<Layer>> {
     std::iter::successors(top, |layer| layer.below.as_ref())
 }
 
-/// Puts the layers of `place`, whose request is in force, on the stack in place of any others.
+/// Puts the layers of `context`, whose request is in force, on the stack in place of any others.
 #[inline]
-pub fn show(place: &Place) {
-    match &place.request {
-        Some(request) => restack(&request.shown, &place.locals.buffers),
-        None => WORKER.with(|shown| restack(shown, &place.locals.buffers)),
+pub fn show(context: &RequestContext) {
+    match &context.request {
+        Some(request) => restack(&request.shown, &context.locals.buffers),
+        None => WORKER.with(|shown| restack(shown, &context.locals.buffers)),
     }
 }
 
 fn restack(shown: &Shown, wanted: &Option<Rc<Layer>>) {
-    if same(&shown.0.borrow(), wanted) || !output::is_at_rest() {
+    if same(&shown.borrow(), wanted) || !output::is_at_rest() {
         return;
     }
-    let old = shown.0.replace(wanted.clone());
+    let old = shown.replace(wanted.clone());
     let (mut leaving, mut coming, mut missing) = (old.as_ref(), wanted.as_ref(), Vec::new());
     while serial(leaving) != serial(coming) {
         if let Some(layer) = leaving.filter(|layer| layer.serial > serial(coming)) {
@@ -74,49 +68,49 @@ fn restack(shown: &Shown, wanted: &Option<Rc<Layer>>) {
         layer.stash.borrow_mut().put_back();
     }
     if old.as_ref().is_some_and(|top| Rc::strong_count(top) == 1) {
-        let locals = Locals { buffers: old, handlers: None };
-        discard_later(super::place::Parts { locals, ..Default::default() }.into());
+        let locals = OutputState { buffers: old, handlers: None };
+        discard_later(super::context::ContextParts { locals, ..Default::default() }.into());
     }
 }
 
-pub fn discard_later(place: Place) {
-    if place.is_last() {
-        LITTER.with_borrow_mut(|litter| litter.push(place));
+pub fn discard_later(context: RequestContext) {
+    if context.is_last() {
+        DISCARDED.with_borrow_mut(|discarded| discarded.push(context));
     }
 }
 
 /// Call this where destructors may run.
-pub fn discard_litter() {
-    drop(LITTER.take());
+pub fn free_discarded() {
+    drop(DISCARDED.take());
 }
 
 /// Prepares for an `ob_start()`, whose buffer is to be the caller's own if `is_own`.
-pub fn prepare(place: Place, is_own: bool) {
+pub fn prepare(context: RequestContext, is_own: bool) {
     if !output::is_at_rest() {
         return;
     }
     let depth = output::depth();
-    let mut buffers = downwards(place.locals.buffers.as_ref()).find(|layer| layer.floor.get() < depth).cloned();
+    let mut buffers = downwards(context.locals.buffers.as_ref()).find(|layer| layer.floor.get() < depth).cloned();
     if is_own {
         SERIAL.set(SERIAL.get() + 1);
         let (below, floor) = (buffers, depth.into());
         buffers = Some(Rc::new(Layer { below, serial: SERIAL.get(), floor, stash: RefCell::default() }));
     }
-    if !same(&buffers, &place.locals.buffers) {
-        let handlers = place.locals.handlers.clone();
-        place.set_locals(Locals { buffers, handlers });
+    if !same(&buffers, &context.locals.buffers) {
+        let handlers = context.locals.handlers.clone();
+        context.set_locals(OutputState { buffers, handlers });
     }
 }
 
 /// Flushes and closes the buffers that the running code has opened since it had `start`.
-pub fn end_since(start: &Locals) -> PhpResult {
-    let place = Place::current();
+pub fn end_since(start: &OutputState) -> PhpResult {
+    let context = RequestContext::current();
     let own =
-        downwards(place.locals.buffers.as_ref()).take_while(|layer| layer.serial > serial(start.buffers.as_ref()));
+        downwards(context.locals.buffers.as_ref()).take_while(|layer| layer.serial > serial(start.buffers.as_ref()));
     own.last().map_or(Ok(()), |lowest| output::end_above(lowest.floor.get()))
 }
 
 pub fn shut_down() {
-    drop(WORKER.with(|shown| shown.0.take()));
-    discard_litter();
+    drop(WORKER.take());
+    free_discarded();
 }

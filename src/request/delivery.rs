@@ -1,48 +1,48 @@
-//! A request's traffic with its host: the response on its way out, and the body on its way in.
+//! A request's traffic with its server: the response on its way out, and the body on its way in.
 //!
 //! PHP writes output from the middle of all kinds of C code, where no other task may run. So output
 //! is queued, and the queue is delivered where it is safe to wait: mostly at once.
 
-use super::lifecycle::Request;
-use super::place::Place;
-use super::turn::Turn;
+use super::context::RequestContext;
+use super::lock::RequestLock;
+use super::sapi::Request;
+use crate::core::Current;
 use crate::engine::ambient::Ambient;
-use crate::engine::fiber::{self, Context};
+use crate::engine::fiber::{self, Stack, without_switching};
 use crate::engine::request::server::{self, Head, Server};
-use crate::engine::request::{RequestGlobals, output, without_switching};
+use crate::engine::request::{RequestGlobals, output};
 use crate::engine::{Frame, PhpResult, Thrown, Value};
-use crate::hooks;
-use crate::scheduler::Here;
+use crate::hooks::gate;
 use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 
 /// More output than this is not queued, even if delivering it has to block.
 const QUEUE_LIMIT: usize = 16 << 20;
-/// The most that one call of the host is given, since that copy counts against `memory_limit`.
+/// The most that one call of the server is given, since that copy counts against `memory_limit`.
 const PIECE: usize = 1 << 20;
 
 /// Functions that may write without end, and keep no pointer that another task could free.
 const STREAMING: [&[u8]; 8] =
     [b"readfile", b"fpassthru", b"fwrite", b"fputs", b"stream_copy_to_stream", b"passthru", b"system", b"flush"];
 
-/// An object of `Host.php`, and the place in which its methods run.
-struct Host {
+/// An object of `SapiAdapter.php`, and the context in which its methods run.
+struct Adapter {
     object: Value,
-    outside: Place,
+    outside: RequestContext,
 }
 
-impl Host {
+impl Adapter {
     /// **Suspends.**
     fn call(&self, method: &str, arguments: &[Value]) -> PhpResult<Value> {
         let _of_the_calling_c_code = Ambient::set_aside();
-        self.outside.clone().visit(|| self.object.call_method(method, arguments))
+        self.outside.clone().run(|| self.object.call_method(method, arguments))
     }
 }
 
 #[derive(Default)]
 pub struct Client {
     /// `None` once the request has ended, or has been given up.
-    host: RefCell<Option<Rc<Host>>>,
+    adapter: RefCell<Option<Rc<Adapter>>>,
     head: Cell<Option<Head>>,
     has_head: Cell<bool>,
     queue: RefCell<Vec<u8>>,
@@ -53,36 +53,36 @@ pub struct Client {
     /// What a read had got when it failed.
     read_ahead: Cell<Vec<u8>>,
     has_read_all: Cell<bool>,
-    writing: Turn,
-    reading: Turn,
+    writing: RequestLock,
+    reading: RequestLock,
 }
 
-/// Whether a host that has to wait would park here, or has no other tasks to hold up.
+/// Whether a server that has to wait would park here, or has no other tasks to hold up.
 fn is_good_moment() -> bool {
     let is_failing = server::is_throwing() || RequestGlobals::has_fatal_error();
     if is_failing || !output::is_at_rest() || fiber::switching_is_forbidden() {
         return false;
     }
-    // A host with an event loop of its own suspends whatever Fiber it is called in.
-    let here = Here::find().or_else(|| Context::current().fiber().map(|_| Here::anywhere()));
-    here.is_none_or(|here| hooks::may_park(&here))
+    // A server with an event loop of its own suspends whatever Fiber it is called in.
+    let current = Current::find().or_else(|| Stack::with_current(|top| top.fiber().is_some()).then(Current::anywhere));
+    current.is_none_or(|current| gate::may_park(&current))
 }
 
 /// Delivers what the current request has queued, if this is a good moment. **Suspends.**
 pub fn catch_up() -> PhpResult {
-    match &Place::current().request {
+    match &RequestContext::current().request {
         Some(request) if request.client.has_queued() && is_good_moment() => request.client.deliver(true),
         _ => Ok(()),
     }
 }
 
 impl Client {
-    pub fn new(object: Value, outside: Place) -> Self {
-        Self { host: Some(Rc::new(Host { object, outside })).into(), ..Self::default() }
+    pub fn new(object: Value, outside: RequestContext) -> Self {
+        Self { adapter: Some(Rc::new(Adapter { object, outside })).into(), ..Self::default() }
     }
 
-    fn host(&self) -> Option<Rc<Host>> {
-        self.host.borrow().clone()
+    fn adapter(&self) -> Option<Rc<Adapter>> {
+        self.adapter.borrow().clone()
     }
 
     fn has_queued(&self) -> bool {
@@ -91,11 +91,11 @@ impl Client {
 
     /// If another task is delivering and cannot be waited for, it will take this along. **Suspends.**
     fn deliver(&self, cancellable: bool) -> PhpResult {
-        let Some(host) = self.host() else {
+        let Some(adapter) = self.adapter() else {
             return Ok(());
         };
         let delivered = self.writing.take(cancellable, || {
-            let sent = self.send_all(&host);
+            let sent = self.send_all(&adapter);
             if !matches!(sent, Ok(true)) {
                 self.fail();
             }
@@ -105,19 +105,19 @@ impl Client {
     }
 
     /// False if the client has gone.
-    fn send_all(&self, host: &Host) -> PhpResult<bool> {
+    fn send_all(&self, adapter: &Adapter) -> PhpResult<bool> {
         if let Some(Head { status, status_line, lines }) = self.head.take() {
-            host.call("sendheaders", &[status.into(), status_line, lines])?;
+            adapter.call("sendheaders", &[status.into(), status_line, lines])?;
         }
         while self.has_queued() {
             let wants_flush = self.wants_flush.take();
             for piece in self.queue.take().chunks(PIECE) {
-                if !host.call("write", &[piece.into()])?.is_true() {
+                if !adapter.call("write", &[piece.into()])?.is_true() {
                     return Ok(false);
                 }
             }
             if wants_flush {
-                host.call("flush", &[])?;
+                adapter.call("flush", &[])?;
             }
         }
         Ok(true)
@@ -130,28 +130,23 @@ impl Client {
         self.queue.take();
     }
 
-    /// Has the host hear nothing more.
+    /// Has the server hear nothing more.
     pub fn give_up(&self) {
         self.fail();
-        self.host.take();
+        self.adapter.take();
     }
 
-    /// Delivers the rest, and lets go of the host. **Suspends.**
+    /// Delivers the rest, and lets go of the server. **Suspends.**
     pub fn close(&self) -> PhpResult {
         self.is_shut.set(true);
         let delivered = self.deliver(false);
-        self.host.take();
+        self.adapter.take();
         delivered
     }
 
-    pub fn revoke_turns(&self) {
-        self.writing.revoke();
-        self.reading.revoke();
-    }
-
     pub fn is_gone(&self) -> PhpResult<bool> {
-        match self.host() {
-            Some(host) if !self.has_failed.get() => Ok(host.call("isgone", &[])?.is_true()),
+        match self.adapter() {
+            Some(adapter) if !self.has_failed.get() => Ok(adapter.call("isgone", &[])?.is_true()),
             _ => Ok(true),
         }
     }
@@ -159,8 +154,8 @@ impl Client {
     /// **Suspends.**
     fn read(&self, buffer: &mut [u8]) -> PhpResult<usize> {
         let mut bytes = self.read_ahead.take();
-        while let Some(host) = self.host().filter(|_| bytes.len() < buffer.len() && !self.has_read_all.get()) {
-            let part = host.call("read", &[((buffer.len() - bytes.len()) as i64).into()]);
+        while let Some(adapter) = self.adapter().filter(|_| bytes.len() < buffer.len() && !self.has_read_all.get()) {
+            let part = adapter.call("read", &[((buffer.len() - bytes.len()) as i64).into()]);
             match part.as_ref().map(Value::as_bytes) {
                 Ok(None | Some(b"")) => self.has_read_all.set(true),
                 Ok(Some(part)) => bytes.extend(part),
@@ -181,18 +176,17 @@ impl Client {
 pub struct Sapi;
 
 fn current() -> Rc<Request> {
-    Place::current().request.clone().expect("PHP only calls while a request is served")
+    RequestContext::current().request.clone().expect("PHP only calls while a request is served")
 }
 
 fn is_streaming() -> bool {
-    let function = Frame::current().function();
     output::is_from_echo()
-        || function.is_some_and(|function| !function.is_user() && STREAMING.contains(&function.name()))
+        || Frame::with_current(|top| top.function().is_some_and(|it| !it.is_user() && STREAMING.contains(&it.name())))
 }
 
 impl Server for Sapi {
     fn is_serving() -> bool {
-        Place::current().request.is_some()
+        RequestContext::current().request.is_some()
     }
 
     fn send_headers(head: Head) {

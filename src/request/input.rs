@@ -1,23 +1,24 @@
 //! Which request each `php://input` stream belongs to.
 
-use super::lifecycle::Request;
-use super::place::{Place, same};
+use super::context::{RequestContext, same};
+use super::sapi::Request;
 use crate::engine::PhpResult;
 use crate::engine::request::input::Owners;
 use crate::engine::request::{RequestGlobals, server};
+use crate::request_local;
 use rustc_hash::FxHashMap;
 use std::cell::RefCell;
 use std::rc::Rc;
 
-thread_local! {
-    static OWNERS: RefCell<FxHashMap<usize, Rc<Request>>> = RefCell::default();
+request_local! {
+    static OWNERS: RefCell<FxHashMap<usize, Rc<Request>>>;
 }
 
 pub struct Inputs;
 
 impl Owners for Inputs {
     fn adopt(stream: usize) -> bool {
-        let request = Place::current().request.clone();
+        let request = RequestContext::current().request.clone();
         request.map(|request| OWNERS.with_borrow_mut(|owners| owners.insert(stream, request))).is_some()
     }
 
@@ -32,7 +33,11 @@ impl Owners for Inputs {
             }
             Ok(())
         };
-        if same(&Place::current().request, &Some(owner.clone())) { run() } else { owner.place(None).visit(run) }
+        if same(&RequestContext::current().request, &Some(owner.clone())) {
+            run()
+        } else {
+            owner.context(None).run(run)
+        }
     }
 
     fn release(stream: usize) {

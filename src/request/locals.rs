@@ -1,25 +1,25 @@
 //! Giving a task output buffers and error handlers of its own, when it first changes them.
 
 use super::buffers;
-use super::place::{Locals, Parts, Place};
-use crate::engine::fiber::Context;
+use super::context::{ContextParts, OutputState, RequestContext};
+use crate::core::{self, Child, Current, Locals, Task, TaskState};
+use crate::engine::fiber::Stack;
 use crate::engine::request::ErrorHandlers;
 use crate::engine::{PhpResult, Thrown};
-use crate::scheduler::{self, Here};
 use std::cell::RefCell;
 use std::rc::Rc;
 
 fn is_in_scope() -> bool {
-    scheduler::existing().is_some() && Context::chain().any(Context::is_in_scope)
+    core::existing().is_some() && Stack::with_current(|top| top.and_resumers().any(Stack::is_in_scope))
 }
 
 /// Call this before the error handlers change.
 pub fn own_handlers() {
-    let place = Place::current();
-    if (place.request.is_some() || place.host_of != 0 || is_in_scope()) && place.shares_handlers() {
+    let context = RequestContext::current();
+    if (context.request.is_some() || context.adapter_of != 0 || is_in_scope()) && context.shares_handlers() {
         let handlers = Some(Rc::new(RefCell::new(ErrorHandlers::copy())));
-        let buffers = place.locals.buffers.clone();
-        place.set_locals(Locals { buffers, handlers });
+        let buffers = context.locals.buffers.clone();
+        context.set_locals(OutputState { buffers, handlers });
     }
 }
 
@@ -33,66 +33,55 @@ pub fn before_handler_is_held() {
 
 /// Call this before an output buffer is started.
 pub fn own_next_buffer() {
-    let place = Place::current();
-    let is_own = place.request.as_ref().map_or_else(is_in_scope, |request| request.is_shared.get());
-    if is_own || place.locals.buffers.is_some() {
-        buffers::prepare(place, is_own);
-        buffers::discard_litter();
+    let context = RequestContext::current();
+    let is_own = context.request.as_ref().map_or_else(is_in_scope, |request| request.is_shared.get());
+    if is_own || context.locals.buffers.is_some() {
+        buffers::prepare(context, is_own);
+        buffers::free_discarded();
     }
 }
 
 /// Passes on the output of code that began with `start` and has now ended. **Suspends.**
-pub fn flush_after<T>(outcome: PhpResult<T>, start: &Locals) -> PhpResult<T> {
-    // After an exit, the end of the request decides what the host still gets.
-    let is_exit = outcome.as_ref().is_err_and(Thrown::is_exit);
-    let flushed = buffers::end_since(start).and_then(|()| if is_exit { Ok(()) } else { super::delivery::catch_up() });
-    super::both(outcome, flushed)
+pub fn flush(failure: Option<&Thrown>, start: &OutputState) -> PhpResult {
+    buffers::end_since(start)?;
+    // After an exit, the end of the request decides what the server still gets.
+    if failure.is_some_and(Thrown::is_exit) { Ok(()) } else { super::delivery::catch_up() }
 }
 
-/// Where a task will run.
-#[derive(Clone, Default)]
-pub struct Bequest(Place);
+/// The context in which a task starts, on a fiber that is in the default one.
+#[derive(Default)]
+struct TaskContext(RequestContext);
 
-impl Bequest {
-    #[inline]
-    pub fn capture() -> Self {
-        let place = Place::current();
-        if place.is_default() { Self(place) } else { Self::from_place(place) }
+/// A scope's body simply stays where it is.
+pub fn inherit(_: &Locals, child: Child) -> Option<Rc<dyn TaskState>> {
+    let context = Some(RequestContext::current()).filter(|context| child == Child::Task && !context.is_default())?;
+    context.request.iter().for_each(|request| request.is_shared.set(true));
+    let Some(inherited) = &context.inherited else {
+        return Some(Rc::new(TaskContext(context)));
+    };
+    // A task that spawns into the scope that it was spawned in is not that scope's opener.
+    let is_sibling = Current::find().is_some_and(|current| current.is_in_own_scope());
+    let locals = if is_sibling { inherited } else { &context.locals }.clone();
+    Some(Rc::new(TaskContext(ContextParts { locals, inherited: None, ..context.parts() }.into())))
+}
+
+/// Sees to it that the running task, which is leaving the default context, goes back there when it ends.
+pub fn end_with_task() {
+    Task::spawned().map(|task| task.locals.get_or_insert(TaskContext::default));
+}
+
+impl TaskState for TaskContext {
+    fn start(&self) {
+        drop(self.0.clone().enter());
     }
 
-    fn from_place(place: Place) -> Self {
-        place.request.iter().for_each(|request| request.is_shared.set(true));
-        let Some(inherited) = &place.inherited else {
-            return Self(place);
-        };
-        // A task that spawns into the scope that it was spawned in is not that scope's opener.
-        let is_sibling = Here::find().is_some_and(|here| here.is_in_own_scope());
-        let locals = if is_sibling { inherited } else { &place.locals }.clone();
-        Self(Parts { locals, inherited: None, ..place.parts() }.into())
-    }
-
-    /// Moves a task's fiber there, from the default place.
-    #[inline]
-    pub fn enter(&self) {
-        if !self.0.is_default() {
-            drop(self.0.clone().enter());
-        }
-    }
-
-    /// Moves it back, once the task has ended with `outcome`.
-    #[inline]
-    pub fn end<T>(self, outcome: PhpResult<T>) -> PhpResult<T> {
-        if Place::current().is_default() { outcome } else { self.leave(outcome) }
-    }
-
-    #[inline(never)]
-    fn leave<T>(self, outcome: PhpResult<T>) -> PhpResult<T> {
-        if outcome.as_ref().is_err_and(super::lifecycle::is_own_exit) {
+    fn end(&self, failure: Option<&Thrown>) -> PhpResult {
+        if failure.is_some_and(super::sapi::is_own_exit) {
             self.0.request.iter().for_each(|request| request.ends_worker.set(true));
         }
-        let outcome = flush_after(outcome, &self.0.locals);
-        drop((Place::default().enter(), self));
-        buffers::discard_litter();
-        outcome
+        let flushed = flush(failure, &self.0.locals);
+        drop(RequestContext::default().enter());
+        buffers::free_discarded();
+        flushed
     }
 }

@@ -2,23 +2,25 @@
 //! error handlers. PHP's functions stay as they are, and the globals under them are swapped.
 
 mod buffers;
+mod catalog;
+mod context;
 mod delivery;
 #[cfg(not(php84))]
 mod form;
 mod functions;
 mod input;
-mod lifecycle;
 mod locals;
-mod place;
+mod lock;
+mod sapi;
 mod scope;
-mod turn;
 
-pub use functions::install;
-pub use locals::{Bequest, before_handler_is_held};
+pub use locals::{before_handler_is_held, inherit};
 
+use crate::core::Component;
+use crate::core::classes::PhpClass;
 use crate::engine::method::{self, Method, Type};
 use crate::engine::{self, PhpResult};
-use crate::method;
+use crate::{hooks, method, php_class};
 
 const SCOPE: Type = Type::class(c"Scope");
 
@@ -33,28 +35,50 @@ const METHODS: &[Method] = &[
 
 #[rustfmt::skip]
 const FUNCTIONS: &[Method] = &[
-    method!(c"phasync\\hooked\\sapi", lifecycle::sapi, [(c"code", Type::CLOSURE), (c"sapi", Type::OBJECT)], [], Type::MIXED),
+    method!(c"phasync\\hooked\\sapi", sapi::sapi, [(c"code", Type::CLOSURE), (c"sapi", Type::OBJECT)], [], Type::MIXED),
     method!(c"phasync\\hooked\\set_sapi_name", scope::set_sapi_name, [(c"scope", SCOPE), (c"name", Type::STRING.or_null())], [], Type::VOID),
     method!(c"phasync\\hooked\\php_sapi", scope::php_sapi, [], [], Type::STRING),
     #[cfg(not(php84))]
     method!(c"phasync\\hooked\\request_parse_body", form::request_parse_body, [], [(c"options", Type::ARRAY.or_null())], Type::ARRAY),
 ];
 
-pub fn register() {
-    method::register_class("Phaenon\\Internal\\Requests", METHODS);
-    method::register_functions(FUNCTIONS);
-    engine::request::server::reset();
-    engine::request::observers::register::<place::Tracker>();
-    engine::request::input::intercept::<input::Inputs>();
-}
+#[rustfmt::skip]
+const CLASSES: &[PhpClass] = &[
+    php_class!("Phaenon\\Internal\\SapiAdapter", "php/SapiAdapter.php"),
+    php_class!("Phaenon\\Internal\\ScopeState", "php/ScopeState.php"),
+    php_class!("RequestParseBodyException", "php/RequestParseBodyException.php"),
+    php_class!("Scope", "php/Scope.php"),
+];
 
-/// Called when PHP's own request ends, and again when all code that may have run since is gone.
-pub fn shut_down() {
-    functions::revoke_turn();
-    lifecycle::shut_down();
-    input::shut_down();
-    place::Place::shut_down();
-    scope::shut_down();
+pub struct Requests;
+
+impl Component for Requests {
+    fn start_module(&self) {
+        method::register_class("Phaenon\\Internal\\Requests", METHODS);
+        method::register_functions(FUNCTIONS);
+        engine::request::observers::register::<context::Tracker>();
+        engine::request::input::intercept::<input::Inputs>();
+    }
+
+    fn install(&self) {
+        functions::install();
+        hooks::declare(catalog::rows());
+    }
+
+    fn end_request(&self) {
+        sapi::shut_down();
+        input::shut_down();
+        context::RequestContext::shut_down();
+    }
+
+    /// Code that ran after `end_request` may have begun anew.
+    fn after_request(&self) {
+        self.end_request();
+    }
+
+    fn classes(&self) -> &'static [PhpClass] {
+        CLASSES
+    }
 }
 
 /// `first`, unless `then` failed as well or instead. No failure is lost, and an exit always wins.

@@ -1,10 +1,11 @@
 //! `map`, `settle` and `first`: scopes whose body only starts tasks.
 
+use super::futures;
+use super::methods::throw_if_cancelled;
 use super::outcome::is_interruption;
 use super::supervisor::{self, Options, Scope};
-use super::{futures, throw_if_cancelled};
+use crate::core::{self, Current, NewTask, Reason, Wait};
 use crate::engine::{Args, Array, Class, Items, PhpResult, Thrown, Value};
-use crate::scheduler::{self, Here, Reason, Task, Wait};
 use std::cell::{Cell, OnceCell, RefCell};
 use std::rc::Rc;
 
@@ -46,16 +47,16 @@ impl Collector {
     pub fn collect(&self, scope: &Scope, key: &Value, outcome: PhpResult<Value>) -> PhpResult {
         self.under_way.update(|count| count - 1);
         if self.wants_room.take() {
-            scope.node.notify_opener();
+            scope.cancel_scope.notify_opener();
         }
         let result = match (self.goal, outcome) {
             (Goal::First, outcome) => {
                 _ = self.decided.set(outcome.clone());
                 // A failure cancels the scope as it is recorded; before that it would look like a result of it.
-                return outcome.map(|_| scope.node.cancel(Reason::Ended));
+                return outcome.map(|_| scope.cancel_scope.cancel(Reason::Ended));
             }
             (Goal::Values, outcome) => outcome?,
-            (Goal::Futures, Err(thrown)) if is_interruption(&scope.node, &thrown) => return Err(thrown),
+            (Goal::Futures, Err(thrown)) if is_interruption(&scope.cancel_scope, &thrown) => return Err(thrown),
             (Goal::Futures, outcome) => futures::completed(outcome)?,
         };
         self.results.borrow_mut().set(key, &result);
@@ -67,14 +68,21 @@ impl Collector {
         _ = self.lost.set(error);
     }
 
-    fn start(&self, scope: &Rc<Scope>, closure: Value, argument: Option<Value>, key: Value) -> PhpResult {
-        supervisor::check_can_join(&scope.node)?;
+    fn start(
+        &self,
+        current: &Current,
+        scope: &Rc<Scope>,
+        closure: Value,
+        argument: Option<Value>,
+        key: Value,
+    ) -> PhpResult {
+        supervisor::check_can_join(&scope.cancel_scope)?;
         self.under_way.update(|count| count + 1);
-        scheduler::get().spawn(Task::new(scope.clone(), closure, argument, key));
+        core::get().spawn(NewTask::new(Some(current), scope.clone(), closure, argument, key));
         Ok(())
     }
 
-    /// Gives `key` its place in the results.
+    /// Gives `key` its position in the results.
     fn reserve(&self, args: &Args, key: &Value) -> PhpResult {
         if key.as_int().is_none() && key.as_bytes().is_none() {
             let complaint = format!("must have keys of type int or string, {} given", key.type_name());
@@ -94,17 +102,17 @@ impl Collector {
     }
 
     /// Waits until fewer than `limit` tasks are under way. **Suspends.**
-    fn wait_for_room(&self, here: &Here, limit: usize) -> PhpResult {
+    fn wait_for_room(&self, current: &Current, limit: usize) -> PhpResult {
         while self.under_way.get() >= limit {
             self.wants_room.set(true);
-            here.wait(&Wait { cancellable: true, joins: true, ..Wait::default() })?;
+            current.wait(&Wait { cancellable: true, joins: true, ..Wait::default() })?;
         }
-        throw_if_cancelled(here)
+        throw_if_cancelled(current)
     }
 
-    fn open(self: &Rc<Self>, body: impl FnOnce(&Rc<Scope>, &Here) -> PhpResult) -> PhpResult {
+    fn open(self: &Rc<Self>, body: impl FnOnce(&Rc<Scope>, &Current) -> PhpResult) -> PhpResult {
         let options = Options { collector: Some(self.clone()), ..Options::default() };
-        supervisor::open(options, |scope, here| body(scope, here).map(|()| Value::null()))?;
+        supervisor::open(options, |scope, current| body(scope, current).map(|()| Value::null()))?;
         self.lost.get().cloned().map_or(Ok(()), Err)
     }
 }
@@ -116,15 +124,15 @@ fn for_each_item(args: &Args, goal: Goal) -> PhpResult<Value> {
         return Err(args.complain(Class::value_error(), 2, "must be greater than 0"));
     }
     let collector = Collector::new(goal);
-    collector.open(|scope, here| {
+    collector.open(|scope, current| {
         let mut items = Items::of(items)?;
         loop {
-            collector.wait_for_room(here, limit as usize)?;
+            collector.wait_for_room(current, limit as usize)?;
             let Some((key, item)) = items.draw()? else {
                 return Ok(());
             };
             collector.reserve(args, &key)?;
-            collector.start(scope, task.clone(), Some(item), key)?;
+            collector.start(current, scope, task.clone(), Some(item), key)?;
         }
     })?;
     Ok(collector.results.take().into())
@@ -152,9 +160,9 @@ pub fn first(args: &Args) -> PhpResult<Value> {
         return Err(args.complain(Class::value_error(), 0, "must not be empty"));
     }
     let collector = Collector::new(Goal::First);
-    let joined = collector.open(|scope, here| {
-        throw_if_cancelled(here)?;
-        closures.into_iter().try_for_each(|closure| collector.start(scope, closure, None, true.into()))
+    let joined = collector.open(|scope, current| {
+        throw_if_cancelled(current)?;
+        closures.into_iter().try_for_each(|closure| collector.start(current, scope, closure, None, true.into()))
     });
     match (collector.decided.get().cloned(), joined) {
         (_, Err(exit)) if exit.is_exit() => Err(exit),

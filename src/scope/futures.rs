@@ -1,46 +1,53 @@
 //! Making and completing an `Amp\Future`, which is amp's own or our stand-in.
 
-use crate::engine::{Args, Class, PhpResult, Thrown, Value};
-use crate::library;
-use crate::scheduler;
+use crate::engine::{Args, Class, PhpResult, Property, Thrown, Value};
+use crate::{core, interop, request_local};
 use std::cell::Cell;
 
-/// The stand-in's first properties, in the order of `library/amp/Future.php`.
-const SUCCEEDED: usize = 0;
-const OUTCOME: usize = 1;
-const CALLBACKS: usize = 2;
+#[derive(Clone, Copy)]
+enum Completion {
+    /// Through these properties of `Future.php`.
+    StandIn { succeeded: Property, outcome: Property, callbacks: Property },
+    /// Through `Amp\DeferredFuture`.
+    Amp(Class),
+}
 
 #[derive(Clone, Copy)]
 struct Classes {
     future: Class,
-    /// `Amp\DeferredFuture`, with real amp.
-    deferred: Option<Class>,
+    completion: Completion,
 }
 
-thread_local! {
-    static CLASSES: Cell<Option<Classes>> = const { Cell::new(None) };
-}
-
-pub fn reset() {
-    CLASSES.take();
+request_local! {
+    static CLASSES: Cell<Option<Classes>> = None;
 }
 
 #[inline]
 fn classes() -> PhpResult<Classes> {
-    if let Some(classes) = CLASSES.get() {
-        return Ok(classes);
-    }
+    CLASSES.get().map_or_else(load_classes, Ok)
+}
+
+#[cold]
+fn load_classes() -> PhpResult<Classes> {
     let future = Class::load("Amp\\Future")?;
-    let deferred = (!library::has_supplied_future()).then(|| Class::load("Amp\\DeferredFuture")).transpose()?;
-    CLASSES.set(Some(Classes { future, deferred }));
-    Ok(Classes { future, deferred })
+    let property = |name| future.property(name).expect("the stand-in declares it");
+    let completion = match future.is_supplied() {
+        true => Completion::StandIn {
+            succeeded: property("succeeded"),
+            outcome: property("outcome"),
+            callbacks: property("callbacks"),
+        },
+        false => Completion::Amp(Class::load("Amp\\DeferredFuture")?),
+    };
+    CLASSES.set(Some(Classes { future, completion }));
+    Ok(Classes { future, completion })
 }
 
 /// A ticket for [`complete`], and its future.
 #[inline]
 pub fn pending() -> PhpResult<(Value, Value)> {
     let classes = classes()?;
-    let Some(deferred) = classes.deferred else {
+    let Completion::Amp(deferred) = classes.completion else {
         return classes.future.allocate().map(|future| (future.clone(), future));
     };
     let ticket = deferred.construct(&[])?;
@@ -49,14 +56,14 @@ pub fn pending() -> PhpResult<(Value, Value)> {
     Ok((ticket, future))
 }
 
-fn deliver(classes: Classes, ticket: &Value, succeeded: bool, outcome: Value) -> PhpResult {
-    if classes.deferred.is_some() {
-        return ticket.call_method(if succeeded { "complete" } else { "error" }, &[outcome]).map(drop);
-    }
-    ticket.set_property(SUCCEEDED, succeeded.into());
-    ticket.set_property(OUTCOME, outcome);
-    scheduler::get().notify_key(ticket.identity());
-    if !ticket.property(CALLBACKS).is_null() {
+fn deliver(classes: Classes, ticket: &Value, is_success: bool, value: Value) -> PhpResult {
+    let Completion::StandIn { succeeded, outcome, callbacks } = classes.completion else {
+        return ticket.call_method(if is_success { "complete" } else { "error" }, &[value]).map(drop);
+    };
+    succeeded.set(ticket, is_success.into());
+    outcome.set(ticket, value);
+    core::get().notify_key(ticket.identity());
+    if !callbacks.get(ticket).is_null() {
         ticket.call_method("runcallbacks", &[])?;
     }
     Ok(())
@@ -84,7 +91,11 @@ pub fn completed(outcome: PhpResult<Value>) -> PhpResult<Value> {
     }
 }
 
+pub fn helpers() -> PhpResult<Class> {
+    Class::load("Phaenon\\Internal\\Futures")
+}
+
 pub fn all(args: &Args) -> PhpResult<Value> {
-    library::note_scope_use();
-    library::futures()?.call("all", &[args.iterable(0)?.clone()])
+    interop::note_scope_use();
+    helpers()?.call("all", &[args.iterable(0)?.clone()])
 }

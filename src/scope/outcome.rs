@@ -1,7 +1,7 @@
 //! Deciding what a scope throws.
 
+use crate::core::{CancelScope, Reason};
 use crate::engine::{Class, Thrown};
-use crate::scheduler::{Node, Reason};
 use std::cell::{Cell, RefCell};
 use std::collections::VecDeque;
 use std::rc::Rc;
@@ -12,6 +12,8 @@ const CHAIN_LIMIT: usize = 10_000;
 #[derive(Default)]
 pub struct Failures {
     real: RefCell<VecDeque<Thrown>>,
+    /// How long the chains of those are, in all.
+    links: Cell<usize>,
     beyond_limit: Cell<usize>,
     /// The first exception that only reports the scope's own cancellation.
     interruption: RefCell<Option<Thrown>>,
@@ -21,9 +23,9 @@ fn is_a(thrown: &Thrown, class: &str) -> bool {
     Class::loaded(class).is_some_and(|class| thrown.value().is_a(class))
 }
 
-/// Whether `thrown` is the result of `node`'s cancellation, and not a failure of its own.
-pub fn is_interruption(node: &Rc<Node>, thrown: &Thrown) -> bool {
-    is_a(thrown, "amp\\cancelledexception") && node.refresh().is_ok() && node.reason().is_some()
+/// Whether `thrown` is the result of `scope`'s cancellation, and not a failure of its own.
+pub fn is_interruption(scope: &Rc<CancelScope>, thrown: &Thrown) -> bool {
+    is_a(thrown, "amp\\cancelledexception") && scope.refresh().is_ok() && scope.reason().is_some()
 }
 
 /// A `finally` block that is interrupted buries the exception in flight under the cancellation.
@@ -38,9 +40,9 @@ fn buried_failure(reason: &Reason, interruption: &Thrown) -> Option<Thrown> {
 
 impl Failures {
     /// Notes a failure, and cancels the scope. That of the body goes before all others.
-    pub fn record(&self, node: &Rc<Node>, thrown: Thrown, is_from_body: bool) {
-        let real = if is_interruption(node, &thrown) {
-            let buried = node.reason().and_then(|reason| buried_failure(reason, &thrown));
+    pub fn record(&self, scope: &Rc<CancelScope>, thrown: Thrown, is_from_body: bool) {
+        let real = if is_interruption(scope, &thrown) {
+            let buried = scope.reason().and_then(|reason| buried_failure(reason, &thrown));
             self.interruption.borrow_mut().get_or_insert_with(|| thrown.clone());
             buried
         } else {
@@ -48,11 +50,20 @@ impl Failures {
         };
         match real {
             Some(real) if is_from_body => self.real.borrow_mut().push_front(real),
-            Some(real) if self.real.borrow().len() < CHAIN_LIMIT => self.real.borrow_mut().push_back(real),
+            Some(real) if self.make_room_for(&real) => self.real.borrow_mut().push_back(real),
             Some(_) => self.beyond_limit.update(|count| count + 1),
             None => {}
         }
-        node.cancel(Reason::Ended);
+        scope.cancel(Reason::Ended);
+    }
+
+    /// The first failure is kept however long its chain, which then is no longer than it was.
+    fn make_room_for(&self, failure: &Thrown) -> bool {
+        let links =
+            self.links.get() + failure.chain().take(CHAIN_LIMIT - self.links.get().min(CHAIN_LIMIT) + 1).count();
+        let has_room = links <= CHAIN_LIMIT || self.links.get() == 0;
+        self.links.set(links.min(CHAIN_LIMIT));
+        has_room
     }
 
     /// The exception with which the scope ends, if any.
@@ -61,8 +72,12 @@ impl Failures {
         let Some(first) = real.pop_front() else {
             return interruption;
         };
-        if self.beyond_limit.get() > 0 {
-            let left_out = self.beyond_limit.get();
+        // The body's failure may be that of a scope inside it, with a long chain of its own.
+        let mut room = CHAIN_LIMIT.saturating_sub(first.chain().count() - 1);
+        let fitting =
+            real.iter().map_while(|failure| room.checked_sub(failure.chain().count()).map(|left| room = left)).count();
+        let left_out = self.beyond_limit.get() + real.drain(fitting..).len();
+        if left_out > 0 {
             real.push_back(Thrown::error(&format!(
                 "{left_out} more tasks failed; a scope keeps {CHAIN_LIMIT} failures"
             )));

@@ -3,32 +3,37 @@
 use super::fan_out::Collector;
 use super::futures;
 use super::outcome::Failures;
-use crate::engine::{self, PhpResult, Thrown, Value};
-use crate::hooks::{self, Tenant};
-use crate::library;
-use crate::reactor::Instant;
-use crate::scheduler::{self, Here, Node, Reason, Supervisor, Wait};
+use crate::core::{self, CancelScope, Child, Current, Reason, Supervisor, Wait};
+use crate::engine::method::{Method, Type};
+use crate::engine::{self, Args, PhpResult, Thrown, Value};
+use crate::hooks::{self, atomic};
+use crate::sys::Instant;
+use crate::{interop, method, request_local};
 use rustc_hash::FxHashMap;
 use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 
-/// A join goes on after errors from the loop itself, but not for ever.
-const JOIN_ERRORS: usize = 100;
+/// A join goes on after failures of the loop itself, but not for ever.
+const LOOP_FAILURES: u32 = 100;
 
-thread_local! {
+#[rustfmt::skip]
+pub const METHODS: &[Method] = &[
+    method!(c"cancel", cancel, [(c"id", Type::INT), (c"reason", Type::class(c"Throwable"))], [], Type::VOID),
+];
+
+request_local! {
     /// The open scopes that follow a caller's `Cancellation`.
-    static LINKED: RefCell<FxHashMap<u64, Rc<Node>>> = RefCell::default();
-}
-
-pub fn reset() {
-    LINKED.take();
+    static LINKED: RefCell<FxHashMap<u64, Rc<CancelScope>>>;
 }
 
 /// Called by the subscription to a caller's `Cancellation`.
-pub fn cancel_by_id(id: u64, exception: &Thrown) {
-    if let Some(node) = LINKED.with_borrow(|linked| linked.get(&id).cloned()) {
-        node.cancel(Reason::Requested(exception.chain().collect()));
+fn cancel(args: &Args) -> PhpResult<Value> {
+    let id = args.int(0, "int")? as u64;
+    let exception = Thrown::from_value(args.any(1).clone()).ok_or_else(|| args.wrong_type(1, "Throwable"))?;
+    if let Some(scope) = LINKED.with_borrow(|linked| linked.get(&id).cloned()) {
+        scope.cancel(Reason::Requested(exception.chain().collect()));
     }
+    Ok(Value::null())
 }
 
 #[derive(Default)]
@@ -40,7 +45,7 @@ pub struct Options<'a> {
 }
 
 pub struct Scope {
-    pub node: Rc<Node>,
+    pub cancel_scope: Rc<CancelScope>,
     pub failures: Failures,
     /// Takes the results of the tasks that `map`, `settle` or `first` started.
     collector: Option<Rc<Collector>>,
@@ -54,8 +59,8 @@ fn is_collected(ticket: &Value) -> bool {
 }
 
 impl Supervisor for Scope {
-    fn node(&self) -> &Rc<Node> {
-        &self.node
+    fn cancel_scope(&self) -> &Rc<CancelScope> {
+        &self.cancel_scope
     }
 
     fn wants(&self, ticket: &Value) -> bool {
@@ -75,7 +80,7 @@ impl Supervisor for Scope {
             if thrown.is_exit() {
                 return Err(thrown);
             }
-            self.failures.record(&self.node, thrown, false);
+            self.failures.record(&self.cancel_scope, thrown, false);
         }
         self.notify_if_joined();
         Ok(())
@@ -95,43 +100,50 @@ impl Supervisor for Scope {
 
 impl Scope {
     fn notify_if_joined(&self) {
-        if self.is_joining.get() && self.node.live_tasks() == 0 {
-            self.node.notify_opener();
+        if self.is_joining.get() && self.cancel_scope.live_tasks() == 0 {
+            self.cancel_scope.notify_opener();
         }
     }
 
     /// Returns only when no task is left. Fails only with an exit. **Suspends.**
     fn join(&self) -> PhpResult {
         self.is_joining.set(true);
-        let mut errors = 0;
-        while self.node.live_tasks() > 0 && errors < JOIN_ERRORS {
+        let failures = &core::get().loop_failures;
+        let limit = failures.get().saturating_add(LOOP_FAILURES);
+        while self.cancel_scope.live_tasks() > 0 {
             // Found anew, because a library's Fiber may have moved to another task with the body.
-            match Here::anywhere().wait(&Wait { joins: true, ..Wait::default() }) {
+            match Current::anywhere().wait(&Wait { joins: true, ..Wait::default() }) {
                 Ok(_) => {}
                 Err(exit) if exit.is_exit() => return Err(exit),
                 Err(thrown) => {
-                    self.failures.record(&self.node, thrown, false);
-                    errors += 1;
+                    self.failures.record(&self.cancel_scope, thrown, false);
+                    if failures.get() >= limit {
+                        break;
+                    }
                 }
             }
         }
         Ok(())
     }
 
-    fn run(self: &Rc<Self>, here: &Here, body: impl FnOnce(&Rc<Self>, &Here) -> PhpResult<Value>) -> PhpResult<Value> {
-        self.node.can_join.set(here.can_switch());
-        let returned = self.node.refresh().and_then(|()| body(self, here));
+    fn run(
+        self: &Rc<Self>,
+        current: &Current,
+        body: impl FnOnce(&Rc<Self>, &Current) -> PhpResult<Value>,
+    ) -> PhpResult<Value> {
+        self.cancel_scope.can_join.set(current.can_switch());
+        let returned = self.cancel_scope.refresh().and_then(|()| body(self, current));
         let joined = match &returned {
             Err(exit) if exit.is_exit() => Err(exit.clone()),
             Err(thrown) => {
-                self.failures.record(&self.node, thrown.clone(), true);
+                self.failures.record(&self.cancel_scope, thrown.clone(), true);
                 self.join()
             }
             Ok(_) => self.join(),
         };
-        if self.node.live_tasks() > 0 {
+        if self.cancel_scope.live_tasks() > 0 {
             self.is_exiting.set(true);
-            scheduler::get().unwind(&self.node);
+            core::get().unwind(&self.cancel_scope);
         }
         joined?;
         self.failures.take().map_or(returned, Err)
@@ -140,83 +152,89 @@ impl Scope {
 
 /// Refuses a task that its scope could never wait for.
 #[inline]
-pub fn check_can_join(node: &Node) -> PhpResult {
-    if node.can_join.get() {
+pub fn check_can_join(cancel_scope: &CancelScope) -> PhpResult {
+    if cancel_scope.can_join.get() {
         return Ok(());
     }
     Err(Thrown::fiber_error("Cannot start a task: this scope was opened where PHP forbids switching fibers"))
 }
 
 /// Opens a scope, runs `body` in it and joins its tasks. **Suspends.**
-pub fn open(options: Options, body: impl FnOnce(&Rc<Scope>, &Here) -> PhpResult<Value>) -> PhpResult<Value> {
-    library::note_scope_use();
-    let scheduler = scheduler::get();
+pub fn open(options: Options, body: impl FnOnce(&Rc<Scope>, &Current) -> PhpResult<Value>) -> PhpResult<Value> {
+    interop::note_scope_use();
+    let scheduler = core::get();
     hooks::require_shims()?;
-    let outer = Here::find();
+    interop::refuse_foreign_coroutine()?;
+    let outer = Current::find();
     let source = options.cancellation.cloned().unwrap_or_default();
-    let node =
-        Node::open(outer.as_ref().and_then(|here| here.scope.as_ref()), options.is_shield, options.deadline, source);
+    let cancel_scope = CancelScope::open(
+        outer.as_ref().and_then(|current| current.scope.as_ref()),
+        options.is_shield,
+        options.deadline,
+        source,
+    );
+    let is_atomic = atomic::open_scope(&cancel_scope, outer.as_ref());
     let scope = Rc::new(Scope {
-        node: node.clone(),
+        cancel_scope: cancel_scope.clone(),
         failures: Failures::default(),
         collector: options.collector,
         is_joining: false.into(),
         is_exiting: false.into(),
     });
-    node.supervisor.replace(Some(scope.clone()));
+    cancel_scope.supervisor.replace(Some(scope.clone()));
 
     let run = || {
-        let is_new = |here: &Here| {
-            !outer.as_ref().is_some_and(|outer| outer.scope.is_some() && Rc::ptr_eq(&outer.strand, &here.strand))
-        };
         let run_body = || {
-            let bequest = outer
-                .as_ref()
-                .is_none_or(|outer| outer.scope.is_none() || !outer.is_task())
-                .then(Tenant::inheritance)
-                .flatten();
-            scheduler.within(&node, |here| {
-                if !is_new(here) {
-                    return scope.run(here, body);
+            let outer_locals = outer.as_ref().map_or(scheduler.outside(), Current::locals);
+            scheduler.within(&cancel_scope, |current| {
+                atomic::enter_scope(current, is_atomic);
+                if outer.as_ref().is_some_and(|outer| outer.scope.is_some() && Rc::ptr_eq(&outer.task, &current.task)) {
+                    return scope.run(current, body);
                 }
-                // To its connections, the body of an outermost scope is a task.
-                here.strand.tenant.replace(bequest);
-                scope.run(here, |scope, here| Tenant::evict(&here.strand, body(scope, here)))
+                // The body of an outermost scope is a task of its own.
+                current.task.locals.start(outer_locals.for_child(Child::Body));
+                let outcome = scope.run(current, |scope, current| current.task.locals.end(body(scope, current)));
+                scheduler.let_go();
+                outcome
             })
         };
         match options.cancellation {
-            Some(cancellation) => following(cancellation, &node, run_body),
+            Some(cancellation) => following(cancellation, &cancel_scope, run_body),
             None => run_body(),
         }
     };
     let result = if outer.is_some() {
         run()
     } else {
-        scheduler.realert_host();
-        engine::on_bailout(run, || scheduler::get().abandon())
+        scheduler.alert_event_loop_anew();
+        engine::on_bailout(run, || core::get().abandon())
     };
-    node.close();
+    cancel_scope.close();
 
     // Callbacks of futures and cancellations would otherwise wait for the next scope.
     if outer.is_none() && scheduler.has_queued_jobs() && !result.as_ref().is_err_and(Thrown::is_exit) {
-        let here = Here::anywhere();
-        if here.can_switch() {
-            here.wait(&Wait { yields: true, ..Wait::default() }).map_err(|late| late.superseding(&result))?;
+        let current = Current::anywhere();
+        if current.can_switch() {
+            current.wait(&Wait { yields: true, ..Wait::default() }).map_err(|late| late.superseding(&result))?;
         }
     }
     result
 }
 
-/// Runs `body` while `node` is subscribed to `cancellation`.
-fn following(cancellation: &Value, node: &Rc<Node>, body: impl FnOnce() -> PhpResult<Value>) -> PhpResult<Value> {
-    LINKED.with_borrow_mut(|linked| linked.insert(node.id(), node.clone()));
+/// Runs `body` while `cancel_scope` is subscribed to `cancellation`.
+fn following(
+    cancellation: &Value,
+    cancel_scope: &Rc<CancelScope>,
+    body: impl FnOnce() -> PhpResult<Value>,
+) -> PhpResult<Value> {
+    LINKED.with_borrow_mut(|linked| linked.insert(cancel_scope.id, cancel_scope.clone()));
     let link =
-        library::futures().and_then(|glue| glue.call("link", &[cancellation.clone(), (node.id() as i64).into()]));
+        futures::helpers().and_then(|glue| glue.call("link", &[cancellation.clone(), (cancel_scope.id as i64).into()]));
     let result = link.and_then(|subscription| {
         let result = body();
         cancellation.call_method("unsubscribe", &[subscription]).map_err(|late| late.superseding(&result))?;
         result
     });
-    LINKED.with_borrow_mut(|linked| linked.remove(&node.id()));
+    LINKED.with_borrow_mut(|linked| linked.remove(&cancel_scope.id));
     result
 }

@@ -1,196 +1,241 @@
 //! The ways into a driver that are no calls: releasing an object, reading a property, and `foreach`.
 
-use super::Subject;
+use crate::engine::ambient::Ambient;
 use crate::engine::class::find_pointer;
 use crate::engine::function::Function;
-use crate::engine::{Class, PhpResult, Thrown, Value, cg, sys, without_panic};
+use crate::engine::lifetimes::{FunctionTable, ModuleLocal};
+use crate::engine::value::string_bytes;
+use crate::engine::{Class, PhpResult, Thrown, Value, cg, eg, ffi, without_panic};
 use std::ffi::{c_int, c_void};
 use std::mem::ManuallyDrop;
 use std::ptr;
-use std::sync::{Mutex, OnceLock};
+use std::sync::RwLock;
 
-pub trait Guard {
+/// Stands around what the objects of one class do.
+pub trait Interceptor: Sync {
     /// PHP is about to free the object, unless this keeps a reference to it.
-    fn releasing(subject: Subject);
-    fn freeing(subject: Subject, free: &mut dyn FnMut());
-    /// Around the reading of one of the status properties of a `mysqli`.
-    fn reading_status(subject: Subject, read: &mut dyn FnMut());
+    fn releasing(&self, object: &Value);
+    fn freeing(&self, object: &Value, free: &mut dyn FnMut());
+    fn reading(&self, object: &Value, property: &[u8], read: &mut dyn FnMut());
     /// Around a step of an iterator, which may be skipped by failing.
-    fn fetching(subject: Subject, step: &mut dyn FnMut()) -> PhpResult;
-    /// PHP code is about to call a native method of a `PDO`, which may have just been made.
-    fn found_method(method: Function);
+    fn fetching(&self, object: &Value, step: &mut dyn FnMut()) -> PhpResult;
+    /// PHP code is about to call a native method that belongs to the object, and not to its class.
+    fn found_method(&self, method: Function);
 }
 
-/// The classes whose objects talk to the server when they are freed.
-const CLASSES: [&str; 6] = ["pdo", "pdostatement", "mysqli", "mysqli_stmt", "mysqli_result", "pgsql\\connection"];
-const STATUS: [&[u8]; 6] = [b"affected_rows", b"errno", b"error", b"insert_id", b"sqlstate", b"warning_count"];
+/// Functions of a driver, and who stands in front of them.
+struct Replaced<T> {
+    /// The address by which they are found.
+    key: usize,
+    native: FunctionTable<T>,
+    interceptor: &'static dyn Interceptor,
+}
 
-static NATIVE: [OnceLock<sys::zend_object_handlers>; CLASSES.len()] = [const { OnceLock::new() }; CLASSES.len()];
+/// Entries are never freed, because objects and iterators may point to them.
+struct Registry<T: 'static>(ModuleLocal<RwLock<Vec<&'static Replaced<T>>>>);
 
-fn native(index: usize) -> &'static sys::zend_object_handlers {
-    NATIVE[index].get().expect("it is set before the handlers are replaced")
+impl<T> Registry<T> {
+    fn find(&self, is_wanted: impl Fn(&Replaced<T>) -> bool) -> Option<&'static Replaced<T>> {
+        self.0.get()?.read().ok()?.iter().copied().find(|entry| is_wanted(entry))
+    }
+
+    fn get(&self, key: usize) -> Option<&'static Replaced<T>> {
+        self.find(|entry| entry.key == key)
+    }
+
+    fn add(&self, key: usize, native: T, interceptor: &'static dyn Interceptor) {
+        let entry = Box::leak(Box::new(Replaced { key, native: FunctionTable(native), interceptor }));
+        self.0.get_or_init(RwLock::default).write().expect("nothing panics under the lock").push(entry);
+    }
+}
+
+type Object = *mut ffi::zend_object;
+type Iterator = *mut ffi::zend_object_iterator;
+type GetIterator = unsafe extern "C" fn(*mut ffi::zend_class_entry, *mut ffi::zval, c_int) -> Iterator;
+
+/// By the address of the table that holds ours. Each also has the address of the table that it was copied from.
+static HANDLERS: Registry<(ffi::zend_object_handlers, usize)> = Registry(ModuleLocal::new());
+/// By the address of the class.
+static ITERABLES: Registry<GetIterator> = Registry(ModuleLocal::new());
+/// By the address of our steps. Each also has the address of those that they were copied from.
+static STEPS: Registry<(ffi::zend_object_iterator_funcs, usize)> = Registry(ModuleLocal::new());
+
+/// # Safety
+/// `object` must outlive the call.
+unsafe fn with_object(object: Object, act: impl FnOnce(&Value) -> PhpResult) {
+    // SAFETY: the caller's reference is borrowed, and not given up.
+    let object = ManuallyDrop::new(unsafe { Value::own_object(object) });
+    without_panic(|| act(&object)).unwrap_or_else(Thrown::throw);
 }
 
 /// # Safety
-/// `object` must be of one of our classes, and outlive the call.
-unsafe fn with_subject(object: *mut sys::zend_object, act: impl FnOnce(Subject) -> PhpResult) {
-    // SAFETY: the caller's reference is borrowed, and not given up.
-    let object = ManuallyDrop::new(unsafe { Value::own_object(object) });
-    without_panic(|| act(Subject::of(&object).expect("a driver's object"))).unwrap_or_else(Thrown::throw);
+/// `object` must be valid.
+unsafe fn handlers_of(object: Object) -> (&'static ffi::zend_object_handlers, &'static dyn Interceptor) {
+    // SAFETY: the caller's promise.
+    let entry = HANDLERS.get(unsafe { (*object).handlers }.addr()).expect("a table is registered before it is changed");
+    (&entry.native.0.0, entry.interceptor)
 }
 
-unsafe extern "C" fn destroy<G: Guard, const INDEX: usize>(object: *mut sys::zend_object) {
-    // SAFETY: the engine passes an object of this class, and holds it meanwhile.
+unsafe extern "C" fn destroy(object: Object) {
+    // SAFETY: the engine holds the object meanwhile.
     unsafe {
-        native(INDEX).dtor_obj.inspect(|destroy| destroy(object));
-        with_subject(object, |subject| {
-            G::releasing(subject);
+        let (native, interceptor) = handlers_of(object);
+        native.dtor_obj.inspect(|destroy| destroy(object));
+        with_object(object, |value| {
+            interceptor.releasing(value);
             Ok(())
         });
     }
 }
 
-unsafe extern "C" fn free<G: Guard, const INDEX: usize>(object: *mut sys::zend_object) {
-    // SAFETY: the engine passes an object of this class, whose memory it frees only afterwards.
+unsafe extern "C" fn free(object: Object) {
+    // SAFETY: the engine frees the object's memory only afterwards.
     unsafe {
-        with_subject(object, |subject| {
-            G::freeing(subject, &mut || _ = native(INDEX).free_obj.inspect(|free| free(object)));
+        let (native, interceptor) = handlers_of(object);
+        with_object(object, |value| {
+            interceptor.freeing(value, &mut || _ = native.free_obj.inspect(|free| free(object)));
             Ok(())
         });
     }
 }
 
-unsafe extern "C" fn read_property<G: Guard, const INDEX: usize>(
-    object: *mut sys::zend_object,
-    name: *mut sys::zend_string,
+unsafe extern "C" fn read_property(
+    object: Object,
+    name: *mut ffi::zend_string,
     mode: c_int,
     cache: *mut *mut c_void,
-    spare: *mut sys::zval,
-) -> *mut sys::zval {
+    spare: *mut ffi::zval,
+) -> *mut ffi::zval {
     // SAFETY: the engine's arguments, passed on to the class's own handler.
     unsafe {
-        let mut value = &raw mut (*crate::engine::eg()).uninitialized_zval;
-        let mut read = || value = native(INDEX).read_property.unwrap_unchecked()(object, name, mode, cache, spare);
-        if STATUS.contains(&crate::engine::value::string_bytes(name)) {
-            with_subject(object, |subject| {
-                G::reading_status(subject, &mut read);
-                Ok(())
-            });
-        } else {
-            read();
-        }
-        value
+        let ((native, interceptor), mut found) = (handlers_of(object), &raw mut (*eg()).uninitialized_zval);
+        let mut read = || found = native.read_property.unwrap_unchecked()(object, name, mode, cache, spare);
+        with_object(object, |value| {
+            interceptor.reading(value, string_bytes(name), &mut read);
+            Ok(())
+        });
+        found
     }
 }
 
-unsafe extern "C" fn get_method<G: Guard, const INDEX: usize>(
-    object: *mut *mut sys::zend_object,
-    name: *mut sys::zend_string,
-    key: *const sys::zval,
-) -> *mut sys::zend_function {
+unsafe extern "C" fn get_method(
+    object: *mut Object,
+    name: *mut ffi::zend_string,
+    key: *const ffi::zval,
+) -> *mut ffi::zend_function {
+    const KINDS: u32 = ffi::ZEND_ACC_NEVER_CACHE | ffi::ZEND_ACC_CALL_VIA_TRAMPOLINE;
     // SAFETY: the engine's arguments, passed on; the result is null or a function.
     unsafe {
-        let method = native(INDEX).get_method.unwrap_unchecked()(object, name, key);
-        let is_of_driver = |flags| {
-            flags & (sys::ZEND_ACC_NEVER_CACHE | sys::ZEND_ACC_CALL_VIA_TRAMPOLINE) == sys::ZEND_ACC_NEVER_CACHE
-        };
-        let found =
-            Function::from_raw(method).filter(|found| !found.is_user() && is_of_driver((*method).common.fn_flags));
-        found.into_iter().for_each(G::found_method);
+        let (native, interceptor) = handlers_of(*object);
+        let method = native.get_method.unwrap_unchecked()(object, name, key);
+        let is_of_object =
+            |found: &Function| !found.is_user() && (*method).common.fn_flags & KINDS == ffi::ZEND_ACC_NEVER_CACHE;
+        Function::from_raw(method).filter(is_of_object).inspect(|&found| interceptor.found_method(found));
         method
     }
 }
 
-fn guard_class<G: Guard, const INDEX: usize>() {
+/// Routes the objects of the class with this lower-case name through `interceptor`. For start-up, or for
+/// one thread at a time, once for each start of the module.
+pub fn intercept_class(class: &str, interceptor: &'static dyn Interceptor) {
+    let _pending_exception = Ambient::set_aside();
     // A class keeps its handlers to itself, and shows them only on an object.
-    let Some(sample) = Class::loaded(CLASSES[INDEX]).and_then(|class| class.allocate().ok()) else {
+    let Some(sample) = Class::loaded(class).filter(|class| class.is_native()).and_then(|class| class.allocate().ok())
+    else {
         return;
     };
-    // SAFETY: the table is a writable static of the driver's. Other threads see either pointer.
+    // SAFETY: the table is a writable static of the driver's, which fills it in anew when it starts.
+    // Other threads see either pointer.
     unsafe {
-        let handlers = (*sample.object().expect("an object")).handlers.cast_mut();
-        if Subject::of(&sample).is_none() || (*handlers).offset == 0 {
+        let (table, standard) = ((*sample.object().expect("an object")).handlers.cast_mut(), &ffi::std_object_handlers);
+        if (*table).offset == 0 || HANDLERS.get(table.addr()).is_some() {
             return;
         }
-        NATIVE[INDEX].get_or_init(|| *handlers);
-        (*handlers).dtor_obj = Some(destroy::<G, INDEX>);
-        (*handlers).free_obj = Some(free::<G, INDEX>);
-        match CLASSES[INDEX] {
-            "pdo" => (*handlers).get_method = Some(get_method::<G, INDEX>),
-            "mysqli" => (*handlers).read_property = Some(read_property::<G, INDEX>),
-            _ => {}
+        HANDLERS.add(table.addr(), (*table, table.addr()), interceptor);
+        (*table).dtor_obj = Some(destroy);
+        (*table).free_obj = Some(free);
+        if (*table).get_method.map(|own| own as usize) != standard.get_method.map(|usual| usual as usize) {
+            (*table).get_method = Some(get_method);
+        }
+        if (*table).read_property.map(|own| own as usize) != standard.read_property.map(|usual| usual as usize) {
+            (*table).read_property = Some(read_property);
         }
     }
 }
 
-/// Routes the drivers' objects through `G`, for as long as their modules stay started.
-pub fn guard<G: Guard>() {
-    static ONE_AT_A_TIME: Mutex<()> = Mutex::new(());
-    let _lock = ONE_AT_A_TIME.lock();
-    let _pending_exception = crate::engine::ambient::Ambient::set_aside();
-    for guard in [
-        guard_class::<G, 0>,
-        guard_class::<G, 1>,
-        guard_class::<G, 2>,
-        guard_class::<G, 3>,
-        guard_class::<G, 4>,
-        guard_class::<G, 5>,
-    ] {
-        guard();
+/// Routes the freeing of this one object through `interceptor`, for a class that rewrites its table
+/// whenever it makes an object.
+pub fn intercept_free(object: &Value, interceptor: &'static dyn Interceptor) {
+    let Some(object) = object.object() else { return };
+    // SAFETY: the copy is never freed, and differs only in a function that calls the original.
+    unsafe {
+        let table = (*object).handlers;
+        if (*table).free_obj.map(|own| own as *const ()) == Some(free as *const ()) {
+            return;
+        }
+        let copy =
+            HANDLERS.find(|entry| entry.native.0.1 == table.addr()).map(|entry| entry.key).unwrap_or_else(|| {
+                let copy = Box::into_raw(Box::new(ffi::zend_object_handlers { free_obj: Some(free), ..*table }));
+                HANDLERS.add(copy.addr(), (*table, table.addr()), interceptor);
+                copy.expose_provenance()
+            });
+        (*object).handlers = ptr::with_exposed_provenance(copy);
     }
 }
 
-type Iterator = *mut sys::zend_object_iterator;
-type GetIterator = unsafe extern "C" fn(*mut sys::zend_class_entry, *mut sys::zval, c_int) -> Iterator;
-
-const ITERABLE: [&str; 2] = ["pdostatement", "mysqli_result"];
-
-static GET_ITERATOR: [OnceLock<GetIterator>; 2] = [const { OnceLock::new() }; 2];
-/// The class's own steps, and ours.
-static STEPS: [OnceLock<[sys::zend_object_iterator_funcs; 2]>; 2] = [const { OnceLock::new() }; 2];
-
-unsafe extern "C" fn step<G: Guard, const INDEX: usize, const REWINDS: bool>(iterator: Iterator) {
-    let Some([native, _]) = STEPS[INDEX].get() else { return };
-    let Some(step) = (if REWINDS { native.rewind } else { native.move_forward }) else { return };
-    // SAFETY: both kinds of iterator keep their object there.
-    unsafe { with_subject((*iterator).data.value.obj, |subject| G::fetching(subject, &mut || step(iterator))) };
+unsafe extern "C" fn step<const REWINDS: bool>(iterator: Iterator) {
+    // SAFETY: the iterator is live, and both kinds keep their object there.
+    unsafe {
+        let Some(Replaced { native: FunctionTable((native, _)), interceptor, .. }) =
+            STEPS.get((*iterator).funcs.addr())
+        else {
+            return;
+        };
+        if let Some(step) = if REWINDS { native.rewind } else { native.move_forward } {
+            with_object((*iterator).data.value.obj, |object| interceptor.fetching(object, &mut || step(iterator)));
+        }
+    }
 }
 
-unsafe extern "C" fn get_iterator<G: Guard, const INDEX: usize>(
-    class: *mut sys::zend_class_entry,
-    object: *mut sys::zval,
+unsafe extern "C" fn get_iterator(
+    class: *mut ffi::zend_class_entry,
+    object: *mut ffi::zval,
     by_reference: c_int,
 ) -> Iterator {
     let mut iterator: Iterator = ptr::null_mut();
-    // SAFETY: the engine's arguments, passed on. Our steps call the iterator's own.
+    // SAFETY: the engine's arguments, passed on. Our steps, which are never freed, call the iterator's own.
     unsafe {
-        let mut get = || iterator = GET_ITERATOR[INDEX].get().unwrap_unchecked()(class, object, by_reference);
-        with_subject((*object).value.obj, |subject| G::fetching(subject, &mut get));
+        let entry = Class::from_raw(class).and_parents().find_map(|class| ITERABLES.get(class.address()));
+        let entry = entry.expect("only the classes that inherit it have this function");
+        let mut get = || iterator = entry.native.0(class, object, by_reference);
+        with_object((*object).value.obj, |object| entry.interceptor.fetching(object, &mut get));
         if let Some(iterator) = iterator.as_mut() {
-            let [_, ours] = STEPS[INDEX].get_or_init(|| {
-                let native = *iterator.funcs;
-                let rewind = native.rewind.and(Some(step::<G, INDEX, true> as _));
-                [
-                    native,
-                    sys::zend_object_iterator_funcs { rewind, move_forward: Some(step::<G, INDEX, false>), ..native },
-                ]
+            let (native, address) = (*iterator.funcs, iterator.funcs.addr());
+            let ours = STEPS.find(|known| known.native.0.1 == address).map(|known| known.key).unwrap_or_else(|| {
+                let rewind = native.rewind.and(Some(step::<true> as _));
+                let ours = Box::into_raw(Box::new(ffi::zend_object_iterator_funcs {
+                    rewind,
+                    move_forward: Some(step::<false>),
+                    ..native
+                }));
+                STEPS.add(ours.addr(), (native, address), entry.interceptor);
+                ours.expose_provenance()
             });
-            iterator.funcs = ours;
+            iterator.funcs = ptr::with_exposed_provenance(ours);
         }
     }
     iterator
 }
 
-/// Routes `foreach` over rows through `G`. For start-up only, before any class extends these.
-pub fn guard_iterators<G: Guard>() {
-    for (index, ours) in [get_iterator::<G, 0> as GetIterator, get_iterator::<G, 1>].into_iter().enumerate() {
-        // SAFETY: the class table holds classes, and start-up has one thread.
-        unsafe {
-            let class = find_pointer::<sys::zend_class_entry>((*cg()).class_table, ITERABLE[index]);
-            if let Some((mut class, native)) = class.and_then(|class| Some((class, class.as_ref().get_iterator?))) {
-                GET_ITERATOR[index].get_or_init(|| native);
-                class.as_mut().get_iterator = Some(ours);
-            }
+/// Routes `foreach` over the class with this lower-case name through `interceptor`. For start-up only,
+/// before any class extends it.
+pub fn intercept_foreach(class: &str, interceptor: &'static dyn Interceptor) {
+    // SAFETY: the class table holds classes, and start-up has one thread.
+    unsafe {
+        let class = find_pointer::<ffi::zend_class_entry>((*cg()).class_table, class);
+        if let Some((mut class, native)) = class.and_then(|class| Some((class, class.as_ref().get_iterator?))) {
+            ITERABLES.add(class.addr().get(), native, interceptor);
+            class.as_mut().get_iterator = Some(get_iterator);
         }
     }
 }

@@ -1,104 +1,161 @@
 //! PDO's handles and statements.
 
-use super::{Kind, Mysql, Postgres, Subject, Wire, first_field};
-use crate::engine::{Value, sys};
-use std::ffi::CStr;
-use std::ptr::NonNull;
+#[cfg(php_mysqlnd)]
+use super::mysql::Mysql;
+use super::postgres::Postgres;
+use super::{State, container, first_field, index_among};
+use crate::engine::lifetimes::ModuleLocal;
+use crate::engine::ownership::values;
+use crate::engine::{Value, eg, ffi, symbol};
+use std::ffi::{CStr, c_int, c_void};
 
-/// A handle that has connected. Valid as long as an object that uses it.
+/// A `PDO` or a `PDOStatement`.
 #[derive(Clone, Copy)]
-pub struct Pdo(NonNull<sys::pdo_dbh_t>);
-
-fn statement<'a>(subject: Subject<'a>) -> Option<&'a sys::pdo_stmt_t> {
-    // SAFETY: that is the struct around a PDOStatement.
-    (subject.kind == Kind::PdoStatement).then(|| unsafe { &*subject.container() })
+pub struct PdoObject<'a> {
+    object: &'a Value,
+    is_statement: bool,
 }
 
-pub fn maker_of(subject: Subject) -> Option<Value> {
-    let maker = &statement(subject)?.database_object_handle;
-    // SAFETY: the statement holds a reference, or nothing; we add our own.
-    #[cfg(php85)]
-    return (!maker.is_null()).then(|| unsafe { Value::share_object(*maker) });
-    // SAFETY: the field is a valid value, and is copied at once.
-    #[cfg(not(php85))]
-    return Some(unsafe { Value::view(maker) }.clone()).filter(|maker| maker.class().is_some());
+/// The client library under a handle.
+#[derive(Clone, Copy)]
+pub enum Client<'a> {
+    #[cfg(php_mysqlnd)]
+    Mysql(Mysql<'a>),
+    Postgres(Postgres<'a>),
+    /// One whose waits are not redirected.
+    Other,
 }
 
-pub fn sql_of(subject: Subject) -> Option<Value> {
-    let sql = statement(subject)?.query_string;
-    // SAFETY: the statement holds the string.
-    (!sql.is_null()).then(|| unsafe { Value::share_string(sql) })
-}
-
-pub fn bound_strings_of(subject: Subject) -> Vec<Value> {
-    // SAFETY: the table is null or holds the statement's parameters, and is not changed here.
-    unsafe {
-        let Some(table) = statement(subject).and_then(|statement| statement.bound_params.as_ref()) else {
-            return Vec::new();
-        };
-        let (mut strings, mut position) = (Vec::new(), 0);
-        let table = std::ptr::from_ref(table).cast_mut();
-        while let Some(entry) = sys::zend_hash_get_current_data_ex(table, &raw mut position).as_ref() {
-            let value = Value::view(&(*entry.value.ptr.cast::<sys::pdo_bound_param_data>()).parameter);
-            strings.extend(value.as_bytes().map(|_| value.clone()));
-            sys::zend_hash_move_forward_ex(table, &raw mut position);
-        }
-        strings
+impl<'a> PdoObject<'a> {
+    #[inline]
+    pub fn of(object: &'a Value) -> Option<Self> {
+        index_among(object, &["PDO", "PDOStatement"]).map(|class| Self { object, is_statement: class == 1 })
     }
-}
 
-pub fn disown_result_of(subject: Subject) {
-    if let (Some(statement), Wire::Postgres(_)) = (statement(subject), subject.wire()) {
-        // SAFETY: pdo_pgsql's data is null, or starts with its connection and then its result, which may be null.
-        unsafe { statement.driver_data.cast::<[*mut (); 2]>().as_mut() }.map(|[_, result]| std::mem::take(result));
+    pub fn is_statement(self) -> bool {
+        self.is_statement
     }
-}
 
-impl Pdo {
-    pub fn of(subject: Subject) -> Option<Self> {
-        if subject.kind != Kind::Pdo {
-            return NonNull::new(statement(subject)?.dbh).map(Self);
+    fn statement(self) -> Option<&'a ffi::pdo_stmt_t> {
+        // SAFETY: that is the struct around a PDOStatement.
+        self.is_statement.then(|| unsafe { &*container(self.object) })
+    }
+
+    /// `None` until it has connected.
+    fn handle(self) -> Option<*mut ffi::pdo_dbh_t> {
+        if let Some(statement) = self.statement() {
+            return Some(statement.dbh).filter(|handle| !handle.is_null());
         }
         // SAFETY: that is the struct around a PDO. Its handle is null or valid, and gets its driver last.
         unsafe {
-            let handle = NonNull::new((*subject.container::<sys::pdo_dbh_object_t>()).inner)?;
-            (!handle.as_ref().driver.is_null()).then_some(Self(handle))
+            let handle = (*container::<ffi::pdo_dbh_object_t>(self.object)).inner;
+            (!handle.as_ref()?.driver.is_null()).then_some(handle)
         }
     }
 
-    pub fn address(self) -> usize {
-        self.0.addr().get()
+    /// The same for all objects of one connection.
+    pub fn address(self) -> Option<usize> {
+        self.handle().map(<*mut _>::addr)
     }
 
-    fn handle(&self) -> &sys::pdo_dbh_t {
-        // SAFETY: the handle is valid.
-        unsafe { self.0.as_ref() }
+    /// The first field of the driver's own data, if it is the one with this name.
+    fn client_of(self, driver: &[u8]) -> Option<*mut ()> {
+        // SAFETY: a driver has a name, and the data of those that are asked for starts with a pointer.
+        unsafe {
+            let handle = &*self.handle()?;
+            (CStr::from_ptr(handle.driver.as_ref()?.driver_name).to_bytes() == driver)
+                .then(|| first_field(handle.driver_data))
+        }
     }
 
-    pub fn wire(self) -> Wire {
-        let data = self.handle().driver_data;
-        // SAFETY: a driver has a name, and the data of these two starts with the library's connection.
-        let wire = unsafe {
-            match self.handle().driver.as_ref().map(|driver| CStr::from_ptr(driver.driver_name).to_bytes()) {
-                Some(b"mysql") => Mysql::of_pdo(first_field(data)).map(Wire::Mysql),
-                Some(b"pgsql") => Postgres::from_raw(first_field(data)).map(Wire::Postgres),
-                _ => None,
+    pub fn client(self) -> Client<'a> {
+        // SAFETY: pdo_mysql's data starts with its connection.
+        #[cfg(php_mysqlnd)]
+        if let Some(mysql) = self.client_of(b"mysql").and_then(|server| unsafe { Mysql::of_pdo(server) }) {
+            return Client::Mysql(mysql);
+        }
+        // SAFETY: pdo_pgsql's data starts with its connection.
+        let postgres = self.client_of(b"pgsql").and_then(|server| unsafe { Postgres::from_raw(server.cast()) });
+        postgres.map_or(Client::Other, Client::Postgres)
+    }
+
+    /// Whether a transaction is open, however it began. `None` if the driver cannot say.
+    fn asked_in_transaction(self) -> Option<bool> {
+        static AUTOCOMMIT: ModuleLocal<Option<unsafe extern "C" fn(*mut c_void) -> c_int>> = ModuleLocal::new();
+        // SAFETY: pdo_sqlite's data starts with its database, and that is the function's type. The
+        // rest is what `PDO::inTransaction()` does.
+        unsafe {
+            if let Some(database) = self.client_of(b"sqlite").filter(|database| !database.is_null())
+                && let Some(autocommit) = AUTOCOMMIT.get_or_init(|| symbol(c"sqlite3_get_autocommit"))
+            {
+                return Some(autocommit(database.cast()) == 0);
             }
-        };
-        wire.unwrap_or(Wire::Unknown)
+            let handle = self.handle()?;
+            (*handle).methods.as_ref()?.in_transaction.map(|test| test(handle))
+        }
     }
 
-    fn own_test(self) -> sys::pdo_dbh_txn_func {
-        // SAFETY: a driver's table of methods is static.
-        unsafe { self.handle().methods.as_ref() }?.in_transaction
-    }
-
-    pub fn in_transaction(self) -> bool {
-        // SAFETY: what `PDO::inTransaction()` does.
-        self.own_test().map_or(self.handle().in_txn(), |test| unsafe { test(self.0.as_ptr()) })
-    }
-
+    /// Whether a transaction that SQL began goes unnoticed by [`Self::state`].
     pub fn is_blind_to_sql(self) -> bool {
-        self.own_test().is_none()
+        matches!(self.client(), Client::Other) && self.asked_in_transaction().is_none()
+    }
+
+    /// Must not be asked while a call on the connection is parked.
+    pub fn state(self) -> State {
+        match self.client() {
+            #[cfg(php_mysqlnd)]
+            Client::Mysql(mysql) => mysql.state(),
+            Client::Postgres(postgres) => postgres.state(),
+            Client::Other => {
+                // SAFETY: the handle is valid.
+                let is_begun = || self.handle().is_some_and(|handle| unsafe { (*handle).in_txn() });
+                State { in_transaction: Some(self.asked_in_transaction().unwrap_or_else(is_begun)), ..State::IDLE }
+            }
+        }
+    }
+
+    /// The `PDO` that this is, or that made this statement.
+    pub fn root(self) -> Option<Value> {
+        let Some(statement) = self.statement() else { return Some(self.object.clone()) };
+        let maker = &statement.database_object_handle;
+        // SAFETY: the statement holds a reference, or nothing; we add our own.
+        #[cfg(php85)]
+        return (!maker.is_null()).then(|| unsafe { Value::share_object(*maker) });
+        // SAFETY: the field is a valid value, and is copied at once.
+        #[cfg(not(php85))]
+        return Some(unsafe { Value::view(maker) }.clone()).filter(|maker| maker.class().is_some());
+    }
+
+    /// The text of a statement.
+    pub fn sql(self) -> Option<Value> {
+        let sql = self.statement()?.query_string;
+        // SAFETY: the statement holds the string.
+        (!sql.is_null()).then(|| unsafe { Value::share_string(sql) })
+    }
+
+    /// The strings that a statement's parameters hold now.
+    pub fn bound_strings(self) -> Vec<Value> {
+        let table = self.statement().map(|statement| statement.bound_params).filter(|table| !table.is_null());
+        // SAFETY: the table holds the statement's parameters, and is not changed here.
+        unsafe {
+            let entries =
+                table.into_iter().flat_map(|table| values(table)).filter(|entry| entry.u1.type_info == ffi::IS_PTR);
+            let bound =
+                entries.map(|entry| Value::view(&(*entry.value.ptr.cast::<ffi::pdo_bound_param_data>()).parameter));
+            bound.filter(|value| value.as_bytes().is_some()).cloned().collect()
+        }
+    }
+}
+
+/// For a `PDOStatement` whose call will never return. pdo_pgsql waits while it points to a result
+/// that it has freed, and would free that again.
+pub fn disown_result(object: &Value) {
+    // SAFETY: a plain read of this thread's globals. Once the executor is down, the object is gone.
+    let object = unsafe { (*eg()).active }.then(|| PdoObject::of(object)).flatten();
+    if let Some(statement) =
+        object.filter(|object| matches!(object.client(), Client::Postgres(_))).and_then(PdoObject::statement)
+    {
+        // SAFETY: pdo_pgsql's data is null, or starts with its connection and then its result, which may be null.
+        unsafe { statement.driver_data.cast::<[*mut (); 2]>().as_mut() }.map(|[_, result]| std::mem::take(result));
     }
 }

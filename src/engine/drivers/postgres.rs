@@ -1,10 +1,11 @@
 //! libpq's connections, under pgsql and PDO.
 
-use super::State;
+use super::{State, container, first_field, index_among};
+use crate::engine::lifetimes::ModuleLocal;
 use crate::engine::{Value, symbol};
 use std::ffi::{CStr, c_char, c_int, c_void};
+use std::marker::PhantomData;
 use std::ptr::NonNull;
-use std::sync::LazyLock;
 
 type Handle = *mut c_void;
 
@@ -19,19 +20,23 @@ struct Libpq {
     free_cancel: unsafe extern "C" fn(Handle),
 }
 
-// SAFETY: the types are those of libpq's header.
-static LIBPQ: LazyLock<Option<Libpq>> = LazyLock::new(|| unsafe {
-    Some(Libpq {
-        transaction_status: symbol(c"PQtransactionStatus")?,
-        exec: symbol(c"PQexec")?,
-        rows: symbol(c"PQntuples")?,
-        value: symbol(c"PQgetvalue")?,
-        clear: symbol(c"PQclear")?,
-        get_cancel: symbol(c"PQgetCancel")?,
-        cancel: symbol(c"PQcancel")?,
-        free_cancel: symbol(c"PQfreeCancel")?,
-    })
-});
+fn libpq() -> Option<&'static Libpq> {
+    static LIBPQ: ModuleLocal<Option<Libpq>> = ModuleLocal::new();
+    // SAFETY: the types are those of libpq's header.
+    let find = || unsafe {
+        Some(Libpq {
+            transaction_status: symbol(c"PQtransactionStatus")?,
+            exec: symbol(c"PQexec")?,
+            rows: symbol(c"PQntuples")?,
+            value: symbol(c"PQgetvalue")?,
+            clear: symbol(c"PQclear")?,
+            get_cancel: symbol(c"PQgetCancel")?,
+            cancel: symbol(c"PQcancel")?,
+            free_cancel: symbol(c"PQfreeCancel")?,
+        })
+    };
+    LIBPQ.get_or_init(find).as_ref()
+}
 
 const PQTRANS_IDLE: c_int = 0;
 const PQTRANS_ACTIVE: c_int = 1;
@@ -39,13 +44,43 @@ const PQTRANS_INTRANS: c_int = 2;
 const PQTRANS_INERROR: c_int = 3;
 
 #[derive(Clone, Copy)]
-pub struct Postgres(NonNull<c_void>, &'static Libpq);
+pub struct Postgres<'a>(NonNull<c_void>, &'static Libpq, PhantomData<&'a Value>);
 
-impl Postgres {
+/// A connection of pgsql; or a result or a large object, which may have outlived its connection.
+#[derive(Clone, Copy)]
+pub struct PgObject<'a>(&'a Value, bool);
+
+impl<'a> PgObject<'a> {
+    pub fn of(object: &'a Value) -> Option<Self> {
+        index_among(object, &["PgSql\\Connection", "PgSql\\Result", "PgSql\\Lob"]).map(|class| Self(object, class == 0))
+    }
+
+    pub fn is_link(self) -> bool {
+        self.1
+    }
+
+    fn handle(self) -> Handle {
+        // SAFETY: all of pgsql's structs start with the `PGconn`, which closing a link sets to null.
+        unsafe { first_field::<(), _>(container(self.0)) }
+    }
+
+    /// That of the connection, which may be gone.
+    pub fn address(self) -> Option<usize> {
+        Some(self.handle().addr()).filter(|&address| address != 0)
+    }
+
+    /// Only for a link that is open.
+    pub fn connection(self) -> Option<Postgres<'a>> {
+        // SAFETY: a link's handle is null or valid.
+        self.is_link().then(|| unsafe { Postgres::from_raw(self.handle()) })?
+    }
+}
+
+impl Postgres<'_> {
     /// # Safety
     /// `connection` must be null or a `PGconn`.
     pub(super) unsafe fn from_raw(connection: Handle) -> Option<Self> {
-        Some(Self(NonNull::new(connection)?, LIBPQ.as_ref()?))
+        Some(Self(NonNull::new(connection)?, libpq()?, PhantomData))
     }
 
     fn transaction_status(self) -> c_int {
@@ -53,7 +88,7 @@ impl Postgres {
         unsafe { (self.1.transaction_status)(self.0.as_ptr()) }
     }
 
-    pub(super) fn state(self) -> State {
+    pub fn state(self) -> State {
         let status = self.transaction_status();
         let has_unread = status == PQTRANS_ACTIVE;
         let in_transaction = (!has_unread).then_some(matches!(status, PQTRANS_INTRANS | PQTRANS_INERROR));
@@ -85,9 +120,14 @@ impl Postgres {
         }
     }
 
+    /// Does nothing outside a transaction.
+    pub fn roll_back(self) {
+        matches!(self.transaction_status(), PQTRANS_INTRANS | PQTRANS_INERROR).then(|| self.ask(c"ROLLBACK"));
+    }
+
     /// A job, for any thread, that has the server stop the running statement. A server does not
     /// notice that its client has left until it has something to say.
-    pub fn canceller(self) -> impl FnOnce() + Send + 'static {
+    pub fn canceller(self) -> impl FnOnce() + Send + use<> {
         let libpq = self.1;
         // SAFETY: the connection is valid. The new object is null, or a copy that the job alone uses.
         let request = unsafe { (libpq.get_cancel)(self.0.as_ptr()) }.expose_provenance();

@@ -1,24 +1,22 @@
-//! phpredis without its pool, which gives one persistent socket to many objects.
+//! phpredis's objects.
 
-use super::{Kind, Subject, first_field, persistent_keys};
-use crate::engine::ini_flag;
+use super::{container, first_field, index_among};
+use crate::engine::Value;
+
+#[inline]
+pub fn is_client(object: &Value) -> bool {
+    index_among(object, &["Redis", "RedisArray", "RedisCluster", "RedisSentinel"]).is_some()
+}
 
 /// Whether this is a `Redis`, which has one socket, and no array, cluster or sentinel.
-pub fn is_single(subject: Subject) -> bool {
-    subject.object.class().is_some_and(|class| class.ancestor().is_named("Redis"))
+pub fn is_single(object: &Value) -> bool {
+    index_among(object, &["Redis"]).is_some()
 }
 
-pub fn is_unpooled(subject: Subject) -> bool {
-    subject.kind == Kind::Redis && !ini_flag(c"redis.pconnect.pooling_enabled")
-}
-
-/// Whether other objects may have its socket too. `None` if it has none now, or several.
-pub fn shares_socket(subject: Subject) -> Option<bool> {
-    if !is_unpooled(subject) {
-        return Some(false);
-    }
+/// The address of the stream of a `Redis` that is connected.
+pub fn stream_address(object: &Value) -> Option<usize> {
     // SAFETY: the struct starts with phpredis's connection, and that with its stream, which is not read.
     let stream =
-        is_single(subject).then(|| unsafe { first_field::<(), ()>(first_field::<(), _>(subject.container())) })?;
-    (!stream.is_null()).then(|| persistent_keys().contains(&stream.addr()))
+        is_single(object).then(|| unsafe { first_field::<(), ()>(first_field::<(), _>(container(object))) })?;
+    (!stream.is_null()).then_some(stream.addr())
 }

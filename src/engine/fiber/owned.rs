@@ -1,11 +1,12 @@
 //! Real `Fiber` objects that run Rust code, and switching to and from them.
 
-use super::{Context, Fiber, acting_as};
-use crate::cache::prefetch;
+use super::{Fiber, StackId, acting_as};
 use crate::engine::frame::SLOTS;
-use crate::engine::{Class, PhpResult, Thrown, Value, eg, sys};
+use crate::engine::{Class, PhpResult, Thrown, Value, eg, ffi};
+use crate::sys::prefetch::prefetch;
 use ext_php_rs::zend::{CatchError, try_catch_first};
 use std::cell::Cell;
+use std::marker::PhantomData;
 use std::ptr::{self, NonNull};
 
 /// A task's first page of PHP frames, the largest size that PHP's allocator packs tightly. A plain
@@ -17,7 +18,7 @@ const C_STACK_IN_USE: usize = 2304;
 /// The calls that set up its next wait go this much deeper than the switch did.
 const C_STACK_BEYOND: usize = 128;
 const PHP_STACK_IN_USE: usize = 768;
-const VM_PAGE_HEADER: usize = size_of::<sys::_zend_vm_stack>().div_ceil(size_of::<sys::zval>());
+const VM_PAGE_HEADER: usize = size_of::<ffi::_zend_vm_stack>().div_ceil(size_of::<ffi::zval>());
 
 /// How a Fiber came back to the code that resumed it.
 pub enum Back {
@@ -32,21 +33,21 @@ pub enum Back {
 /// # Safety
 /// `context` must be suspended or new, and expect what is sent.
 #[inline(always)]
-unsafe fn switch(context: *mut sys::zend_fiber_context, throwing: Option<Thrown>) -> Back {
+unsafe fn switch(context: *mut ffi::zend_fiber_context, throwing: Option<Thrown>) -> Back {
     // SAFETY: the transfer owns its value on the way there and on the way back.
     unsafe {
-        let mut transfer: sys::zend_fiber_transfer = std::mem::zeroed();
+        let mut transfer: ffi::zend_fiber_transfer = std::mem::zeroed();
         transfer.context = context;
-        transfer.value.u1.type_info = sys::IS_NULL;
+        transfer.value.u1.type_info = ffi::IS_NULL;
         if let Some(thrown) = throwing {
-            transfer.flags = sys::ZEND_FIBER_TRANSFER_FLAG_ERROR as u8;
+            transfer.flags = ffi::ZEND_FIBER_TRANSFER_FLAG_ERROR as u8;
             thrown.value().clone().move_to(&mut transfer.value);
         }
-        sys::zend_fiber_switch_context(&mut transfer);
+        ffi::zend_fiber_switch_context(&mut transfer);
         let value = ptr::read((&raw const transfer.value).cast::<Value>());
         match u32::from(transfer.flags) {
             0 => Back::Normally,
-            sys::ZEND_FIBER_TRANSFER_FLAG_ERROR => Back::Throwing(Thrown::from_engine(value)),
+            ffi::ZEND_FIBER_TRANSFER_FLAG_ERROR => Back::Throwing(Thrown::from_engine(value)),
             _ => Back::BailingOut,
         }
     }
@@ -73,6 +74,10 @@ pub trait Work {
     fn run() -> PhpResult;
 }
 
+/// The address of an [`OwnedFiber`].
+#[derive(Clone, Copy, PartialEq)]
+pub struct FiberId(NonNull<ffi::zend_fiber>);
+
 /// A Fiber of ours. The engine never unwinds it: it ends by itself or is discarded.
 pub struct OwnedFiber(Value);
 
@@ -80,7 +85,7 @@ impl OwnedFiber {
     /// A Fiber that runs `W` when it is first resumed. Fails if its stack cannot be mapped.
     pub fn new<W: Work>() -> PhpResult<Self> {
         // SAFETY: PHP registers the class at start-up.
-        let owned = Self(unsafe { Class::from_raw(sys::zend_ce_fiber) }.allocate()?);
+        let owned = Self(unsafe { Class::from_raw(ffi::zend_ce_fiber) }.allocate()?);
         let fiber = owned.fiber().raw();
         owned.fiber().hide_from_shutdown(true);
         ALLOCATING_STACK.set(true);
@@ -89,9 +94,9 @@ impl OwnedFiber {
             Value::null().move_to(&raw mut (*fiber).result);
             Value::null().move_to(&raw mut (*fiber).fci.function_name);
             let size = (*eg()).fiber_stack_size;
-            sys::zend_fiber_init_context(
+            ffi::zend_fiber_init_context(
                 &raw mut (*fiber).context,
-                sys::zend_ce_fiber.cast(),
+                ffi::zend_ce_fiber.cast(),
                 Some(enter::<W>),
                 size as _,
             );
@@ -102,9 +107,14 @@ impl OwnedFiber {
     }
 
     #[inline]
-    pub fn fiber(&self) -> Fiber {
+    pub fn fiber(&self) -> Fiber<'_> {
         // SAFETY: `self.0` is a Fiber object.
-        Fiber(unsafe { NonNull::new_unchecked((*self.0.raw()).value.obj.cast()) })
+        Fiber(unsafe { NonNull::new_unchecked((*self.0.raw()).value.obj.cast()) }, PhantomData)
+    }
+
+    #[inline]
+    pub fn id(&self) -> FiberId {
+        FiberId(self.fiber().0)
     }
 
     /// Whether PHP code holds this Fiber, strongly or weakly, and so could tie data to it.
@@ -113,7 +123,7 @@ impl OwnedFiber {
         // SAFETY: plain reads of a valid object.
         unsafe {
             let header = (*self.fiber().raw()).std.gc;
-            header.refcount > 1 || header.u.type_info & sys::IS_OBJ_WEAKLY_REFERENCED != 0
+            header.refcount > 1 || header.u.type_info & ffi::IS_OBJ_WEAKLY_REFERENCED != 0
         }
     }
 
@@ -151,34 +161,33 @@ impl OwnedFiber {
     /// As [`Self::prefetch`], for what that reads.
     #[inline]
     pub fn prefetch_object(&self) {
-        prefetch(self.fiber().raw().addr(), size_of::<sys::zend_fiber>());
+        prefetch(self.fiber().raw().addr(), size_of::<ffi::zend_fiber>());
     }
 
-    /// Whether `context` is the one that this running Fiber goes back to.
+    /// Whether `stack` is the one that this running Fiber goes back to.
     #[inline]
-    pub fn was_resumed_from(&self, context: Context) -> bool {
+    pub fn was_resumed_from(&self, stack: StackId) -> bool {
         // SAFETY: a plain read of a valid Fiber.
-        unsafe { (*self.fiber().raw()).caller == context.raw() }
+        unsafe { (*self.fiber().raw()).caller == stack.0.as_ptr() }
     }
 
-    /// Stops this Fiber, which must be in [`Context::chain`], and goes back to whoever resumed it;
+    /// Stops this Fiber, which must be running, and goes back to whoever resumed it;
     /// or on to `successor`, which then goes back there in its place.
     ///
     /// # Safety
     /// `successor` must be parked, and outlive its run.
     #[inline(always)]
-    pub unsafe fn park(&self, successor: Option<Fiber>) {
+    pub unsafe fn park(&self, successor: Option<FiberId>) {
         let fiber = self.fiber().raw();
-        assert!(Context::chain().any(|context| context == self.fiber().context()));
         // SAFETY: what `Fiber::suspend()` does, and the successor restores its own globals. The caller field
         // stays set, so that PHP code sees a running Fiber and cannot resume it.
-        acting_as(Some(self.fiber()), || unsafe {
+        acting_as(self.fiber().stack().id(), || unsafe {
             (*fiber).previous = (*eg()).current_fiber_context;
             (*fiber).execute_data = (*eg()).current_execute_data;
             (*(*fiber).stack_bottom).prev_execute_data = ptr::null_mut();
             let destination = successor.map_or((*fiber).caller, |successor| {
-                (*successor.raw()).caller = (*fiber).caller;
-                (*successor.raw()).previous
+                (*successor.0.as_ptr()).caller = (*fiber).caller;
+                (*successor.0.as_ptr()).previous
             });
             switch(destination, None);
         });
@@ -193,23 +202,23 @@ impl OwnedFiber {
         let fiber = self.fiber().raw();
         // SAFETY: the caller's promise; a dead Fiber's stack is already gone.
         unsafe {
-            if (*fiber).context.status != sys::ZEND_FIBER_STATUS_DEAD {
-                (*fiber).context.status = sys::ZEND_FIBER_STATUS_DEAD;
+            if (*fiber).context.status != ffi::ZEND_FIBER_STATUS_DEAD {
+                (*fiber).context.status = ffi::ZEND_FIBER_STATUS_DEAD;
                 if !is_idle {
                     (*fiber).vm_stack = ptr::null_mut();
                 }
-                sys::zend_fiber_destroy_context(&raw mut (*fiber).context);
+                ffi::zend_fiber_destroy_context(&raw mut (*fiber).context);
             }
         }
     }
 }
 
 /// The bottom of one of our Fibers: sets up a PHP stack as the engine does for its own.
-unsafe extern "C" fn enter<W: Work>(transfer: *mut sys::zend_fiber_transfer) {
+unsafe extern "C" fn enter<W: Work>(transfer: *mut ffi::zend_fiber_transfer) {
     // SAFETY: all zeros but for the type is the nameless function at the bottom of every Fiber.
-    static mut BOTTOM: sys::zend_function = unsafe {
-        let mut function: sys::zend_function = std::mem::zeroed();
-        function.type_ = sys::ZEND_INTERNAL_FUNCTION as u8;
+    static mut BOTTOM: ffi::zend_function = unsafe {
+        let mut function: ffi::zend_function = std::mem::zeroed();
+        function.type_ = ffi::ZEND_INTERNAL_FUNCTION as u8;
         function
     };
     // SAFETY: `resume` made our Fiber the active one, and the switch saved the globals set here.
@@ -219,15 +228,15 @@ unsafe extern "C" fn enter<W: Work>(transfer: *mut sys::zend_fiber_transfer) {
         (*eg()).vm_stack = ptr::null_mut();
         #[cfg(php_stack_limit)]
         {
-            (*eg()).stack_base = sys::zend_fiber_stack_base((*fiber).context.stack);
-            (*eg()).stack_limit = sys::zend_fiber_stack_limit((*fiber).context.stack);
+            (*eg()).stack_base = ffi::zend_fiber_stack_base((*fiber).context.stack);
+            (*eg()).stack_limit = ffi::zend_fiber_stack_limit((*fiber).context.stack);
         }
         let outcome = try_catch_first(|| {
             let fiber = (*eg()).active_fiber;
-            let page = sys::_ecalloc(1, FIRST_VM_PAGE).cast::<sys::_zend_vm_stack>();
-            (*page).top = page.cast::<sys::zval>().add(VM_PAGE_HEADER);
+            let page = ffi::_ecalloc(1, FIRST_VM_PAGE).cast::<ffi::_zend_vm_stack>();
+            (*page).top = page.cast::<ffi::zval>().add(VM_PAGE_HEADER);
             (*page).end = page.byte_add(FIRST_VM_PAGE).cast();
-            let bottom = (*page).top.cast::<sys::zend_execute_data>();
+            let bottom = (*page).top.cast::<ffi::zend_execute_data>();
             (*bottom).func = &raw mut BOTTOM;
             ((*fiber).vm_stack, (*fiber).execute_data, (*fiber).stack_bottom) = (page, bottom, bottom);
             (*eg()).vm_stack = page;
@@ -245,13 +254,13 @@ unsafe extern "C" fn enter<W: Work>(transfer: *mut sys::zend_fiber_transfer) {
         match outcome {
             Some(Ok(())) => {}
             Some(Err(thrown)) => {
-                (*fiber).flags |= sys::ZEND_FIBER_FLAG_THREW as u8;
-                (*transfer).flags = sys::ZEND_FIBER_TRANSFER_FLAG_ERROR as u8;
+                (*fiber).flags |= ffi::ZEND_FIBER_FLAG_THREW as u8;
+                (*transfer).flags = ffi::ZEND_FIBER_TRANSFER_FLAG_ERROR as u8;
                 thrown.value().clone().move_to(&raw mut (*transfer).value);
             }
             None => {
-                (*fiber).flags |= sys::ZEND_FIBER_FLAG_BAILOUT as u8;
-                (*transfer).flags = sys::ZEND_FIBER_TRANSFER_FLAG_BAILOUT as u8;
+                (*fiber).flags |= ffi::ZEND_FIBER_FLAG_BAILOUT as u8;
+                (*transfer).flags = ffi::ZEND_FIBER_TRANSFER_FLAG_BAILOUT as u8;
             }
         }
         (*fiber).vm_stack = (*eg()).vm_stack;
@@ -260,12 +269,12 @@ unsafe extern "C" fn enter<W: Work>(transfer: *mut sys::zend_fiber_transfer) {
 }
 
 /// Frees a dead Fiber's PHP stack, from outside it.
-unsafe extern "C" fn clean_up(context: *mut sys::zend_fiber_context) {
+unsafe extern "C" fn clean_up(context: *mut ffi::zend_fiber_context) {
     // SAFETY: only our Fibers have this callback, and each owns its list of pages.
     unsafe {
-        let fiber = context.byte_sub(std::mem::offset_of!(sys::zend_fiber, context)).cast::<sys::zend_fiber>();
+        let fiber = context.byte_sub(std::mem::offset_of!(ffi::zend_fiber, context)).cast::<ffi::zend_fiber>();
         let running = ptr::replace(&raw mut (*eg()).vm_stack, (*fiber).vm_stack);
-        sys::zend_vm_stack_destroy();
+        ffi::zend_vm_stack_destroy();
         (*eg()).vm_stack = running;
         (*fiber).vm_stack = ptr::null_mut();
         (*fiber).execute_data = ptr::null_mut();

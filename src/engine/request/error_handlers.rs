@@ -1,18 +1,18 @@
 //! What `set_error_handler()` changes.
 
 use super::{exchange, is_executing, retain_value};
-use crate::engine::{eg, sys};
+use crate::engine::{eg, ffi};
 
 pub struct ErrorHandlers {
-    current: sys::zval,
+    current: ffi::zval,
     mask: i32,
-    earlier: sys::zend_stack,
-    earlier_masks: sys::zend_stack,
+    earlier: ffi::zend_stack,
+    earlier_masks: ffi::zend_stack,
 }
 
 /// # Safety
 /// `stack` must hold `T`s, and stay unchanged for `'a`.
-pub(super) unsafe fn elements<'a, T>(stack: &sys::zend_stack) -> &'a mut [T] {
+pub(super) unsafe fn elements<'a, T>(stack: &ffi::zend_stack) -> &'a mut [T] {
     if stack.top == 0 {
         return &mut [];
     }
@@ -22,13 +22,13 @@ pub(super) unsafe fn elements<'a, T>(stack: &sys::zend_stack) -> &'a mut [T] {
 
 /// # Safety
 /// `stack` must hold `T`s.
-unsafe fn duplicate<T>(stack: &sys::zend_stack) -> sys::zend_stack {
+unsafe fn duplicate<T>(stack: &ffi::zend_stack) -> ffi::zend_stack {
     // SAFETY: the engine copies each element to a stack that it has initialised.
     unsafe {
         let mut copy = std::mem::zeroed();
-        sys::zend_stack_init(&mut copy, stack.size);
+        ffi::zend_stack_init(&mut copy, stack.size);
         for element in elements::<T>(stack) {
-            sys::zend_stack_push(&mut copy, std::ptr::from_ref(element).cast());
+            ffi::zend_stack_push(&mut copy, std::ptr::from_ref(element).cast());
         }
         copy
     }
@@ -45,7 +45,7 @@ impl ErrorHandlers {
             Self {
                 current: live.user_error_handler,
                 mask: live.user_error_handler_error_reporting,
-                earlier: duplicate::<sys::zval>(&live.user_error_handlers),
+                earlier: duplicate::<ffi::zval>(&live.user_error_handlers),
                 earlier_masks: duplicate::<i32>(&live.user_error_handlers_error_reporting),
             }
         }
@@ -54,7 +54,7 @@ impl ErrorHandlers {
     /// Whether PHP code handles errors at the moment.
     pub fn any_in_force() -> bool {
         // SAFETY: a plain read of this thread's globals.
-        unsafe { (*eg()).user_error_handler.u1.type_info != sys::IS_UNDEF }
+        unsafe { (*eg()).user_error_handler.u1.type_info != ffi::IS_UNDEF }
     }
 
     pub fn swap(&mut self) {
@@ -77,10 +77,10 @@ impl Drop for ErrorHandlers {
         }
         // SAFETY: we own the handlers and both stacks.
         unsafe {
-            sys::zval_ptr_dtor(&mut self.current);
-            elements(&self.earlier).iter_mut().for_each(|handler| sys::zval_ptr_dtor(handler));
-            sys::zend_stack_destroy(&mut self.earlier);
-            sys::zend_stack_destroy(&mut self.earlier_masks);
+            ffi::zval_ptr_dtor(&mut self.current);
+            elements(&self.earlier).iter_mut().for_each(|handler| ffi::zval_ptr_dtor(handler));
+            ffi::zend_stack_destroy(&mut self.earlier);
+            ffi::zend_stack_destroy(&mut self.earlier_masks);
         }
     }
 }

@@ -4,7 +4,7 @@
 use super::ini::{self, Setting};
 use super::{is_executing, retain, retain_value, superglobals};
 use crate::engine::class::find_pointer;
-use crate::engine::{Value, cg, eg, sys};
+use crate::engine::{Value, cg, eg, ffi};
 use std::cell::RefCell;
 use std::ptr;
 use std::rc::Rc;
@@ -18,14 +18,14 @@ enum Kind {
 /// A loaded extension, and its globals on this thread.
 struct Extension {
     kind: Kind,
-    module: &'static sys::zend_module_entry,
+    module: &'static ffi::zend_module_entry,
     globals: *mut u8,
 }
 
 /// What every request copies. It is looked up once.
 struct Layout {
     extensions: Vec<Extension>,
-    settings: Vec<*mut sys::zend_ini_entry>,
+    settings: Vec<*mut ffi::zend_ini_entry>,
 }
 
 thread_local! {
@@ -49,22 +49,14 @@ impl Layout {
         });
         // SID differs by request, so the compiler must not build its value into a page.
         // SAFETY: a plain write of this thread's globals, of an option that is always safe.
-        unsafe { (*cg()).compiler_options |= sys::ZEND_COMPILE_NO_CONSTANT_SUBSTITUTION };
+        unsafe { (*cg()).compiler_options |= ffi::ZEND_COMPILE_NO_CONSTANT_SUBSTITUTION };
         Self { extensions, settings }
     }
 }
 
 impl Extension {
     fn find(name: &str, kind: Kind) -> Option<Self> {
-        // SAFETY: the registry holds modules, which outlive all requests and say where their globals are.
-        unsafe {
-            let module = find_pointer::<sys::zend_module_entry>(&raw const sys::module_registry, name)?.as_ref();
-            #[cfg(not(php_zts))]
-            let globals = module.globals_ptr.cast();
-            #[cfg(php_zts)]
-            let globals = sys::ts_resource_ex(*module.globals_id_ptr, ptr::null_mut()).cast();
-            Some(Self { kind, module, globals })
-        }
+        crate::engine::extension(name).map(|(module, globals)| Self { kind, module, globals })
     }
 
     fn bytes<'a>(&self) -> &'a mut [std::mem::MaybeUninit<u8>] {
@@ -72,7 +64,7 @@ impl Extension {
         unsafe { std::slice::from_raw_parts_mut(self.globals.cast(), self.module.globals_size) }
     }
 
-    fn run(&self, handler: Option<unsafe extern "C" fn(i32, i32) -> sys::zend_result>) {
+    fn run(&self, handler: Option<unsafe extern "C" fn(i32, i32) -> ffi::zend_result>) {
         if let Some(handler) = handler {
             // SAFETY: called as the engine calls it.
             unsafe { handler(self.module.type_.into(), self.module.module_number) };
@@ -81,7 +73,7 @@ impl Extension {
 }
 
 /// Makes the copy of the worker's session globals that is in force own all that it points to.
-fn detach(session: &mut sys::php_ps_globals) {
+fn detach(session: &mut ffi::php_ps_globals) {
     // SAFETY: the copy points to what the worker's globals keep alive.
     unsafe {
         save_handlers(session).iter().for_each(|handler| retain_value(handler));
@@ -99,7 +91,7 @@ fn detach(session: &mut sys::php_ps_globals) {
     }
 }
 
-pub(super) fn session_globals() -> Option<*mut sys::php_ps_globals> {
+pub(super) fn session_globals() -> Option<*mut ffi::php_ps_globals> {
     let known = LAYOUT.with_borrow(|layout| {
         let mut extensions = layout.as_ref()?.extensions.iter();
         extensions.find(|extension| extension.kind == Kind::Session).map(|session| session.globals)
@@ -107,8 +99,8 @@ pub(super) fn session_globals() -> Option<*mut sys::php_ps_globals> {
     known.or_else(|| Some(Extension::find("session", Kind::Session)?.globals)).map(<*mut u8>::cast)
 }
 
-fn save_handlers(session: &mut sys::php_ps_globals) -> &mut [sys::zval] {
-    let count = size_of_val(&session.mod_user_names) / size_of::<sys::zval>();
+fn save_handlers(session: &mut ffi::php_ps_globals) -> &mut [ffi::zval] {
+    let count = size_of_val(&session.mod_user_names) / size_of::<ffi::zval>();
     // SAFETY: in every version, this field is nothing but zvals.
     unsafe { std::slice::from_raw_parts_mut((&raw mut session.mod_user_names).cast(), count) }
 }
@@ -118,7 +110,7 @@ pub(super) struct ExtensionGlobals {
     /// Those of each extension, end to end.
     bytes: Vec<std::mem::MaybeUninit<u8>>,
     settings: Vec<Setting>,
-    session: sys::zval,
+    session: ffi::zval,
     session_constant: Value,
 }
 
@@ -152,7 +144,7 @@ impl ExtensionGlobals {
         // SAFETY: both saved values are ours, and the table holds constants.
         unsafe {
             superglobals::swap_one("_SESSION", &mut self.session);
-            let constant = find_pointer::<sys::zend_constant>((*eg()).zend_constants, "SID");
+            let constant = find_pointer::<ffi::zend_constant>((*eg()).zend_constants, "SID");
             if let Some(constant) = constant.map(|constant| &raw mut (*constant.as_ptr()).value) {
                 self.swap_constant(constant);
             }
@@ -161,7 +153,7 @@ impl ExtensionGlobals {
 
     /// # Safety
     /// `constant` must be the value of `SID`.
-    unsafe fn swap_constant(&mut self, constant: *mut sys::zval) {
+    unsafe fn swap_constant(&mut self, constant: *mut ffi::zval) {
         // SAFETY: the caller's promise. A constant that is no string is the application's own.
         unsafe {
             if Value::view(constant).as_bytes().is_some() {
@@ -200,7 +192,7 @@ impl Drop for ExtensionGlobals {
     fn drop(&mut self) {
         if is_executing() {
             // SAFETY: we own the value.
-            unsafe { sys::zval_ptr_dtor(&mut self.session) };
+            unsafe { ffi::zval_ptr_dtor(&mut self.session) };
         }
     }
 }

@@ -3,14 +3,14 @@
 use super::{exchange, sg};
 use crate::engine::class::find_pointer;
 use crate::engine::value::string_bytes;
-use crate::engine::{Array, Class, Value, eg, pg, sys};
+use crate::engine::{Array, Class, Value, eg, ffi, pg};
 use std::ffi::CStr;
 use std::ptr;
 
 pub const LIMITS: [&str; 5] =
     ["max_file_uploads", "max_input_vars", "max_multipart_body_parts", "post_max_size", "upload_max_filesize"];
 
-pub(super) fn is_limit(entry: &sys::zend_ini_entry) -> bool {
+pub(super) fn is_limit(entry: &ffi::zend_ini_entry) -> bool {
     // SAFETY: an entry keeps its name.
     LIMITS.iter().any(|limit| limit.as_bytes() == unsafe { string_bytes(entry.name) })
 }
@@ -41,10 +41,10 @@ pub fn set_limit(name: &str, value: &Value) -> Option<Value> {
     value.as_bytes().filter(|_| LIMITS.contains(&name))?;
     // SAFETY: the table holds ini entries, `value` is a string, and the engine copies it.
     unsafe {
-        let entry = find_pointer::<sys::zend_ini_entry>((*eg()).ini_directives, name)?.as_ptr();
+        let entry = find_pointer::<ffi::zend_ini_entry>((*eg()).ini_directives, name)?.as_ptr();
         let old = Value::share_string((*entry).value);
-        let (mode, stage) = (sys::ZEND_INI_SYSTEM as i32, sys::ZEND_INI_STAGE_RUNTIME as i32);
-        sys::zend_alter_ini_entry_ex((*entry).name, (*value.raw()).value.str_, mode, stage, true);
+        let (mode, stage) = (ffi::ZEND_INI_SYSTEM as i32, ffi::ZEND_INI_STAGE_RUNTIME as i32);
+        ffi::zend_alter_ini_entry_ex((*entry).name, (*value.raw()).value.str_, mode, stage, true);
         Some(old)
     }
 }
@@ -64,15 +64,15 @@ pub fn parse(media_type: &str) -> Option<Value> {
     let full_type = full_type.as_bytes()?;
     // SAFETY: what PHP does for a POST at start-up, with arrays of our own in place of its two.
     unsafe {
-        let parser = find_pointer::<sys::sapi_post_entry>(&raw const (*sg()).known_post_content_types, media_type)?;
+        let parser = find_pointer::<ffi::sapi_post_entry>(&raw const (*sg()).known_post_content_types, media_type)?;
         (*sg()).request_info.post_entry = parser.as_ptr();
-        (*sg()).request_info.content_type_dup = sys::_estrndup(full_type.as_ptr().cast(), full_type.len());
+        (*sg()).request_info.content_type_dup = ffi::_estrndup(full_type.as_ptr().cast(), full_type.len());
         parser.as_ref().post_reader.inspect(|read| read());
 
-        let slots = [sys::TRACK_VARS_POST, sys::TRACK_VARS_FILES]
+        let slots = [ffi::TRACK_VARS_POST, ffi::TRACK_VARS_FILES]
             .map(|index| (&raw mut (*pg()).http_globals[index as usize]).cast::<Value>());
         let earlier = slots.map(|slot| ptr::replace(slot, Array::new().into()));
-        sys::sapi_handle_post(slots[0].cast());
+        ffi::sapi_handle_post(slots[0].cast());
         let parsed = slots.into_iter().zip(earlier).map(|(slot, earlier)| ptr::replace(slot, earlier));
         Some(parsed.collect::<Array>().into())
     }
@@ -84,9 +84,9 @@ pub fn quantity(text: &Value) -> Option<i64> {
     let mut complaint = ptr::null_mut();
     // SAFETY: `text` is a string, and a complaint is ours to release.
     unsafe {
-        let quantity = sys::zend_ini_parse_quantity((*text.raw()).value.str_, &mut complaint);
+        let quantity = ffi::zend_ini_parse_quantity((*text.raw()).value.str_, &mut complaint);
         if !complaint.is_null() {
-            sys::zend_error_zstr(sys::E_WARNING as i32, complaint);
+            ffi::zend_error_zstr(ffi::E_WARNING as i32, complaint);
             super::release(complaint);
         }
         Some(quantity)
@@ -98,9 +98,9 @@ pub fn throwing_warnings<T>(class: Class, code: impl FnOnce() -> T) -> T {
     // SAFETY: the engine saves its mode in `saved`, and gets it back from there.
     unsafe {
         let mut saved = std::mem::zeroed();
-        sys::zend_replace_error_handling(sys::EH_THROW, class.raw(), &mut saved);
+        ffi::zend_replace_error_handling(ffi::EH_THROW, class.raw(), &mut saved);
         let result = code();
-        sys::zend_restore_error_handling(&mut saved);
+        ffi::zend_restore_error_handling(&mut saved);
         result
     }
 }

@@ -3,7 +3,7 @@
 use super::extensions::ExtensionGlobals;
 use super::output::OutputGlobals;
 use super::{exchange, is_executing, release, retain, sg, superglobals};
-use crate::engine::{Array, Value, bg, pg, sys};
+use crate::engine::{Array, Value, bg, ffi, pg};
 use std::ffi::c_char;
 use std::{mem, ptr};
 
@@ -34,28 +34,28 @@ macro_rules! fields {
 }
 
 fields! {
-    request: sys::sapi_request_info = sg.request_info,
-    response: sys::sapi_headers_struct = sg.sapi_headers,
+    request: ffi::sapi_request_info = sg.request_info,
+    response: ffi::sapi_headers_struct = sg.sapi_headers,
     headers_sent: u8 = sg.headers_sent,
-    header_callback: sys::zval = sg.callback_func,
-    header_callback_cache: sys::zend_fcall_info_cache = sg.fci_cache,
+    header_callback: ffi::zval = sg.callback_func,
+    header_callback_cache: ffi::zend_fcall_info_cache = sg.fci_cache,
     bytes_read: i64 = sg.read_post_bytes,
     read_all: u8 = sg.post_read,
-    uploads: *mut sys::HashTable = sg.rfc1867_uploaded_files,
-    upload_fields: sys::HashTable = pg.rfc1867_protected_variables,
-    variables: [sys::zval; 6] = pg.http_globals,
+    uploads: *mut ffi::HashTable = sg.rfc1867_uploaded_files,
+    upload_fields: ffi::HashTable = pg.rfc1867_protected_variables,
+    variables: [ffi::zval; 6] = pg.http_globals,
     connection_status: i16 = pg.connection_status,
     error_type: i32 = pg.last_error_type,
     error_line: i32 = pg.last_error_lineno,
-    error_message: *mut sys::zend_string = pg.last_error_message,
-    error_file: *mut sys::zend_string = pg.last_error_file,
-    session_links: sys::url_adapt_state_ex_t = bg.url_adapt_session_ex,
-    other_links: sys::url_adapt_state_ex_t = bg.url_adapt_output_ex,
+    error_message: *mut ffi::zend_string = pg.last_error_message,
+    error_file: *mut ffi::zend_string = pg.last_error_file,
+    session_links: ffi::url_adapt_state_ex_t = bg.url_adapt_session_ex,
+    other_links: ffi::url_adapt_state_ex_t = bg.url_adapt_output_ex,
 }
 
 /// The options of a `request_parse_body()` call in progress.
 #[cfg(php84)]
-type ParseLimits = sys::sapi_request_parse_body_context;
+type ParseLimits = ffi::sapi_request_parse_body_context;
 #[cfg(not(php84))]
 type ParseLimits = super::form::Limits;
 
@@ -75,7 +75,7 @@ fn c_text(text: &Value) -> *mut c_char {
 
 unsafe extern "C" fn free_header(header: *mut std::ffi::c_void) {
     // SAFETY: the list passes one of its headers.
-    unsafe { sys::sapi_free_header(header.cast()) };
+    unsafe { ffi::sapi_free_header(header.cast()) };
 }
 
 impl RequestGlobals {
@@ -98,11 +98,11 @@ impl RequestGlobals {
         fields.response.send_default_content_type = 1;
         // SAFETY: initialises our own list and zval, and reads this thread's globals.
         unsafe {
-            let header_size = size_of::<sys::sapi_header_struct>();
-            sys::zend_llist_init(&mut fields.response.headers, header_size, Some(free_header), 0);
+            let header_size = size_of::<ffi::sapi_header_struct>();
+            ffi::zend_llist_init(&mut fields.response.headers, header_size, Some(free_header), 0);
             // Extensions read this copy, for `Accept-Encoding` and the like.
             let server = superglobals::get("_SERVER").filter(Value::is_array).unwrap_or_else(|| Array::new().into());
-            server.move_to(&mut fields.variables[sys::TRACK_VARS_SERVER as usize]);
+            server.move_to(&mut fields.variables[ffi::TRACK_VARS_SERVER as usize]);
             fields.session_links.type_ = (*bg()).url_adapt_session_ex.type_;
             fields.other_links.type_ = (*bg()).url_adapt_output_ex.type_;
         }
@@ -161,13 +161,13 @@ impl RequestGlobals {
     /// True from before a fatal error is displayed.
     pub fn has_fatal_error() -> bool {
         // SAFETY: a plain read of this thread's globals.
-        unsafe { (*pg()).last_error_type as u32 & sys::E_FATAL_ERRORS != 0 }
+        unsafe { (*pg()).last_error_type as u32 & ffi::E_FATAL_ERRORS != 0 }
     }
 
     /// Sends the headers if they have not been sent, after the header callback.
     pub fn send_headers() {
         // SAFETY: only touches this thread's globals.
-        unsafe { sys::sapi_send_headers() };
+        unsafe { ffi::sapi_send_headers() };
     }
 
     /// Undoes the end of the body that PHP saw in a read that failed.
@@ -191,7 +191,7 @@ impl RequestGlobals {
         // SAFETY: the engine frees the table, and we forget it.
         unsafe {
             if !(*sg()).rfc1867_uploaded_files.is_null() {
-                sys::destroy_uploaded_files_hash();
+                ffi::destroy_uploaded_files_hash();
                 (*sg()).rfc1867_uploaded_files = ptr::null_mut();
             }
         }
@@ -209,10 +209,10 @@ impl RequestGlobals {
             if !uploads.is_null() {
                 let newer = ptr::replace(&raw mut (*sg()).rfc1867_uploaded_files, uploads);
                 if !newer.is_null() {
-                    sys::zend_hash_copy(uploads, newer, None);
+                    ffi::zend_hash_copy(uploads, newer, None);
                     (*newer).pDestructor = None;
-                    sys::zend_hash_destroy(newer);
-                    sys::_efree(newer.cast());
+                    ffi::zend_hash_destroy(newer);
+                    ffi::_efree(newer.cast());
                 }
             }
             (body != (*sg()).request_info.request_body).then(|| Body(body))
@@ -226,15 +226,15 @@ impl RequestGlobals {
 }
 
 /// The stream in which PHP keeps a request's body, or null. `php://input` streams point to it.
-pub struct Body(*mut sys::php_stream);
+pub struct Body(*mut ffi::php_stream);
 
 impl Drop for Body {
     fn drop(&mut self) {
         // SAFETY: we own the stream, unless PHP is closing all resources, when it may be gone.
         unsafe {
-            let is_closing_all = u32::from((*crate::engine::eg()).flags) & sys::EG_FLAGS_IN_RESOURCE_SHUTDOWN != 0;
+            let is_closing_all = u32::from((*crate::engine::eg()).flags) & ffi::EG_FLAGS_IN_RESOURCE_SHUTDOWN != 0;
             if !self.0.is_null() && is_executing() && !is_closing_all {
-                sys::_php_stream_free(self.0, sys::PHP_STREAM_FREE_CLOSE as i32);
+                ffi::_php_stream_free(self.0, ffi::PHP_STREAM_FREE_CLOSE as i32);
             }
         }
     }
@@ -245,7 +245,7 @@ impl Drop for Body {
 unsafe fn free(text: *mut c_char) {
     if !text.is_null() {
         // SAFETY: the caller's promise.
-        unsafe { sys::_efree(text.cast()) };
+        unsafe { ffi::_efree(text.cast()) };
     }
 }
 
@@ -258,17 +258,17 @@ impl Drop for RequestGlobals {
         drop(Body(fields.request.request_body));
         // SAFETY: frees what PHP frees when its own request ends; all of it is ours.
         unsafe {
-            sys::zend_llist_destroy(&mut fields.response.headers);
+            ffi::zend_llist_destroy(&mut fields.response.headers);
             let (request, response) = (&fields.request, &fields.response);
             [response.mimetype, response.http_status_line, request.current_user]
                 .into_iter()
                 .for_each(|text| free(text));
-            sys::zval_ptr_dtor(&mut fields.header_callback);
-            fields.variables.iter_mut().for_each(|variables| sys::zval_ptr_dtor(variables));
+            ffi::zval_ptr_dtor(&mut fields.header_callback);
+            fields.variables.iter_mut().for_each(|variables| ffi::zval_ptr_dtor(variables));
             release(fields.error_message);
             release(fields.error_file);
             for links in [&fields.session_links, &fields.other_links] {
-                let sys::url_adapt_state_ex_t { tag, arg, val, buf, result, form_app, url_app, attr_val, .. } = links;
+                let ffi::url_adapt_state_ex_t { tag, arg, val, buf, result, form_app, url_app, attr_val, .. } = links;
                 [tag, arg, val, buf, result, form_app, url_app, attr_val].into_iter().for_each(|text| release(text.s));
             }
         }

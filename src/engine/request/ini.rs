@@ -3,23 +3,23 @@
 //! This only suits settings whose effects lie wholly in globals that are swapped along with them.
 
 use super::{exchange, is_executing, release, retain};
-use crate::engine::{eg, sys};
+use crate::engine::{eg, ffi};
 
 /// The entries for which `wanted` holds. They are valid on this thread until the request ends.
-pub(super) fn entries(wanted: impl Fn(&sys::zend_ini_entry) -> bool) -> Vec<*mut sys::zend_ini_entry> {
+pub(super) fn entries(wanted: impl Fn(&ffi::zend_ini_entry) -> bool) -> Vec<*mut ffi::zend_ini_entry> {
     // SAFETY: the table holds ini entries under their names, and does not change here.
     unsafe {
-        let all = crate::engine::function::pointers::<sys::zend_ini_entry>((*eg()).ini_directives);
+        let all = crate::engine::function::pointers::<ffi::zend_ini_entry>((*eg()).ini_directives);
         all.map(|(_, entry)| entry).filter(|&entry| wanted(&*entry)).collect()
     }
 }
 
 pub(super) struct Setting {
-    entry: *mut sys::zend_ini_entry,
+    entry: *mut ffi::zend_ini_entry,
     /// Keeps alive the string into which the request's copy of the globals points.
-    inherited: *mut sys::zend_string,
-    value: *mut sys::zend_string,
-    original: *mut sys::zend_string,
+    inherited: *mut ffi::zend_string,
+    value: *mut ffi::zend_string,
+    original: *mut ffi::zend_string,
     modified: u8,
 }
 
@@ -28,7 +28,7 @@ impl Setting {
     ///
     /// # Safety
     /// `entry` must come from [`entries`].
-    pub unsafe fn inherit(entry: *mut sys::zend_ini_entry) -> Self {
+    pub unsafe fn inherit(entry: *mut ffi::zend_ini_entry) -> Self {
         // SAFETY: the caller's promise.
         let value = unsafe { (*entry).value };
         // SAFETY: an entry's value is valid or null.
@@ -54,13 +54,13 @@ impl Setting {
 ///
 /// # Safety
 /// `entry` must come from [`entries`].
-pub(super) unsafe fn relist(entry: *mut sys::zend_ini_entry) {
+pub(super) unsafe fn relist(entry: *mut ffi::zend_ini_entry) {
     // SAFETY: the caller's promise; the list exists once any entry has been modified.
     unsafe {
         if (*entry).modified != 0 {
-            let mut listed: sys::zval = std::mem::zeroed();
-            (listed.value.ptr, listed.u1.type_info) = (entry.cast(), sys::IS_PTR);
-            sys::zend_hash_add((*eg()).modified_ini_directives, (*entry).name, &mut listed);
+            let mut listed: ffi::zval = std::mem::zeroed();
+            (listed.value.ptr, listed.u1.type_info) = (entry.cast(), ffi::IS_PTR);
+            ffi::zend_hash_add((*eg()).modified_ini_directives, (*entry).name, &mut listed);
         }
     }
 }

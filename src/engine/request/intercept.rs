@@ -2,7 +2,7 @@
 
 use crate::engine::function::{Function, Native};
 use crate::engine::method::Handler;
-use crate::engine::{Args, PhpResult, Thrown, sys, without_panic};
+use crate::engine::{Args, PhpResult, Thrown, ffi, without_panic};
 
 /// Runs in place of a function, and is given that function's own handler.
 pub type Around = fn(&mut Args, Native) -> PhpResult;
@@ -12,7 +12,7 @@ const CAPACITY: usize = 64;
 static mut INTERCEPTED: [Option<(Around, Native)>; CAPACITY] = [None; CAPACITY];
 
 /// One handler per function, so that finding its original costs nothing.
-unsafe extern "C" fn handler<const INDEX: usize>(call: *mut sys::zend_execute_data, result: *mut sys::zval) {
+unsafe extern "C" fn handler<const INDEX: usize>(call: *mut ffi::zend_execute_data, result: *mut ffi::zval) {
     // SAFETY: only the engine calls this, as the handler of the function that `intercept` noted.
     let (mut args, (around, native)) = unsafe { (Args::new(call, result), INTERCEPTED[INDEX].unwrap_unchecked()) };
     run(&mut args, around, native);

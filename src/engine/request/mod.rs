@@ -20,11 +20,11 @@ pub mod superglobals;
 pub use error_handlers::ErrorHandlers;
 pub use globals::{Body, RequestGlobals, RequestInfo};
 
-use super::{Value, eg, sys};
+use super::{Value, eg, ffi};
 
 globals! {
-    sg: sapi_globals_struct = sapi_globals or sys::tsrm_get_ls_cache().byte_add(sys::sapi_globals_offset);
-    og: zend_output_globals = output_globals or sys::ts_resource_ex(sys::output_globals_id, std::ptr::null_mut());
+    sg: sapi_globals_struct = sapi_globals or ffi::tsrm_get_ls_cache().byte_add(ffi::sapi_globals_offset);
+    og: zend_output_globals = output_globals or ffi::ts_resource_ex(ffi::output_globals_id, std::ptr::null_mut());
 }
 
 /// Exchanges each `$saved` place with the `$live` one.
@@ -41,16 +41,16 @@ pub fn is_executing() -> bool {
 
 /// # Safety
 /// The caller must own a reference to `string`, unless that is null.
-unsafe fn release(string: *mut sys::zend_string) {
+pub(super) unsafe fn release(string: *mut ffi::zend_string) {
     // SAFETY: the caller's promise. Strings in ini entries may be persistent.
     unsafe {
         let Some(header) = string.as_mut().map(|string| &mut string.gc) else {
             return;
         };
-        if header.u.type_info & sys::IS_STR_INTERNED == 0 {
+        if header.u.type_info & ffi::IS_STR_INTERNED == 0 {
             header.refcount -= 1;
-            match (header.refcount, header.u.type_info & sys::IS_STR_PERSISTENT) {
-                (0, 0) => sys::_efree(string.cast()),
+            match (header.refcount, header.u.type_info & ffi::IS_STR_PERSISTENT) {
+                (0, 0) => ffi::_efree(string.cast()),
                 (0, _) => libc::free(string.cast()),
                 _ => {}
             }
@@ -60,7 +60,7 @@ unsafe fn release(string: *mut sys::zend_string) {
 
 /// # Safety
 /// `string` must be valid or null.
-unsafe fn retain(string: *mut sys::zend_string) {
+unsafe fn retain(string: *mut ffi::zend_string) {
     if !string.is_null() {
         // SAFETY: the caller's promise.
         std::mem::forget(unsafe { Value::share_string(string) });
@@ -69,17 +69,7 @@ unsafe fn retain(string: *mut sys::zend_string) {
 
 /// # Safety
 /// `zval` must be valid.
-unsafe fn retain_value(zval: *const sys::zval) {
+unsafe fn retain_value(zval: *const ffi::zval) {
     // SAFETY: `Value` is a transparent zval.
     std::mem::forget(unsafe { &*zval.cast::<Value>() }.clone());
-}
-
-/// Runs `code` with Fiber switches forbidden, so that its waits block.
-pub fn without_switching<T>(code: impl FnOnce() -> T) -> T {
-    // SAFETY: the two calls only count up and down.
-    unsafe { sys::zend_fiber_switch_block() };
-    let result = code();
-    // SAFETY: as above.
-    unsafe { sys::zend_fiber_switch_unblock() };
-    result
 }

@@ -2,15 +2,15 @@
 
 use super::error_handlers::elements;
 use super::{is_executing, og};
-use crate::engine::{PhpResult, Thrown, cg, eg, sys};
+use crate::engine::{PhpResult, Thrown, cg, eg, ffi};
 use std::ptr;
 
-fn stack<'a>() -> &'a mut [*mut sys::php_output_handler] {
+fn stack<'a>() -> &'a mut [*mut ffi::php_output_handler] {
     // SAFETY: the stack holds handlers, and callers let go of it before it changes.
     unsafe { elements(&(*og()).handlers) }
 }
 
-fn top() -> *mut sys::php_output_handler {
+fn top() -> *mut ffi::php_output_handler {
     stack().last().copied().unwrap_or(ptr::null_mut())
 }
 
@@ -30,8 +30,8 @@ pub fn is_from_echo() -> bool {
     // SAFETY: the running frame is valid, and `echo` saves its instruction pointer.
     unsafe {
         (*eg()).current_execute_data.as_ref().is_some_and(|frame| {
-            frame.func.as_ref().is_some_and(|function| u32::from(function.type_) != sys::ZEND_INTERNAL_FUNCTION)
-                && u32::from((*frame.opline).opcode) == sys::ZEND_ECHO
+            frame.func.as_ref().is_some_and(|function| u32::from(function.type_) != ffi::ZEND_INTERNAL_FUNCTION)
+                && u32::from((*frame.opline).opcode) == ffi::ZEND_ECHO
                 && !(*cg()).in_compilation
         })
     }
@@ -44,8 +44,8 @@ pub fn end_above(floor: usize) -> PhpResult {
     while depth() > floor && is_at_rest() {
         // SAFETY: there is a top buffer, which the engine then removes.
         unsafe {
-            (*top()).flags |= sys::PHP_OUTPUT_HANDLER_REMOVABLE as i32;
-            sys::php_output_end();
+            (*top()).flags |= ffi::PHP_OUTPUT_HANDLER_REMOVABLE as i32;
+            ffi::php_output_end();
         }
         outcome = outcome.and(Thrown::check());
     }
@@ -54,7 +54,7 @@ pub fn end_above(floor: usize) -> PhpResult {
 
 /// Buffers that are off the stack for a while. Dropping them discards what they hold.
 #[derive(Default)]
-pub struct Stash(Vec<*mut sys::php_output_handler>);
+pub struct Stash(Vec<*mut ffi::php_output_handler>);
 
 impl Stash {
     /// Takes the buffers above `floor`. The stack must be at rest.
@@ -75,7 +75,7 @@ impl Stash {
             // SAFETY: what starting a buffer does; the stack owns it again.
             unsafe {
                 (*buffer).level = depth() as i32;
-                sys::zend_stack_push(&raw mut (*og()).handlers, (&raw const buffer).cast());
+                ffi::zend_stack_push(&raw mut (*og()).handlers, (&raw const buffer).cast());
                 (*og()).active = buffer;
             }
         }
@@ -86,21 +86,21 @@ impl Drop for Stash {
     fn drop(&mut self) {
         for buffer in self.0.iter_mut().filter(|_| is_executing()) {
             // SAFETY: we own the buffer.
-            unsafe { sys::php_output_handler_free(buffer) };
+            unsafe { ffi::php_output_handler_free(buffer) };
         }
     }
 }
 
 /// A whole output layer: its buffers, its flags and where its output started.
-pub(super) struct OutputGlobals(sys::zend_output_globals);
+pub(super) struct OutputGlobals(ffi::zend_output_globals);
 
 impl OutputGlobals {
     pub fn new() -> Self {
         // SAFETY: what `php_output_activate` does to the globals.
         unsafe {
-            let mut globals: sys::zend_output_globals = std::mem::zeroed();
-            sys::zend_stack_init(&mut globals.handlers, size_of::<*mut sys::php_output_handler>() as i32);
-            globals.flags = sys::PHP_OUTPUT_ACTIVATED as i32;
+            let mut globals: ffi::zend_output_globals = std::mem::zeroed();
+            ffi::zend_stack_init(&mut globals.handlers, size_of::<*mut ffi::php_output_handler>() as i32);
+            globals.flags = ffi::PHP_OUTPUT_ACTIVATED as i32;
             Self(globals)
         }
     }
@@ -119,7 +119,7 @@ impl Drop for OutputGlobals {
         // SAFETY: we own the stack, its buffers and the file name.
         unsafe {
             drop(Stash(elements(&self.0.handlers).to_vec()));
-            sys::zend_stack_destroy(&mut self.0.handlers);
+            ffi::zend_stack_destroy(&mut self.0.handlers);
             super::release(self.0.output_start_filename);
         }
     }

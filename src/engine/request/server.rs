@@ -1,6 +1,8 @@
 //! Standing in for PHP's SAPI while one of our requests is in force.
 
-use crate::engine::{Array, Frame, PhpResult, Thrown, Value, sys, without_panic};
+use crate::engine::function::Function;
+use crate::engine::lifetimes::ModuleLocal;
+use crate::engine::{Array, Frame, PhpResult, Thrown, Value, ffi, without_panic};
 use std::ffi::{CStr, c_char, c_void};
 use std::sync::Mutex;
 
@@ -23,9 +25,9 @@ pub trait Server {
     fn read(buffer: &mut [u8]) -> PhpResult<usize>;
 }
 
-static mut REAL: Option<sys::sapi_module_struct> = None;
+static mut REAL: Option<ffi::sapi_module_struct> = None;
 
-fn real() -> &'static sys::sapi_module_struct {
+fn real() -> &'static ffi::sapi_module_struct {
     // SAFETY: written before our callbacks were installed.
     unsafe { (*std::ptr::addr_of!(REAL)).as_ref().unwrap_unchecked() }
 }
@@ -66,24 +68,24 @@ unsafe extern "C" fn read<S: Server>(buffer: *mut c_char, length: usize) -> usiz
 }
 
 unsafe extern "C" fn accept_header<S: Server>(
-    header: *mut sys::sapi_header_struct,
-    operation: sys::sapi_header_op_enum::Type,
-    headers: *mut sys::sapi_headers_struct,
+    header: *mut ffi::sapi_header_struct,
+    operation: ffi::sapi_header_op_enum::Type,
+    headers: *mut ffi::sapi_headers_struct,
 ) -> i32 {
     let real = real().header_handler.filter(|_| !S::is_serving());
     // SAFETY: passes the call on.
     real.map_or(1, |handler| unsafe { handler(header, operation, headers) })
 }
 
-unsafe extern "C" fn send_headers<S: Server>(headers: *mut sys::sapi_headers_struct) -> i32 {
+unsafe extern "C" fn send_headers<S: Server>(headers: *mut ffi::sapi_headers_struct) -> i32 {
     // SAFETY: PHP passes its list of headers, each of which has its length, and a C string or null.
     unsafe {
         if !S::is_serving() {
-            return real().send_headers.map_or(sys::SAPI_HEADER_DO_SEND as i32, |send| send(headers));
+            return real().send_headers.map_or(ffi::SAPI_HEADER_DO_SEND as i32, |send| send(headers));
         }
         let elements = std::iter::successors((*headers).headers.head.as_ref(), |element| element.next.as_ref());
         let lines = elements.map(|element| {
-            let header = (&raw const element.data).cast::<sys::sapi_header_struct>().read();
+            let header = (&raw const element.data).cast::<ffi::sapi_header_struct>().read();
             Value::from(std::slice::from_raw_parts(header.header.cast::<u8>(), header.header_len))
         });
         let line = (*headers).http_status_line;
@@ -93,7 +95,7 @@ unsafe extern "C" fn send_headers<S: Server>(headers: *mut sys::sapi_headers_str
             lines: lines.collect::<Array>().into(),
         });
     }
-    sys::SAPI_HEADER_SENT_SUCCESSFULLY as i32
+    ffi::SAPI_HEADER_SENT_SUCCESSFULLY as i32
 }
 
 /// The filter extension keeps a copy of all input for the whole process, so it must see none.
@@ -106,53 +108,48 @@ unsafe extern "C" fn filter_input<S: Server>(
 ) -> u32 {
     let real = real().input_filter.filter(|_| !S::is_serving());
     // SAFETY: passes the call on.
-    unsafe { real.unwrap_or(sys::php_default_input_filter)(source, name, value, length, new_length) }
+    unsafe { real.unwrap_or(ffi::php_default_input_filter)(source, name, value, length, new_length) }
 }
 
-static mut REAL_INTERN: sys::zend_string_init_interned_func_t = None;
+static mut REAL_INTERN: ffi::zend_string_init_interned_func_t = None;
 
 /// The form parsers intern the names of fields, which clients choose and a worker would keep for ever.
-unsafe extern "C" fn intern(text: *const c_char, length: usize, permanent: bool) -> *mut sys::zend_string {
-    let function = (!permanent).then(Frame::current).and_then(Frame::function).filter(|function| !function.is_user());
-    let is_parsing = function.is_some_and(|function| matches!(function.name(), b"request_parse_body" | b"parse_str"));
+unsafe extern "C" fn intern(text: *const c_char, length: usize, permanent: bool) -> *mut ffi::zend_string {
+    let parses =
+        |function: Function| !function.is_user() && matches!(function.name(), b"request_parse_body" | b"parse_str");
+    let is_parsing = !permanent && Frame::with_current(|top| top.function().is_some_and(parses));
     // SAFETY: both are set. Callers expect a string that is not interned, which opcache gives them too.
     unsafe {
-        let intern = if is_parsing { sys::zend_string_init_existing_interned } else { REAL_INTERN };
+        let intern = if is_parsing { ffi::zend_string_init_existing_interned } else { REAL_INTERN };
         intern.unwrap_unchecked()(text, length, permanent)
     }
 }
 
-static INSTALLED: Mutex<bool> = Mutex::new(false);
-
 /// Puts `S` in front of the real SAPI, if it is not there yet.
 pub fn install<S: Server>() {
-    let mut installed = INSTALLED.lock().expect("nothing here panics");
+    static INSTALLED: ModuleLocal<Mutex<bool>> = ModuleLocal::new();
+    let mut installed = INSTALLED.get_or_init(Mutex::default).lock().expect("nothing here panics");
     if std::mem::replace(&mut *installed, true) {
         return;
     }
     // SAFETY: other threads see the old pointer or the new one, and the new ones find `REAL` set.
     unsafe {
-        (REAL, REAL_INTERN) = (Some(sys::sapi_module), sys::zend_string_init_interned);
+        (REAL, REAL_INTERN) = (Some(ffi::sapi_module), ffi::zend_string_init_interned);
         std::sync::atomic::fence(std::sync::atomic::Ordering::SeqCst);
-        sys::sapi_module.ub_write = Some(write::<S>);
-        sys::sapi_module.flush = Some(flush::<S>);
-        sys::sapi_module.read_post = Some(read::<S>);
-        sys::sapi_module.header_handler = Some(accept_header::<S>);
-        sys::sapi_module.send_headers = Some(send_headers::<S>);
-        sys::sapi_module.input_filter = Some(filter_input::<S>);
-        sys::zend_string_init_interned = Some(intern);
+        ffi::sapi_module.ub_write = Some(write::<S>);
+        ffi::sapi_module.flush = Some(flush::<S>);
+        ffi::sapi_module.read_post = Some(read::<S>);
+        ffi::sapi_module.header_handler = Some(accept_header::<S>);
+        ffi::sapi_module.send_headers = Some(send_headers::<S>);
+        ffi::sapi_module.input_filter = Some(filter_input::<S>);
+        ffi::zend_string_init_interned = Some(intern);
     }
-}
-
-/// For module start-up, before which PHP resets its SAPI.
-pub fn reset() {
-    *INSTALLED.lock().expect("nothing here panics") = false;
 }
 
 /// The name of the real SAPI.
 pub fn name() -> Value {
     // SAFETY: every SAPI has a name.
-    unsafe { CStr::from_ptr(sys::sapi_module.name) }.to_bytes().into()
+    unsafe { CStr::from_ptr(ffi::sapi_module.name) }.to_bytes().into()
 }
 
 /// Whether an exception is on its way, so that no PHP code can be called.

@@ -1,11 +1,11 @@
 //! The session that is in force.
 
 use super::extensions::session_globals;
-use crate::engine::sys;
+use crate::engine::ffi;
 
 pub fn is_active() -> bool {
     // SAFETY: a plain read of this thread's globals.
-    session_globals().is_some_and(|session| unsafe { (*session).session_status } == sys::php_session_active)
+    session_globals().is_some_and(|session| unsafe { (*session).session_status } == ffi::php_session_active)
 }
 
 /// Whether a method of a user's save handler is running.
@@ -24,6 +24,6 @@ pub fn abort() {
         if !(*session).mod_data.is_null() || (*session).mod_user_implemented {
             (*(*session).mod_).s_close.inspect(|close| _ = close(&raw mut (*session).mod_data));
         }
-        (*session).session_status = sys::php_session_none;
+        (*session).session_status = ffi::php_session_none;
     }
 }

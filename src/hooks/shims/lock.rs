@@ -1,10 +1,15 @@
 //! `flock`. The kernel has no event for a lock coming free, and a thread blocked on one could not be
-//! called off. So a waiter tries again: at once when this process lets a lock go, else at intervals.
+//! called off. So the first waiter for a file tries again: at once when this process lets go of the
+//! file, else at intervals.
 
-use super::{errno, shim};
-use crate::reactor::{Instant, process_generation};
-use crate::scheduler::{self, Strand, Wait};
+use super::{errno, set_errno, shim};
+use crate::core::{self, Blocker, Queue, Task, Wait};
+use crate::hooks::call::{Call, Stop};
+use crate::hooks::gate;
+use crate::request_local;
+use crate::sys::{Instant, descriptor};
 use libc::c_int;
+use rustc_hash::FxHashMap;
 use std::cell::RefCell;
 use std::os::fd::RawFd;
 use std::rc::Rc;
@@ -13,51 +18,111 @@ use std::time::Duration;
 const FIRST_RETRY: Duration = Duration::from_millis(1);
 const SLOWEST_RETRY: Duration = Duration::from_millis(16);
 
-thread_local! {
-    /// In the order in which they came, each with its process.
-    static WAITERS: RefCell<Vec<(u32, Rc<Strand>)>> = const { RefCell::new(Vec::new()) };
+type FileId = (u64, u64);
+
+request_local! {
+    static WAITERS: RefCell<FxHashMap<FileId, Queue<Rc<Task>>>>;
+    /// The locks that tasks have taken.
+    static HOLDERS: RefCell<FxHashMap<RawFd, Blocker>>;
 }
 
-pub fn notify_waiters() {
-    for (process, waiter) in WAITERS.with_borrow(Vec::clone) {
-        if process == process_generation() {
-            scheduler::get().notify(&waiter);
+fn first_waiter(file: FileId) -> Option<Rc<Task>> {
+    WAITERS.with_borrow_mut(|all| {
+        let waiters = all.get_mut(&file)?;
+        while waiters.iter().next().is_some_and(|first| first.is_gone()) {
+            waiters.pop();
         }
+        let first = waiters.iter().next().cloned();
+        first.is_none().then(|| all.remove(&file));
+        first
+    })
+}
+
+/// `fd` is about to give up any lock that it has.
+#[inline]
+pub(super) fn releasing(fd: RawFd) {
+    let was_held = HOLDERS.with_borrow_mut(|holders| holders.remove(&fd)).is_some();
+    let scheduler = core::get();
+    let may_have_waiters = was_held || WAITERS.with_borrow(|all| !all.is_empty());
+    if let Some(file) = (may_have_waiters && !scheduler.is_inherited()).then(|| descriptor::file_id(fd)).flatten() {
+        first_waiter(file).inspect(|first| scheduler.notify(first));
+        scheduler.notify_key(key_of(file));
     }
 }
 
-pub fn forget_abandoned_lock_waiters() {
-    WAITERS.with_borrow_mut(|waiters| waiters.retain(|(_, waiter)| !waiter.is_abandoned()));
+/// No object is at an odd address.
+fn key_of((_, inode): FileId) -> usize {
+    (inode as usize) << 1 | 1
+}
+
+/// The other tasks that have a lock on the file.
+fn holders_of(file: FileId, task: &Rc<Task>) -> Vec<Blocker> {
+    let is_other = |holder: &Blocker| !holder.task.is_gone() && !Rc::ptr_eq(&holder.task, task);
+    let holds = |&(&fd, holder): &(&RawFd, &Blocker)| is_other(holder) && descriptor::file_id(fd) == Some(file);
+    HOLDERS.with_borrow(|holders| holders.iter().filter(holds).map(|(_, holder)| holder.clone()).collect())
+}
+
+/// `attempt` gives `None` if the file is locked. **Suspends.**
+fn wait_for_lock(call: &Call, file: FileId, attempt: impl Fn() -> Option<c_int>) -> Result<c_int, Stop> {
+    let (current, mut interval) = (&call.caller.current, FIRST_RETRY);
+    let terms = call.caller.terms();
+    let ticket = (!terms.is_atomic)
+        .then(|| WAITERS.with_borrow_mut(|all| all.entry(file).or_default().push(current.task.clone())));
+    let outcome = loop {
+        let is_first = terms.is_atomic
+            || core::get().is_excluding()
+            || first_waiter(file).is_some_and(|first| Rc::ptr_eq(&first, &current.task));
+        if let Some(result) = is_first.then(&attempt).flatten() {
+            break Ok(result);
+        }
+        let mut wait = Wait { deadline: is_first.then(|| Instant::after(interval)).flatten(), ..Wait::default() };
+        let holders =
+            if terms.is_atomic || core::get().is_excluding() { holders_of(file, &current.task) } else { Vec::new() };
+        let waited = if !holders.is_empty() && current.can_wait_for_tasks() {
+            // With no deadline, the wait shows that it depends on those tasks alone.
+            (wait.deadline, wait.key) = (None, key_of(file));
+            current.wait_for_tasks(&wait, terms, || holders).map_err(|abort| call.abort(abort))
+        } else {
+            call.park(wait)
+        };
+        if let Err(stop) = waited {
+            break Err(stop);
+        }
+        interval = if is_first { SLOWEST_RETRY.min(interval * 2) } else { interval };
+    };
+    let saved = errno();
+    ticket.map(|ticket| WAITERS.with_borrow_mut(|all| all.get_mut(&file)?.remove(ticket)));
+    first_waiter(file).inspect(|first| core::get().notify(first));
+    set_errno(saved);
+    outcome
 }
 
 pub unsafe extern "C" fn flock(fd: RawFd, operation: c_int) -> c_int {
     // SAFETY: takes no pointer.
     let native = |more| unsafe { libc::flock(fd, operation | more) };
-    if operation & libc::LOCK_EX == 0 && scheduler::existing().is_some() {
-        notify_waiters();
+    if operation & libc::LOCK_EX == 0 && core::existing().is_some() {
+        releasing(fd);
     }
-    if operation & (libc::LOCK_NB | libc::LOCK_UN) != 0 {
+    if operation & libc::LOCK_UN != 0 {
         return native(0);
     }
-    shim(
-        -1,
-        || native(0),
-        |call| {
-            let strand = &call.caller.here.strand;
-            WAITERS.with_borrow_mut(|waiters| waiters.push((process_generation(), strand.clone())));
-            let mut interval = FIRST_RETRY;
-            let outcome = loop {
-                let result = native(libc::LOCK_NB);
-                if result == 0 || errno() != libc::EWOULDBLOCK {
-                    break Ok(result);
-                }
-                if let Err(stop) = call.park(Wait { deadline: Instant::after(interval), ..Wait::default() }) {
-                    break Err(stop);
-                }
-                interval = SLOWEST_RETRY.min(interval * 2);
-            };
-            WAITERS.with_borrow_mut(|waiters| waiters.retain(|(_, waiter)| !Rc::ptr_eq(waiter, strand)));
-            outcome
-        },
-    )
+    let cooperate = |call: &Call| {
+        let current = &call.caller.current;
+        let attempt = || Some(native(libc::LOCK_NB)).filter(|&result| result == 0 || errno() != libc::EWOULDBLOCK);
+        let file = (operation & libc::LOCK_NB == 0).then(|| descriptor::file_id(fd)).flatten();
+        // A waiter that has just been woken goes first, or one who unlocks and locks again would starve it.
+        if file.and_then(first_waiter).is_some() && !current.is_cancelled() && gate::may_park(current) {
+            call.park(Wait { yields: true, ..Wait::default() })?;
+        }
+        let result = match (attempt(), file) {
+            (None, Some(file)) => wait_for_lock(call, file, attempt)?,
+            (result, _) => result.unwrap_or(-1),
+        };
+        if result == 0 {
+            let holder = Blocker::with_tasks_since(&current.task, core::get().next_serial());
+            HOLDERS.with_borrow_mut(|holders| holders.insert(fd, holder));
+        }
+        Ok(result)
+    };
+    shim(-1, || native(0), cooperate)
 }

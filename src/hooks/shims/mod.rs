@@ -14,13 +14,9 @@ mod socket;
 mod stacks;
 mod tls;
 
-pub use lock::{forget_abandoned_lock_waiters, notify_waiters as notify_lock_waiters};
 pub use pipes::Pipes;
-pub use poll::{poll_natively, wanting};
-pub use socket::{set_nonblocking, sever};
 
-use super::call::{Call, Stop};
-use super::connections::Line;
+use super::call::{Call, DriverWait, Stop};
 use super::gate;
 use super::imports::Shims;
 use crate::engine::Thrown;
@@ -55,7 +51,7 @@ pub const WAITS: &Shims = shims![
     getaddrinfo = names::getaddrinfo,
 ];
 
-/// libpq is also reached through the streams of large objects, which take no turn on the connection.
+/// libpq is also reached through the streams of large objects, which take no lock on the connection.
 pub const LIBPQ: &Shims = shims![
     poll = poll::poll_for_driver,
     __poll_chk = poll::poll_for_driver,
@@ -88,13 +84,11 @@ pub const PHP_ONLY: &Shims = shims![
 ];
 
 pub fn errno() -> c_int {
-    // SAFETY: libc gives each thread a valid `errno`.
-    unsafe { *libc::__errno_location() }
+    nix::Error::last_raw()
 }
 
 pub fn set_errno(errno: c_int) {
-    // SAFETY: libc gives each thread a valid `errno`.
-    unsafe { *libc::__errno_location() = errno };
+    nix::Error::set_raw(errno);
 }
 
 /// The body of a shim: `cooperate` if the gate is open, and else (or if that stops short) `native`.
@@ -111,25 +105,29 @@ fn shim_on<T>(
     native: impl FnOnce() -> T,
     cooperate: impl FnOnce(&Call) -> Result<T, Stop>,
 ) -> T {
-    let Some(call) = gate::open() else {
-        return native();
-    };
-    let outcome = catch_unwind(AssertUnwindSafe(|| call.check().and_then(|()| cooperate(call))));
-    match outcome.unwrap_or_else(|_| Err(call.abort(Thrown::internal_error().into()))) {
-        Ok(result) => result,
-        Err(Stop::Fail(libc::ECANCELED)) if call.line.zip(socket).is_some_and(|(line, fd)| line.hang_up(fd)) => {
-            native()
+    gate::with_open(|call| {
+        let Some(call) = call else {
+            return native();
+        };
+        let outcome = catch_unwind(AssertUnwindSafe(|| call.check().and_then(|()| cooperate(call))));
+        match outcome.unwrap_or_else(|_| Err(call.abort(Thrown::internal_error().into()))) {
+            Ok(result) => result,
+            Err(Stop::Fail(libc::ECANCELED))
+                if call.driver.zip(socket).is_some_and(|(driver, fd)| driver.hang_up(fd)) =>
+            {
+                native()
+            }
+            Err(Stop::Block) => native(),
+            Err(Stop::Fail(errno)) => {
+                set_errno(errno);
+                failed
+            }
         }
-        Err(Stop::Block) => native(),
-        Err(Stop::Fail(errno)) => {
-            set_errno(errno);
-            failed
-        }
-    }
+    })
 }
 
-/// How the running call waits, if it is a driver's.
+/// Lets `act` see how the running call waits, if it is a driver's.
 #[inline]
-fn line<'a>() -> Option<&'a Line<'a>> {
-    gate::open()?.line
+fn with_driver<T>(act: impl FnOnce(&dyn DriverWait) -> T) -> Option<T> {
+    gate::with_open(|call| call?.driver.map(act))
 }

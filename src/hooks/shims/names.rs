@@ -1,24 +1,25 @@
 //! Resolving host names, through the system's resolver on another thread.
 
-use super::poll::wanting;
 use super::shim;
-use crate::engine::{symbol, sys};
+use crate::core::{Abort, Wait};
+use crate::engine::{ffi, symbol};
 use crate::hooks::call::{Call, Stop};
-use crate::hooks::may_park;
-use crate::reactor::Job;
-use crate::scheduler::{Abort, Wait};
+use crate::hooks::{atomic, gate};
+use crate::sys::Job;
+use crate::sys::descriptor::wanting;
 use libc::{addrinfo, c_char, c_int, hostent, sockaddr, socklen_t};
 use std::ffi::{CStr, CString};
 use std::{mem, ptr};
 
 /// Runs `work`, which owns all it needs, on another thread. **Suspends.**
 pub fn off_thread<T: Send + 'static>(call: &Call, work: impl FnOnce() -> T + Send + 'static) -> Result<T, Stop> {
-    if !may_park(&call.caller.here) {
+    let (current, cancellable) = (&call.caller.current, call.caller.is_cancellable());
+    if !gate::may_park(current) && !atomic::is_better_than_blocking(current, &Wait { cancellable, ..Wait::default() }) {
         return Err(Stop::Block);
     }
     let job = Job::start(work).map_err(|error| call.abort(Abort::Failed(error)))?;
     loop {
-        call.park(Wait { descriptors: &[wanting(job.bell(), libc::POLLIN)], ..Wait::default() })?;
+        call.park(Wait { descriptors: &[wanting(job.descriptor(), libc::POLLIN)], ..Wait::default() })?;
         if let Some(result) = job.take_result() {
             return Ok(result);
         }
@@ -82,12 +83,12 @@ pub unsafe extern "C" fn getaddrinfo(
 }
 
 /// A result of `gethostbyname_r`, whose pointers all lead into its buffer.
-struct Host(hostent, Vec<u8>);
+struct HostEntry(hostent, Vec<u8>);
 
 // SAFETY: the two are plain memory with one owner.
-unsafe impl Send for Host {}
+unsafe impl Send for HostEntry {}
 
-impl Host {
+impl HostEntry {
     /// # Safety
     /// `buffer` must be as long as ours, and as well aligned.
     unsafe fn copy_to(&self, buffer: *mut c_char) -> hostent {
@@ -118,8 +119,8 @@ unsafe extern "C" {
         found: *mut *mut hostent,
         error: *mut c_int,
     ) -> c_int;
-    fn __res_ninit(state: *mut sys::__res_state) -> c_int;
-    fn __res_nclose(state: *mut sys::__res_state);
+    fn __res_ninit(state: *mut ffi::__res_state) -> c_int;
+    fn __res_nclose(state: *mut ffi::__res_state);
 }
 
 pub unsafe extern "C" fn gethostbyname_r(
@@ -142,7 +143,7 @@ pub unsafe extern "C" fn gethostbyname_r(
         }
         // SAFETY: all arguments are this job's own.
         let (status, errno, cause, result) = off_thread(call, move || unsafe {
-            let (mut result, mut found, mut cause) = (Host(mem::zeroed(), vec![0; length]), ptr::null_mut(), 0);
+            let (mut result, mut found, mut cause) = (HostEntry(mem::zeroed(), vec![0; length]), ptr::null_mut(), 0);
             let status =
                 find_host(name.as_ptr(), &mut result.0, result.1.as_mut_ptr().cast(), length, &mut found, &mut cause);
             (status, super::errno(), cause, (!found.is_null()).then_some(result))
@@ -198,10 +199,10 @@ pub unsafe extern "C" fn getnameinfo(
     })
 }
 
-type Search = unsafe extern "C" fn(*mut sys::__res_state, *const c_char, c_int, c_int, *mut u8, c_int) -> c_int;
+type Search = unsafe extern "C" fn(*mut ffi::__res_state, *const c_char, c_int, c_int, *mut u8, c_int) -> c_int;
 
 pub unsafe extern "C" fn res_nsearch(
-    state: *mut sys::__res_state,
+    state: *mut ffi::__res_state,
     name: *const c_char,
     class: c_int,
     kind: c_int,
@@ -219,7 +220,7 @@ pub unsafe extern "C" fn res_nsearch(
         let name = CString::from(unsafe { CStr::from_ptr(name) });
         // SAFETY: all arguments are this job's own. PHP, too, makes a new state for each search.
         let (size, cause, bytes) = off_thread(call, move || unsafe {
-            let (mut state, mut bytes) = (mem::zeroed::<sys::__res_state>(), vec![0; length as usize]);
+            let (mut state, mut bytes) = (mem::zeroed::<ffi::__res_state>(), vec![0; length as usize]);
             if __res_ninit(&mut state) != 0 {
                 return (-1, state.res_h_errno, bytes);
             }

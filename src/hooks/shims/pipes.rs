@@ -3,13 +3,14 @@
 //! Their blocking flag is shared with other processes, so it is never changed: we wait until the
 //! native call cannot block, and then make it.
 
-use super::poll::{look, wait_for, wanting};
+use super::poll::wait_for;
 use super::shim;
-use super::socket::status_flags;
-use crate::engine::stream::{Plumbing, Stream};
+use crate::core;
+use crate::engine::plumbing::Plumbing;
+use crate::engine::stream::Stream;
 use crate::hooks::call::{Call, Stop};
 use crate::hooks::children;
-use crate::scheduler;
+use crate::sys::descriptor::{count_ready, is_terminal, wanting, would_wait};
 use libc::{POLLIN, POLLOUT, c_short};
 use std::os::fd::RawFd;
 
@@ -20,20 +21,13 @@ pub struct Pipes;
 
 /// How much a writable descriptor is sure to take.
 fn room(fd: RawFd) -> usize {
-    // SAFETY: takes no pointer.
-    if unsafe { libc::isatty(fd) } == 1 { TERMINAL_ROOM } else { libc::PIPE_BUF }
-}
-
-/// Whether the native call would wait, and not fail or return at once.
-fn would_wait(fd: RawFd, direction: c_short) -> bool {
-    let (flags, wrong_way) = (status_flags(fd), if direction == POLLIN { libc::O_WRONLY } else { libc::O_RDONLY });
-    flags & libc::O_NONBLOCK == 0 && flags & libc::O_ACCMODE != wrong_way
+    if is_terminal(fd) { TERMINAL_ROOM } else { libc::PIPE_BUF }
 }
 
 /// Returns the events that `poll` reports. **Suspends.**
 fn until_ready(call: &Call, fd: RawFd, direction: c_short) -> Result<c_short, Stop> {
     let mut descriptors = [wanting(fd, direction)];
-    if look(&mut descriptors) == 0 && would_wait(fd, direction) {
+    if count_ready(&mut descriptors) == 0 && would_wait(fd, direction) {
         let child = children::behind(fd).inspect(|&child| _ = children::mark_awaited(child, true));
         let waited = wait_for(call, &mut descriptors, None);
         child.filter(|_| waited != Err(Stop::Fail(libc::ECANCELED))).map(|child| children::mark_awaited(child, false));
@@ -45,7 +39,7 @@ fn until_ready(call: &Call, fd: RawFd, direction: c_short) -> Result<c_short, St
 /// The descriptor of a stream that may block, in a request that has tasks.
 #[inline]
 fn pollable(stream: Stream) -> Option<RawFd> {
-    let fd = (scheduler::existing().is_some() && stream.is_unseekable()).then(|| stream.descriptor())??;
+    let fd = (core::existing().is_some() && stream.is_unseekable()).then(|| stream.descriptor())??;
     // Whoever uses a pipe again after a cancellation has taken over its child.
     children::behind(fd).map(|child| children::mark_awaited(child, false));
     Some(fd)

@@ -1,55 +1,31 @@
 //! `poll` and `select`, through which most of PHP's waits go, and `close`, which ends them.
 
-use super::{errno, line, set_errno, shim, shim_on};
+use super::{errno, set_errno, shim, shim_on, with_driver};
+use crate::core::{self, Abort, Wait, Woken};
 use crate::hooks::call::{Call, Stop};
 use crate::hooks::catalog::Access;
-use crate::hooks::connections::{Line, exchanges};
 use crate::hooks::gate;
-use crate::reactor::{Instant, timespec};
-use crate::scheduler::{self, Abort, Wait, Woken};
+use crate::hooks::layers::layers;
+use crate::sys::Instant;
+use crate::sys::descriptor::{count_ready, wanting};
 use libc::{POLLERR, POLLHUP, POLLIN, POLLOUT, POLLPRI, c_int, c_short, fd_set, nfds_t, pollfd, timeval};
 use std::os::fd::RawFd;
+use std::slice;
 use std::time::Duration;
-use std::{ptr, slice};
-
-pub fn wanting(fd: RawFd, events: c_short) -> pollfd {
-    pollfd { fd, events, revents: 0 }
-}
-
-/// What is ready now.
-#[inline]
-pub fn look(descriptors: &mut [pollfd]) -> c_int {
-    loop {
-        // SAFETY: the slice is valid.
-        let ready = unsafe { libc::poll(descriptors.as_mut_ptr(), descriptors.len() as nfds_t, 0) };
-        if ready >= 0 || errno() != libc::EINTR {
-            return ready;
-        }
-    }
-}
-
-/// Blocks the process.
-pub fn poll_natively(descriptors: &mut [pollfd], deadline: Option<Instant>) -> c_int {
-    let timeout = deadline.map(|deadline| timespec(deadline.remaining()));
-    let timeout = timeout.as_ref().map_or(ptr::null(), ptr::from_ref);
-    // SAFETY: the slice is valid, and the timeout is valid or null.
-    unsafe { libc::ppoll(descriptors.as_mut_ptr(), descriptors.len() as nfds_t, timeout, ptr::null()) }
-}
 
 /// Parks until one of `descriptors` is ready, and returns what `poll` would. **Suspends.**
 pub fn wait_for(call: &Call, descriptors: &mut [pollfd], deadline: Option<Instant>) -> Result<c_int, Stop> {
-    let is_own_socket =
-        |fd| call.held.iter().flatten().any(|held| held.socket().is_some_and(|socket| socket.descriptor() == fd));
+    let is_own_socket = |fd| call.held.iter().flatten().any(|held| held.is_socket(fd));
     let own = match descriptors {
         [only] if is_own_socket(only.fd) => Some(only.fd),
         _ => None,
     };
-    // With the socket's turn held, no other task can take what the reactor saw.
+    // With the socket's lock held, no other task can take what the reactor saw.
     let trusts_reactor = own.is_some() && call.caller.row.access != Access::Shared;
-    if !own.is_some_and(|fd| trusts_reactor && descriptors[0].events & POLLOUT == 0 && scheduler::get().is_busy(fd)) {
-        let ready = look(descriptors);
+    if !own.is_some_and(|fd| trusts_reactor && descriptors[0].events & POLLOUT == 0 && core::get().is_busy(fd)) {
+        let ready = count_ready(descriptors);
         if ready != 0 {
-            own.inspect(|&fd| scheduler::get().found_ready(fd));
+            own.inspect(|&fd| core::get().found_ready(fd));
             return Ok(ready);
         }
     }
@@ -62,12 +38,12 @@ pub fn wait_for(call: &Call, descriptors: &mut [pollfd], deadline: Option<Instan
             }
             // OpenSSL may hold the input already; PHP tries it again whatever we return.
             Ok(Woken::Notified) if call.tls_step.get().is_some() => return Ok(1),
-            Ok(woken) => match look(descriptors) {
+            Ok(woken) => match count_ready(descriptors) {
                 0 if woken != Woken::TimedOut => {}
                 ready => return Ok(ready),
             },
             // A call that can make progress is not cancelled.
-            Err(Abort::Cancelled) if let ready @ 1.. = look(descriptors) => return Ok(ready),
+            Err(Abort::Cancelled) if let ready @ 1.. = count_ready(descriptors) => return Ok(ready),
             Err(abort) => return Err(call.abort(abort)),
         }
     }
@@ -89,28 +65,35 @@ pub unsafe extern "C" fn poll(first: *mut pollfd, count: nfds_t, milliseconds: c
         };
         let deadline = u64::try_from(milliseconds).ok().map(Duration::from_millis).and_then(Instant::after);
         let ready = wait_for(call, descriptors, deadline)?;
-        call.polled.set(socket.filter(|_| ready > 0 && call.line.is_none()).map(|fd| (fd, deadline)));
+        call.polled.set(socket.filter(|_| ready > 0 && call.driver.is_none()).map(|fd| (fd, deadline)));
         Ok(ready)
     })
 }
 
 fn poll_at_once(native: impl FnOnce() -> c_int) -> c_int {
-    let Some((call, line)) = gate::open().and_then(|call| Some((call, call.line?))) else {
-        return native();
-    };
-    // Before 7.84 libcurl ignores a failed wait, and only this stops it.
-    if let (Line::Listening, Err(Stop::Fail(errno))) = (line, call.check()) {
-        set_errno(errno);
-        return -1;
-    }
-    let ready = native();
-    (ready > 0).then(|| line.note_progress());
-    ready
+    gate::with_open(|call| {
+        let Some((call, driver)) = call.and_then(|call| Some((call, call.driver?))) else {
+            return native();
+        };
+        if let (true, Err(Stop::Fail(errno))) = (driver.fails_every_poll(), call.check()) {
+            set_errno(errno);
+            return -1;
+        }
+        let ready = native();
+        (ready > 0).then(|| driver.note_progress());
+        ready
+    })
 }
 
 pub unsafe extern "C" fn poll_for_driver(first: *mut pollfd, count: nfds_t, milliseconds: c_int) -> c_int {
     // SAFETY: the caller's arguments, passed on.
-    unsafe { line().map_or(libc::poll as unsafe extern "C" fn(_, _, _) -> _, |_| poll)(first, count, milliseconds) }
+    unsafe {
+        with_driver(|_| ()).map_or(libc::poll as unsafe extern "C" fn(_, _, _) -> _, |()| poll)(
+            first,
+            count,
+            milliseconds,
+        )
+    }
 }
 
 /// For each of `select`'s sets: what it asks of `poll`, and what satisfies it.
@@ -166,12 +149,12 @@ pub unsafe extern "C" fn select(
 /// Tells the reactor, and the tasks that wait for locks, that `fd` is going.
 #[inline]
 pub(super) fn before_close(fd: RawFd) {
-    if let Some(scheduler) = scheduler::existing() {
+    if let Some(scheduler) = core::existing() {
         let saved = errno();
         scheduler.closing(fd);
-        super::lock::notify_waiters();
-        exchanges::note_closing(fd);
-        line().inspect(|line| line.note_progress());
+        super::lock::releasing(fd);
+        layers().connections.closing(fd);
+        with_driver(|driver| driver.note_progress());
         set_errno(saved);
     }
 }

@@ -2,12 +2,12 @@
 
 use super::poll::before_close;
 use super::{errno, set_errno, shim};
+use crate::core::{self, Current};
 use crate::engine::stream::is_explicit_close;
 use crate::engine::{Frame, Thrown};
 use crate::hooks::call::{Call, Stop};
-use crate::hooks::catalog::Trait;
-use crate::hooks::{children, gate, turns};
-use crate::scheduler::{self, Here};
+use crate::hooks::catalog::Kind;
+use crate::hooks::{children, gate, stream_lock};
 use libc::{FILE, c_char, c_int, pid_t, rusage};
 use std::ffi::CStr;
 use std::os::fd::{AsRawFd, IntoRawFd, OwnedFd};
@@ -15,7 +15,7 @@ use std::{io, mem, ptr};
 
 /// **Suspends.**
 fn reap(call: &Call, which: pid_t, options: c_int, attempt: impl Fn() -> pid_t) -> Result<pid_t, Stop> {
-    let is_owned = call.caller.row.special == Trait::OwnsChild && which > 0;
+    let is_owned = call.caller.row.kind == Kind::OwnsChild && which > 0;
     is_owned.then(|| children::mark_awaited(which, true));
     let outcome = loop {
         match attempt() {
@@ -32,7 +32,7 @@ fn reap(call: &Call, which: pid_t, options: c_int, attempt: impl Fn() -> pid_t) 
 
 /// libc's `wait4`, except that a child that a task awaits goes to that task alone.
 unsafe fn wait_for_own(which: pid_t, status: *mut c_int, options: c_int, usage: *mut rusage) -> pid_t {
-    let has_tasks = scheduler::existing().is_some();
+    let has_tasks = core::existing().is_some();
     let (child, found) = loop {
         if let Some(kept) = has_tasks.then(|| children::take_kept(which)).flatten() {
             break (which, kept);
@@ -55,17 +55,19 @@ pub unsafe extern "C" fn wait4(which: pid_t, status: *mut c_int, options: c_int,
     // SAFETY: the caller's arguments, passed on.
     let native = |more| unsafe { wait_for_own(which, status, options | more, usage) };
     // PHP has just closed the pipes of a process that it is closing, perhaps under a task.
-    scheduler::existing().inspect(|_| turns::notify_closed());
+    core::existing().inspect(|_| stream_lock::notify_closed());
     if options & libc::WNOHANG != 0 {
         return native(0);
     }
     let reaped = shim(-1, || native(0), |call| reap(call, which, options, || native(libc::WNOHANG)));
-    if let Some(call) = gate::open()
-        .filter(|call| reaped < 0 && which > 0 && call.caller.row.special == Trait::OwnsChild && call.check().is_err())
-    {
-        children::end(Some(call), which);
-        set_errno(libc::ECANCELED);
-    }
+    gate::with_open(|call| {
+        if call.is_some_and(|call| {
+            reaped < 0 && which > 0 && call.caller.row.kind == Kind::OwnsChild && call.check().is_err()
+        }) {
+            children::end(call, which);
+            set_errno(libc::ECANCELED);
+        }
+    });
     reaped
 }
 
@@ -142,7 +144,7 @@ pub unsafe extern "C" fn popen(command: *const c_char, mode: *const c_char) -> *
 
 /// Whether an exception is leaving code in a cancelled scope, which must not block on what it drops.
 fn is_unwinding_cancelled() -> bool {
-    scheduler::existing().is_some() && Thrown::is_pending() && Here::find().is_some_and(|here| here.is_cancelled())
+    core::existing().is_some() && Thrown::is_pending() && Current::find().is_some_and(|current| current.is_cancelled())
 }
 
 pub unsafe extern "C" fn pclose(file: *mut FILE) -> c_int {
@@ -154,7 +156,7 @@ pub unsafe extern "C" fn pclose(file: *mut FILE) -> c_int {
         };
         libc::fclose(file);
         if (children::mark_awaited(child, false) || is_unwinding_cancelled()) && !is_explicit_close() {
-            return children::end(gate::open(), child).unwrap_or(-1);
+            return gate::with_open(|call| children::end(call, child)).unwrap_or(-1);
         }
         let mut status = 0;
         while waitpid(child, &mut status, 0) < 0 {
@@ -173,8 +175,8 @@ pub unsafe extern "C" fn sigprocmask(how: c_int, set: *const libc::sigset_t, bef
     unsafe {
         let is_dispatching = how == libc::SIG_BLOCK && !set.is_null() && libc::sigismember(set, libc::SIGKILL) == 1;
         // By the time that a script asks for the handlers to be run, the signal has done that already.
-        if let Some(scheduler) =
-            scheduler::existing().filter(|_| is_dispatching && !Frame::current().is_under(&["pcntl_signal_dispatch"]))
+        if let Some(scheduler) = core::existing()
+            .filter(|_| is_dispatching && !Frame::with_current(|top| top.is_under(&["pcntl_signal_dispatch"])))
         {
             scheduler.note_signal();
         }

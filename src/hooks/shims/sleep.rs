@@ -1,9 +1,9 @@
 //! The three ways in which PHP sleeps.
 
 use super::shim;
+use crate::core::{Wait, Woken};
 use crate::hooks::call::{Call, Stop};
-use crate::reactor::{Instant, timespec};
-use crate::scheduler::{Wait, Woken};
+use crate::sys::{Instant, timespec};
 use libc::{c_int, c_uint};
 use std::time::Duration;
 
@@ -13,7 +13,7 @@ fn pause(call: &Call, duration: Duration) -> Result<(), (Stop, Duration)> {
     if duration.is_zero() {
         return call.park(Wait { yields: true, ..Wait::default() }).map(drop).map_err(|stop| (stop, duration));
     }
-    let deadline = Instant::after(duration).unwrap_or(Instant(i64::MAX as u64));
+    let deadline = Instant::after(duration).unwrap_or(Instant::NEVER);
     loop {
         match call.park(Wait { deadline: Some(deadline), ..Wait::default() }) {
             Ok(Woken::TimedOut) => return Ok(()),

@@ -1,50 +1,13 @@
 //! Sending, receiving, accepting and connecting.
 
-use super::poll::{wait_for, wanting};
-use super::{errno, line, set_errno, shim, shim_on};
+use super::poll::wait_for;
+use super::{errno, set_errno, shim, shim_on, with_driver};
+use crate::core;
 use crate::hooks::call::{Call, Stop};
-use crate::hooks::connections::{Line, exchanges};
-use crate::reactor::Instant;
-use crate::scheduler;
+use crate::hooks::layers::layers;
+use crate::sys::descriptor::{is_blocking, is_stream_socket, set_nonblocking, socket_deadline, wanting};
 use libc::{MSG_DONTWAIT, POLLIN, POLLOUT, c_int, c_short, c_void, sockaddr, socklen_t};
 use std::os::fd::RawFd;
-use std::time::Duration;
-
-/// The descriptor's status flags, or -1.
-pub fn status_flags(fd: RawFd) -> c_int {
-    // SAFETY: takes no pointer.
-    unsafe { libc::fcntl(fd, libc::F_GETFL) }
-}
-
-pub fn is_blocking(fd: RawFd) -> bool {
-    status_flags(fd) & libc::O_NONBLOCK == 0
-}
-
-pub fn set_nonblocking(fd: RawFd, nonblocking: bool) {
-    // SAFETY: the kernel reads one int.
-    unsafe { libc::ioctl(fd, libc::FIONBIO, &c_int::from(nonblocking)) };
-}
-
-/// Makes a socket look closed by its peer: nothing more is sent, and nothing more is read.
-#[inline(never)] // Its buffer must not become part of every parked task's stack.
-pub fn sever(fd: RawFd) {
-    let mut unread = [0u8; 4096];
-    // SAFETY: the kernel writes at most the buffer. It still delivers what had arrived before.
-    unsafe {
-        libc::shutdown(fd, libc::SHUT_RDWR);
-        while libc::recv(fd, unread.as_mut_ptr().cast(), unread.len(), MSG_DONTWAIT) > 0 {}
-    }
-}
-
-/// When a blocking call in this direction gives up, by the socket's own option.
-fn kernel_deadline(fd: RawFd, direction: c_short) -> Option<Instant> {
-    let option = if direction == POLLIN { libc::SO_RCVTIMEO } else { libc::SO_SNDTIMEO };
-    let (mut timeout, mut size) = (libc::timeval { tv_sec: 0, tv_usec: 0 }, size_of::<libc::timeval>() as socklen_t);
-    // SAFETY: the kernel writes at most `size` bytes.
-    unsafe { libc::getsockopt(fd, libc::SOL_SOCKET, option, (&raw mut timeout).cast(), &mut size) };
-    let timeout = Duration::from_secs(timeout.tv_sec as u64) + Duration::from_micros(timeout.tv_usec as u64);
-    Some(timeout).filter(|timeout| !timeout.is_zero()).and_then(Instant::after)
-}
 
 /// Repeats `attempt`, which never blocks, until it does not fail with `EAGAIN`; provided that the
 /// caller wanted to block, or had been told by `poll` that it would not have to. **Suspends.**
@@ -66,7 +29,7 @@ pub fn retrying(
         if deadline.is_none() && !(may_block && is_blocking(fd)) {
             return Err(Stop::Fail(libc::EAGAIN));
         }
-        let deadline = *deadline.get_or_insert_with(|| kernel_deadline(fd, direction));
+        let deadline = *deadline.get_or_insert_with(|| socket_deadline(fd, direction));
         if wait_for(call, &mut [wanting(fd, direction)], deadline)? == 0 {
             return Err(Stop::Fail(libc::EAGAIN));
         }
@@ -101,7 +64,7 @@ pub unsafe extern "C" fn recv(fd: RawFd, buffer: *mut c_void, length: usize, fla
     let native = |done: usize, more| unsafe { libc::recv(fd, buffer.byte_add(done), length - done, flags | more) };
     let received = shim_on(Some(fd), -1, || native(0, 0), |call| receive(call, fd, length, flags, native));
     // PHP takes any other error for the end of a stream, and a cancelled one must stay usable.
-    if received < 0 && errno() == libc::ECANCELED && line().is_none() {
+    if received < 0 && errno() == libc::ECANCELED && with_driver(|_| ()).is_none() {
         set_errno(libc::EAGAIN);
     }
     received
@@ -116,12 +79,12 @@ pub fn receive(
     flags: c_int,
     attempt: impl Fn(usize, c_int) -> isize,
 ) -> Result<isize, Stop> {
-    if flags & (libc::MSG_WAITALL | libc::MSG_PEEK | MSG_DONTWAIT) == libc::MSG_WAITALL && is_stream(fd) {
+    if flags & (libc::MSG_WAITALL | libc::MSG_PEEK | MSG_DONTWAIT) == libc::MSG_WAITALL && is_stream_socket(fd) {
         return completing(call, fd, POLLIN, length, attempt);
     }
     let may_block = flags & (MSG_DONTWAIT | libc::MSG_OOB | libc::MSG_ERRQUEUE) == 0;
     let received = retrying(call, fd, POLLIN, may_block, || attempt(0, MSG_DONTWAIT))?;
-    call.line.inspect(|line| line.note_progress());
+    call.driver.inspect(|driver| driver.note_progress());
     Ok(received)
 }
 
@@ -137,13 +100,6 @@ pub fn transmit(
     if flags & MSG_DONTWAIT != 0 { Ok(attempt(0, 0)) } else { completing(call, fd, POLLOUT, length, attempt) }
 }
 
-fn is_stream(fd: RawFd) -> bool {
-    let (mut kind, mut size) = (0, size_of::<c_int>() as socklen_t);
-    // SAFETY: the kernel writes at most `size` bytes.
-    unsafe { libc::getsockopt(fd, libc::SOL_SOCKET, libc::SO_TYPE, (&raw mut kind).cast(), &mut size) };
-    kind == libc::SOCK_STREAM
-}
-
 pub unsafe extern "C" fn send(fd: RawFd, bytes: *const c_void, length: usize, flags: c_int) -> isize {
     // SAFETY: the rest of the caller's bytes, passed on.
     let native = |done: usize, more| unsafe { libc::send(fd, bytes.byte_add(done), length - done, flags | more) };
@@ -152,7 +108,7 @@ pub unsafe extern "C" fn send(fd: RawFd, bytes: *const c_void, length: usize, fl
 
 /// `socket_write()`.
 pub unsafe extern "C" fn write(fd: RawFd, bytes: *const c_void, length: usize) -> isize {
-    let is_of_socket = matches!(line(), Some(&Line::Socket(own)) if own == Some(fd));
+    let is_of_socket = with_driver(|driver| driver.socket()) == Some(Some(fd));
     // SAFETY: the caller's arguments, passed on.
     unsafe { if is_of_socket { send(fd, bytes, length, 0) } else { libc::write(fd, bytes, length) } }
 }
@@ -179,8 +135,8 @@ pub unsafe extern "C" fn accept4(fd: RawFd, address: *mut sockaddr, size: *mut s
         };
         retrying(call, fd, POLLIN, true, attempt).map(|accepted| accepted as c_int)
     });
-    if accepted >= 0 && scheduler::existing().is_some() {
-        exchanges::note_accepted(accepted);
+    if accepted >= 0 && core::existing().is_some() {
+        layers().connections.accepted(accepted);
     }
     accepted
 }
@@ -195,8 +151,8 @@ pub unsafe extern "C" fn connect(fd: RawFd, address: *const sockaddr, size: sock
     // SAFETY: the caller's arguments, passed on.
     let native = || unsafe { libc::connect(fd, address, size) };
     shim(-1, native, |call| {
-        call.line.inspect(|line| line.note_progress());
-        if !matches!(call.line, Some(Line::Socket(_))) || !is_blocking(fd) {
+        call.driver.inspect(|driver| driver.note_progress());
+        if !call.driver.is_some_and(|driver| driver.blocks_in_kernel()) || !is_blocking(fd) {
             return Err(Stop::Block);
         }
         set_nonblocking(fd, true);
@@ -207,7 +163,7 @@ pub unsafe extern "C" fn connect(fd: RawFd, address: *const sockaddr, size: sock
             // A Unix socket's backlog is full, and nothing reports when it no longer is.
             libc::EAGAIN => Err(Stop::Block),
             libc::EINPROGRESS | libc::EALREADY => {
-                match wait_for(call, &mut [wanting(fd, POLLOUT)], kernel_deadline(fd, POLLOUT))? {
+                match wait_for(call, &mut [wanting(fd, POLLOUT)], socket_deadline(fd, POLLOUT))? {
                     0 => Err(Stop::Fail(error)),
                     // Connecting again collects the outcome.
                     _ => Ok(native()),

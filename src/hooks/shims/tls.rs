@@ -1,13 +1,13 @@
 //! Getting a failed call out of PHP's TLS loops, which ignore what `poll` returns.
 
 use super::set_errno;
+use crate::engine::lifetimes::ModuleLocal;
 use crate::engine::symbol;
 use crate::hooks::call::{Call, Stop, TlsStep};
 use crate::hooks::{gate, streams};
 use libc::{c_int, c_void};
 use rustc_hash::FxHashMap;
 use std::cell::RefCell;
-use std::sync::LazyLock;
 
 /// The one result of `SSL_get_error` on which PHP neither tries again nor warns.
 const SSL_ERROR_ZERO_RETURN: c_int = 6;
@@ -33,12 +33,14 @@ fn find_openssl() -> Option<OpenSsl> {
     }
 }
 
-static REAL: LazyLock<OpenSsl> =
-    LazyLock::new(|| find_openssl().expect("whoever calls a shim has imported its function"));
+fn real() -> &'static OpenSsl {
+    static REAL: ModuleLocal<OpenSsl> = ModuleLocal::new();
+    REAL.get_or_init(|| find_openssl().expect("whoever calls a shim has imported its function"))
+}
 
-/// The running call, unless it is a driver's, which ends by finding its socket shut.
-fn stream_call<'a>() -> Option<&'a Call<'a>> {
-    gate::open().filter(|call| call.line.is_none())
+/// Lets `act` see the running call, unless it is a driver's, which ends by finding its socket shut.
+fn with_stream_call<T>(act: impl FnOnce(Option<&Call>) -> T) -> T {
+    gate::with_open(|call| act(call.filter(|call| call.driver.is_none())))
 }
 
 thread_local! {
@@ -49,34 +51,36 @@ thread_local! {
 
 /// Runs one read or write, unless the call has failed, and notes whether it has to be repeated.
 fn step(kind: TlsStep, attempt: impl FnOnce() -> c_int, on_failed_retry: impl FnOnce()) -> c_int {
-    let Some(call) = stream_call() else {
-        return attempt();
-    };
-    if call.check().is_err() {
-        (call.tls_step.replace(Some(TlsStep::Read)) == Some(kind)).then(on_failed_retry);
-        return -1;
-    }
-    let result = attempt();
-    call.tls_step.set((result <= 0).then_some(kind));
-    result
+    with_stream_call(|call| {
+        let Some(call) = call else {
+            return attempt();
+        };
+        if call.check().is_err() {
+            (call.tls_step.replace(Some(TlsStep::Read)) == Some(kind)).then(on_failed_retry);
+            return -1;
+        }
+        let result = attempt();
+        call.tls_step.set((result <= 0).then_some(kind));
+        result
+    })
 }
 
 pub unsafe extern "C" fn read(ssl: Ssl, buffer: *mut c_void, length: c_int) -> c_int {
     // SAFETY: the caller's arguments, passed on.
-    step(TlsStep::Read, || unsafe { (REAL.read)(ssl, buffer, length) }, || {})
+    step(TlsStep::Read, || unsafe { (real().read)(ssl, buffer, length) }, || {})
 }
 
 pub unsafe extern "C" fn write(ssl: Ssl, bytes: *const c_void, length: c_int) -> c_int {
     // SAFETY: the caller's connection, with its bytes or our own.
     let attempt = || unsafe {
         if let Some(record) = take_unfinished(ssl) {
-            let result = (REAL.write)(ssl, record.as_ptr().cast(), record.len() as c_int);
+            let result = (real().write)(ssl, record.as_ptr().cast(), record.len() as c_int);
             if result <= 0 {
                 UNFINISHED.with_borrow_mut(|unfinished| unfinished.insert(ssl.addr(), record));
                 return result;
             }
         }
-        (REAL.write)(ssl, bytes, length)
+        (real().write)(ssl, bytes, length)
     };
     step(TlsStep::Write, attempt, || {
         // SAFETY: the caller passes `length` bytes.
@@ -91,26 +95,24 @@ fn take_unfinished(ssl: Ssl) -> Option<Vec<u8>> {
 }
 
 pub unsafe extern "C" fn get_error(ssl: Ssl, result: c_int) -> c_int {
-    if let Some(call) = stream_call().filter(|_| result <= 0)
-        && let Err(Stop::Fail(errno)) = call.check()
-    {
+    let failure = with_stream_call(|call| call.filter(|_| result <= 0).map(|call| (call.check(), call.tls_step.get())));
+    if let Some((Err(Stop::Fail(errno)), step)) = failure {
         // With `EAGAIN`, PHP leaves a stream usable; but it would take a handshake for done.
-        let is_usable = errno == libc::ECANCELED && call.tls_step.get().is_some();
-        set_errno(if is_usable { libc::EAGAIN } else { errno });
+        set_errno(if errno == libc::ECANCELED && step.is_some() { libc::EAGAIN } else { errno });
         return SSL_ERROR_ZERO_RETURN;
     }
     // SAFETY: the caller's arguments, passed on.
-    unsafe { (REAL.get_error)(ssl, result) }
+    unsafe { (real().get_error)(ssl, result) }
 }
 
 /// `stream_select()` moves what is pending to the read buffer, into which a parked reader points.
 pub unsafe extern "C" fn pending(ssl: Ssl) -> c_int {
     // SAFETY: the caller's argument, passed on.
-    unsafe { if streams::is_peeked_for_reader(|| (REAL.get_fd)(ssl)) { 0 } else { (REAL.pending)(ssl) } }
+    unsafe { if streams::is_peeked_for_reader(|| (real().get_fd)(ssl)) { 0 } else { (real().pending)(ssl) } }
 }
 
 pub unsafe extern "C" fn free(ssl: Ssl) {
     take_unfinished(ssl);
     // SAFETY: the caller's argument, passed on.
-    unsafe { (REAL.free)(ssl) }
+    unsafe { (real().free)(ssl) }
 }

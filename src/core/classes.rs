@@ -1,0 +1,35 @@
+//! The classes that are written in PHP, and when each is supplied.
+//!
+//! They come last in autoloading, so that an application's own class of the same name always wins.
+
+use super::lifecycle::layers;
+use crate::engine::{PhpResult, late};
+
+pub struct PhpClass {
+    pub name: &'static str,
+    pub file: &'static str,
+    pub source: &'static str,
+    /// Whether to supply it now that it has been asked for.
+    pub is_due: fn() -> bool,
+}
+
+/// `php_class!("Name", "file.php")`, with its `is_due` as a third argument unless that is always.
+#[macro_export]
+macro_rules! php_class {
+    ($name:literal, $file:literal) => {
+        $crate::php_class!($name, $file, || true)
+    };
+    ($name:literal, $file:literal, $is_due:expr) => {
+        $crate::core::classes::PhpClass { name: $name, file: $file, source: include_str!($file), is_due: $is_due }
+    };
+}
+
+pub(super) fn after_autoload(name: &[u8], found: bool) -> PhpResult {
+    let mut components = layers().components.iter();
+    if found {
+        return components.try_for_each(|component| component.class_loaded(name));
+    }
+    let class =
+        components.flat_map(|component| component.classes()).find(|it| it.name.as_bytes().eq_ignore_ascii_case(name));
+    class.filter(|class| (class.is_due)()).map_or(Ok(()), |class| late::declare(class.file, class.source))
+}

@@ -1,0 +1,161 @@
+//! Finding the task and the scope that the running code is in.
+
+use super::lifecycle::layers;
+use super::task::State;
+use super::{CancelScope, Locals, Scheduler, Task, existing, get};
+use crate::engine::FrameId;
+use crate::engine::fiber::{self, Slot, Stack, StackId};
+use std::rc::Rc;
+
+/// Who runs other code while the task waits.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Runner {
+    /// Whoever resumed its fiber, which is one of ours.
+    Resumer,
+    /// The task itself, by turning the loop; or the event loop that is in charge, if one is.
+    Itself,
+    /// The event loop with this index, whose coroutine it is.
+    EventLoop(usize),
+}
+
+/// The running code, as a waiter.
+#[derive(Clone)]
+pub struct Current {
+    pub task: Rc<Task>,
+    pub scope: Option<Rc<CancelScope>>,
+    pub(super) runner: Runner,
+    /// The stack that stops when it waits, with all the Fibers that this is running.
+    pub(super) base: StackId,
+}
+
+impl Current {
+    /// `None` unless the running code is in a scope, a task, or a coroutine of another event loop.
+    #[inline(always)]
+    pub fn find() -> Option<Self> {
+        if let Some(scheduler) = existing() {
+            scheduler.recover();
+            if let Some(task) = Stack::with_current(Task::of).filter(|task| task.fiber.is_some()) {
+                let scope = task.scope.borrow().clone();
+                return Some(Self { task, scope, runner: Runner::Resumer, base: StackId::current() });
+            }
+        }
+        Self::search()
+    }
+
+    /// Looks through the Fibers that libraries run inside a task or a scope's body.
+    fn search() -> Option<Self> {
+        let is_in_fiber = Stack::with_current(|top| top.fiber().is_some());
+        let event_loops = layers().event_loops.iter().filter(|_| is_in_fiber);
+        let coroutines: Vec<_> = event_loops.map(|event_loop| event_loop.coroutine()).collect();
+        Stack::with_current(|top| {
+            let (mut opener, mut scope) = (None::<(Rc<Task>, StackId)>, None);
+            for stack in top.and_resumers() {
+                let base = stack.id();
+                if let Some(task) = Task::of(stack) {
+                    scope = scope.or_else(|| task.scope.borrow().clone());
+                    if task.fiber.is_some() {
+                        return Some(Self { task, scope, runner: Runner::Resumer, base });
+                    }
+                    opener = opener.or(Some((task, base)));
+                }
+                if let Some(index) = coroutines.iter().position(|&coroutine| coroutine == Some(base)) {
+                    let task = opener.map_or_else(Task::caller, |(task, _)| task);
+                    return Some(Self { task, scope, runner: Runner::EventLoop(index), base });
+                }
+            }
+            opener.map(|(task, base)| Self { task, scope, runner: Runner::Itself, base })
+        })
+    }
+
+    /// As [`Self::find`], for code that has asked to wait wherever it is.
+    pub fn anywhere() -> Self {
+        Self::find().unwrap_or_else(|| Self {
+            task: Task::caller(),
+            scope: None,
+            runner: Runner::Itself,
+            base: StackId::current(),
+        })
+    }
+
+    /// The frame at which this task's own stack ends.
+    #[inline]
+    pub fn bottom(&self) -> FrameId {
+        match &self.task.fiber {
+            Some(fiber) => fiber.fiber().bottom(),
+            None => self.base.with_running_fiber(|fiber| fiber.bottom()).unwrap_or_default(),
+        }
+    }
+
+    /// The task's, or outside a scope those that all such code shares.
+    #[inline]
+    pub fn locals(&self) -> &Locals {
+        if self.scope.is_some() { &self.task.locals } else { &get().outside }
+    }
+
+    #[inline]
+    pub(super) fn is_able_to_stop(&self) -> bool {
+        let is_being_destroyed = || self.base.with_running_fiber(|fiber| fiber.is_being_destroyed()) == Some(true);
+        // A task that is not running is turning the loop, and this is a destructor or a handler.
+        self.task.state.get() == State::Running && (self.is_spawned() || !is_being_destroyed())
+    }
+
+    /// Whether the engine lets this code give way to other code.
+    #[inline]
+    pub fn can_switch(&self) -> bool {
+        self.is_able_to_stop() && !fiber::switching_is_forbidden()
+    }
+
+    #[inline]
+    pub fn is_spawned(&self) -> bool {
+        self.runner == Runner::Resumer
+    }
+
+    #[inline]
+    pub fn is_cancelled(&self) -> bool {
+        self.scope.as_ref().is_some_and(|scope| scope.reason().is_some())
+    }
+
+    /// Whether an exit is unwinding this task.
+    pub fn is_dying(&self) -> bool {
+        self.task.is_dying.get()
+    }
+
+    /// Whether this is a task that has opened no scope inside the one that it was spawned in.
+    pub fn is_in_own_scope(&self) -> bool {
+        self.scope.as_ref().is_some_and(|scope| self.task.belongs_to(scope))
+    }
+
+    /// Whether the scope is cancelled and this task has not been told yet.
+    #[inline]
+    pub fn has_unheard_cancellation(&self) -> bool {
+        self.scope.as_ref().is_none_or(|scope| scope.cancellation_serial() != Some(self.task.last_cancellation.get()))
+    }
+}
+
+impl Scheduler {
+    /// The locals of the code outside any scope.
+    pub fn outside(&self) -> &Locals {
+        &self.outside
+    }
+
+    /// Runs `body` with `scope` as the innermost scope of the current fiber.
+    pub fn within<T>(&self, scope: &Rc<CancelScope>, body: impl FnOnce(&Current) -> T) -> T {
+        let existing = Stack::with_current(Task::of);
+        let own = existing.clone().unwrap_or_else(Task::caller);
+        // SAFETY: `own` outlives the clearing below, and a fatal error never drops it.
+        Stack::with_current(|stack| unsafe { own.attach(stack) });
+        let outer = own.scope.replace(Some(scope.clone()));
+        let current = Current::anywhere();
+        scope.opener.replace(Some(current.task.clone()));
+        let heard = current.task.last_cancellation.get();
+        let result = body(&current);
+        // Only a cancellation that reaches the outer scope too still counts as heard out there.
+        if outer.as_ref().and_then(|outer| outer.cancellation_serial()) != Some(current.task.last_cancellation.get()) {
+            current.task.last_cancellation.set(heard);
+        }
+        scope.opener.take();
+        own.scope.replace(outer);
+        existing.is_none().then(|| Stack::with_current(|stack| stack.clear(Slot::Task)));
+        result
+    }
+}

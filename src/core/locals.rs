@@ -1,0 +1,89 @@
+//! State that higher layers keep with a task.
+//!
+//! There is one rule of inheritance: when a task is spawned, each slot is asked what it starts with.
+
+use super::lifecycle::layers;
+use crate::engine::{PhpResult, Thrown};
+use std::any::Any;
+use std::cell::RefCell;
+use std::rc::Rc;
+
+pub trait TaskState: Any {
+    /// The task that inherited this is starting, on its own fiber.
+    fn start(&self) {}
+
+    /// The task is ending, with `failure` if any. It is not told of a fatal error or a fork: see
+    /// `Task::is_gone`. **Suspends.**
+    fn end(&self, _failure: Option<&Thrown>) -> PhpResult {
+        Ok(())
+    }
+}
+
+/// Who inherits.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Child {
+    Task,
+    /// The body of a scope that code outside any task opens, which is a task while it runs.
+    Body,
+}
+
+/// Runs in the parent, and gives the child's state.
+pub type Slot = fn(parent: &Locals, Child) -> Option<Rc<dyn TaskState>>;
+
+/// At most one state of each type.
+#[derive(Default)]
+pub struct Locals(RefCell<Vec<Rc<dyn TaskState>>>);
+
+impl Locals {
+    #[inline]
+    pub fn get<T: TaskState>(&self) -> Option<Rc<T>> {
+        let states = self.0.borrow();
+        let state: Rc<dyn Any> = states.iter().find(|state| (&***state as &dyn Any).is::<T>())?.clone();
+        state.downcast().ok()
+    }
+
+    pub fn get_or_insert<T: TaskState>(&self, make: impl FnOnce() -> T) -> Rc<T> {
+        self.get().unwrap_or_else(|| {
+            let state = Rc::new(make());
+            self.0.borrow_mut().push(state.clone());
+            state
+        })
+    }
+
+    #[inline]
+    pub fn for_child(&self, child: Child) -> Self {
+        Self(layers().slots.iter().filter_map(|slot| slot(self, child)).collect::<Vec<_>>().into())
+    }
+
+    /// Drops all states without ending them, after a fatal error.
+    pub(super) fn forget(&self) {
+        crate::engine::fiber::without_switching(|| drop(self.0.take()));
+    }
+
+    fn nth(&self, index: usize) -> Option<Rc<dyn TaskState>> {
+        self.0.borrow().get(index).cloned()
+    }
+
+    #[inline]
+    pub fn start(&self, inherited: Self) {
+        if !inherited.0.borrow().is_empty() {
+            self.0.swap(&inherited.0);
+            (0..).map_while(|index| self.nth(index)).for_each(|state| state.start());
+        }
+    }
+
+    /// Ends and drops all states, once their task has ended with `outcome`. **Suspends.**
+    #[inline]
+    pub fn end<T>(&self, outcome: PhpResult<T>) -> PhpResult<T> {
+        if self.0.borrow().is_empty() { outcome } else { self.end_each(outcome) }
+    }
+
+    #[inline(never)]
+    fn end_each<T>(&self, mut outcome: PhpResult<T>) -> PhpResult<T> {
+        for state in (0..).map_while(|index| self.nth(index)) {
+            outcome = state.end(outcome.as_ref().err()).map_err(|late| late.superseding(&outcome)).and(outcome);
+        }
+        drop(self.0.take());
+        Thrown::check().map_err(|late| late.superseding(&outcome)).and(outcome)
+    }
+}

@@ -1,0 +1,289 @@
+//! The one way to wait.
+//!
+//! The path from a hooked call to the switch is inlined by force, and the rest kept out of it: after a
+//! switch the processor mispredicts every return, and a stack that fits one page saves a TLB miss.
+
+use super::run_queue::Ready;
+use super::scheduler::Target;
+use super::task::State;
+use super::{Current, Scheduler, Task, Ticket, get};
+use crate::engine::ambient::Ambient;
+use crate::engine::task_globals::TaskGlobals;
+use crate::engine::{FrameId, PhpResult, Thrown};
+use crate::sys::{Instant, TimerKey};
+use std::collections::hash_map::Entry;
+use std::io;
+use std::rc::Rc;
+use std::time::Duration;
+
+/// How long a task may run without waiting before it lets others run, where it can.
+const TIME_SLICE: Duration = Duration::from_millis(5);
+/// Hooked calls start to watch the clock after this many in a row that did not wait.
+const CALLS_PER_SLICE: u32 = 256;
+
+/// What a handled signal does to a wait.
+#[derive(Clone, Copy, PartialEq, Default)]
+pub enum Signals {
+    #[default]
+    Ignored,
+    Interrupt,
+    InterruptUnlessRestarting,
+}
+
+/// What ends a wait, besides [`Scheduler::notify`].
+#[derive(Default, Clone, Copy)]
+pub struct Wait<'a> {
+    pub descriptors: &'a [libc::pollfd],
+    /// Whether the descriptors are PHP's own, whose `close()` we are sure to see.
+    pub lasting: bool,
+    pub deadline: Option<Instant>,
+    /// Unless it is 0, [`Scheduler::notify_key`] with this key ends the wait.
+    pub key: usize,
+    pub cancellable: bool,
+    pub signals: Signals,
+    /// Only lets the others run.
+    pub yields: bool,
+    /// Waits for a scope's tasks, and so is never the cause of a deadlock.
+    pub joins: bool,
+}
+
+/// Why a wait ended. Waiters check their condition again: `Notified` may come for no reason.
+#[derive(Clone, Copy, PartialEq, Default)]
+pub enum Woken {
+    #[default]
+    Notified,
+    /// With the events of one of the descriptors, as they were some time ago.
+    Ready(u32),
+    TimedOut,
+    Signalled,
+    /// One of the descriptors was closed.
+    Closed,
+    /// Never returned: it becomes [`Abort::Cancelled`].
+    Cancelled,
+}
+
+/// Something that the running task keeps until it next waits, spawns or ends.
+pub trait UntilNextWait {
+    fn let_go(self: Rc<Self>);
+}
+
+/// What a wait has put in the scheduler's tables.
+#[derive(Default)]
+struct Registered(Option<TimerKey>, Option<Ticket>);
+
+pub enum Abort {
+    Cancelled,
+    Thrown(Thrown),
+    /// The kernel refused to watch a descriptor.
+    Failed(io::Error),
+}
+
+impl From<Thrown> for Abort {
+    fn from(thrown: Thrown) -> Self {
+        Self::Thrown(thrown)
+    }
+}
+
+impl Abort {
+    /// The exception to throw at `here`, which counts as having been told. May autoload.
+    pub fn into_thrown(self, current: &Current) -> Thrown {
+        match self {
+            Self::Thrown(thrown) => thrown,
+            Self::Failed(error) => cannot_wait(&error),
+            Self::Cancelled => {
+                let scope = current.scope.as_ref().expect("only a scope cancels");
+                current.task.last_cancellation.set(scope.cancellation_serial().unwrap_or_default());
+                scope.reason().expect("it is cancelled").exception()
+            }
+        }
+    }
+}
+
+pub(super) fn cannot_wait(error: &io::Error) -> Thrown {
+    let limit = match error.raw_os_error() {
+        Some(libc::EMFILE) => "; the limit is RLIMIT_NOFILE (ulimit -n)",
+        Some(libc::ENFILE) => "; the limit is fs.file-max",
+        Some(libc::ENOSPC) => "; the limit is fs.epoll.max_user_watches",
+        _ => "",
+    };
+    Thrown::error(&format!("Cannot wait: {error}{limit}"))
+}
+
+impl Current {
+    /// Lets other code run until something in `wait` happens. **Suspends.**
+    pub fn park(&self, wait: &Wait) -> Result<Woken, Abort> {
+        let (scheduler, task) = (get(), &self.task);
+        if task.is_dying.get() {
+            return Err(Thrown::exit().into());
+        }
+        if wait.cancellable && self.is_cancelled() {
+            return Err(Abort::Cancelled);
+        }
+        if !self.can_switch() {
+            scheduler.note_loop_failure();
+            return Err(Thrown::fiber_error("Cannot wait here: PHP forbids switching fibers in this context").into());
+        }
+
+        let (registered, outcome) = match scheduler.register(task, wait) {
+            Ok(registered) => (registered, self.suspend(scheduler, wait)),
+            Err(error) => (Registered::default(), Err(Abort::Failed(error))),
+        };
+        scheduler.unregister(self, wait, registered);
+        outcome
+    }
+
+    #[inline]
+    fn suspend(&self, scheduler: &Scheduler, wait: &Wait) -> Result<Woken, Abort> {
+        let task = &self.task;
+        let obeyed = self.scope.as_ref().filter(|_| wait.cancellable);
+        task.obeys.set(obeyed.map_or(0, |scope| scope.id));
+        task.signals.set(wait.signals);
+        task.is_signalled.set(false);
+        task.is_joining.set(wait.joins);
+        task.waits_for_event.set(wait.deadline.is_some() || !wait.descriptors.is_empty());
+        task.frame.set(FrameId::current());
+        task.calls_without_wait.set(0);
+        task.busy_since.set(None);
+        // A library's Fiber may carry an open scope from one task to another.
+        if let Some(scope) = self.scope.as_ref().filter(|scope| !task.belongs_to(scope)) {
+            scope.opener.replace(Some(task.clone()));
+        }
+
+        let ambient = (Ambient::set_aside(), TaskGlobals::set_aside());
+        let was_waiting = task.is_waiting.replace(true);
+        task.state.set(State::Parked);
+        if wait.yields {
+            scheduler.wake(task, Woken::Notified);
+        }
+        let suspended = match &task.fiber {
+            Some(fiber) => {
+                scheduler.alert_event_loop();
+                scheduler.stop(fiber);
+                Ok(())
+            }
+            None => scheduler.suspend_caller(self),
+        };
+        task.state.set(State::Running);
+        task.is_waiting.set(was_waiting);
+        drop(ambient);
+
+        let injected = task.injected.take();
+        suspended?;
+        match (injected, task.woken.get()) {
+            (Some(thrown), _) => Err(thrown.into()),
+            (_, Woken::Cancelled) => Err(Abort::Cancelled),
+            (_, woken) => Ok(woken),
+        }
+    }
+
+    /// As [`Self::park`], for callers that can throw at once. **Suspends.**
+    pub fn wait(&self, wait: &Wait) -> PhpResult<Woken> {
+        self.park(wait).map_err(|abort| abort.into_thrown(self))
+    }
+
+    /// Whether this task has kept the others waiting for a whole time slice.
+    pub fn has_used_its_slice(&self) -> bool {
+        let now = Instant::now();
+        let since = self.task.busy_since.get().unwrap_or(now);
+        self.task.busy_since.set(Some(since));
+        now.since(since) >= TIME_SLICE
+    }
+
+    /// Counts a call that might have waited, and says whether it should let the others run first.
+    #[inline]
+    pub fn is_hogging(&self) -> bool {
+        let calls = &self.task.calls_without_wait;
+        calls.set(calls.get().saturating_add(1));
+        calls.get() > CALLS_PER_SLICE && self.has_used_its_slice()
+    }
+}
+
+impl Scheduler {
+    // These two are kept out of `park`, whose frame every parked task pays for.
+    #[inline(never)]
+    fn register(&self, task: &Rc<Task>, wait: &Wait) -> io::Result<Registered> {
+        self.let_go();
+        self.is_excluding().then(|| self.note_member(task.id(), Some(task)));
+        self.descriptor_waits.update(|count| count + wait.descriptors.len());
+        let mut reactor = self.reactor.borrow_mut();
+        for wanted in wait.descriptors.iter().filter(|wanted| wanted.fd >= 0) {
+            match reactor.watch(wanted.fd, wanted.events as u16 as u32, wait.lasting, Target::Task(task.clone())) {
+                // What epoll cannot watch, a regular file, never changes its readiness.
+                Err(error) if error.raw_os_error() != Some(libc::EPERM) => return Err(error),
+                _ => task.working_set.borrow_mut().waiters = reactor.waiters_address(wanted.fd),
+            }
+        }
+        let timer = wait.deadline.map(|at| reactor.timers.add(at, Target::Task(task.clone())));
+        Ok(Registered(
+            timer,
+            (wait.key != 0).then(|| self.keyed.borrow_mut().entry(wait.key).or_default().push(task.clone())),
+        ))
+    }
+
+    #[inline(never)]
+    fn unregister(&self, current: &Current, wait: &Wait, Registered(timer, ticket): Registered) {
+        let task = &current.task;
+        if let Some(ticket) = ticket
+            && let Entry::Occupied(mut waiters) = self.keyed.borrow_mut().entry(wait.key)
+        {
+            waiters.get_mut().remove(ticket);
+            waiters.get().is_empty().then(|| waiters.remove());
+        }
+        self.descriptor_waits.update(|count| count.saturating_sub(wait.descriptors.len()));
+        let mut reactor = self.reactor.borrow_mut();
+        for wanted in wait.descriptors.iter().filter(|wanted| wanted.fd >= 0) {
+            reactor.unwatch(wanted.fd, &Target::Task(task.clone()));
+        }
+        timer.map(|timer| reactor.timers.remove(timer));
+        drop(reactor);
+        if !self.lapsed.borrow().is_empty() {
+            self.restore_exclusions(current);
+        }
+        // A caller goes on after the tick that woke it, so its event loop still waits for all this.
+        if !current.is_spawned() {
+            self.alert_event_loop();
+        }
+    }
+
+    /// Wakes all who wait with `key`, in the order in which they came.
+    #[inline]
+    pub fn notify_key(&self, key: usize) {
+        let waiters: Option<Vec<_>> = self.keyed.borrow().get(&key).map(|waiters| waiters.iter().cloned().collect());
+        waiters.into_iter().flatten().for_each(|task| self.notify(&task));
+    }
+
+    pub fn keep_until_next_wait(&self, kept: Rc<dyn UntilNextWait>) {
+        self.until_next_wait.borrow_mut().push(kept);
+    }
+
+    /// Only one task runs at a time, so all that is kept is that of the task that ran last.
+    #[inline]
+    pub fn let_go(&self) {
+        if !self.until_next_wait.borrow().is_empty() {
+            self.let_go_of_each();
+        }
+    }
+
+    #[inline(never)]
+    fn let_go_of_each(&self) {
+        let mut kept = self.until_next_wait.take();
+        kept.drain(..).for_each(UntilNextWait::let_go);
+        // Keeps the allocation.
+        kept.append(&mut self.until_next_wait.borrow_mut());
+        self.until_next_wait.replace(kept);
+    }
+
+    #[inline]
+    pub(super) fn wake(&self, task: &Rc<Task>, why: Woken) {
+        if task.state.get() == State::Parked {
+            task.state.set(State::Ready);
+            task.woken.set(why);
+            self.enqueue(Ready::Woken(task.clone()));
+        }
+    }
+
+    /// Ends the wait of `task`, if it is in one.
+    pub fn notify(&self, task: &Rc<Task>) {
+        self.wake(task, Woken::Notified);
+    }
+}

@@ -1,0 +1,90 @@
+//! Describing the live tasks, for `Scope::tasks()` and for deadlocks.
+
+use super::task::State;
+use super::worker::Assignment;
+use super::{Scheduler, Task};
+use crate::engine::{Frame, Site};
+use std::fmt::Write;
+use std::rc::Rc;
+
+/// Frames of these are the machinery of a wait, not its place.
+const MACHINERY: &[&str] = &["Amp\\", "Revolt\\", "Phaenon\\"];
+const DEADLOCK_LINES: usize = 100;
+
+pub struct TaskReport {
+    pub id: u64,
+    pub spawner: u64,
+    pub spawned: Site,
+    /// The identity of its ticket.
+    pub ticket: usize,
+    pub started: Option<Rc<Task>>,
+}
+
+impl Task {
+    /// Lets `read`, which must not switch fibers, see the stack of a task that is waiting.
+    fn with_stack<T>(&self, read: impl FnOnce(Frame) -> T) -> Option<T> {
+        let top = match self.state.get() {
+            State::Parked | State::Ready | State::Frozen => self.frame.get(),
+            _ if self.is_suspended_by_php() => self.fiber.as_ref()?.fiber().top(),
+            _ => return None,
+        };
+        // SAFETY: the task stopped in that frame, and has not gone on.
+        Some(read(unsafe { top.frame() }))
+    }
+
+    /// The function that the task waits in, and where it called that.
+    pub fn waiting(&self) -> Option<(String, Site)> {
+        self.with_stack(|top| {
+            let called = top.stack().skip(1).take_while(|frame| frame.is_under(MACHINERY)).last().unwrap_or(top);
+            (format!("{}()", called.name()), called.caller().map(Frame::site).unwrap_or_default())
+        })
+    }
+}
+
+impl Scheduler {
+    pub(super) fn for_each_unstarted(&self, mut visit: impl FnMut(&Assignment)) {
+        let (exclusions, running) = (self.exclusions.borrow(), self.queue.borrow());
+        let queues = exclusions.iter().map(|exclusion| &exclusion.held).chain([&*running]);
+        queues.flat_map(|queue| &queue.unstarted).for_each(|task| visit(&task.assignment));
+    }
+
+    /// The tasks of all scopes, in the order in which they were spawned.
+    pub fn list_tasks(&self) -> Vec<TaskReport> {
+        let mut reports = Vec::new();
+        let mut add = |task: &Assignment, started| {
+            if !Rc::ptr_eq(task.supervisor.cancel_scope(), &self.top) {
+                let (spawned, ticket) = (task.site.clone(), task.ticket.identity());
+                reports.push(TaskReport { id: task.id, spawner: task.spawner, spawned, ticket, started });
+            }
+        };
+        for task in self.tasks() {
+            task.assignment.borrow().iter().for_each(|assignment| add(assignment, Some(task.clone())));
+        }
+        self.for_each_unstarted(|assignment| add(assignment, None));
+        reports.sort_by_key(|report| report.id);
+        reports
+    }
+
+    /// Whether any spawned task exists besides `task`.
+    pub fn has_tasks_besides(&self, task: &Task) -> bool {
+        self.top.subtree().iter().map(|scope| scope.live_tasks()).sum::<usize>() > usize::from(task.fiber.is_some())
+    }
+
+    pub(super) fn describe_deadlock(&self) -> String {
+        let mut text = String::from("Deadlock: nothing can end these waits");
+        let tasks = self.tasks();
+        for task in tasks.iter().take(DEADLOCK_LINES) {
+            let Some((call, site)) = task.waiting() else { continue };
+            _ = match task.assignment.borrow().as_ref() {
+                Some(task) => {
+                    write!(text, "\n  task {}, spawned at {}, waits in {call} at {site}", task.id, task.site)
+                }
+                None => write!(text, "\n  the caller waits in {call} at {site}"),
+            };
+        }
+        if tasks.len() > DEADLOCK_LINES {
+            _ = write!(text, "\n  and {} more", tasks.len() - DEADLOCK_LINES);
+        }
+        text
+    }
+}

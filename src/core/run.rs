@@ -1,0 +1,247 @@
+//! The loop: running what is queued, then asking the reactor for more.
+
+use super::park::cannot_wait;
+use super::run_queue::Job;
+use super::task::State;
+use super::{EventLoop, Scheduler, Signals, Task, Woken};
+use crate::engine::fiber::{Back, FiberId, OwnedFiber, StackId};
+use crate::engine::task_globals::TaskGlobals;
+use crate::engine::{self, PhpResult, Thrown, signals};
+use crate::sys::Instant;
+use crate::sys::prefetch::prefetch_shared;
+use std::io::ErrorKind;
+use std::rc::Rc;
+use std::time::Duration;
+
+impl Scheduler {
+    /// Turns the loop until `caller` is resumed, or until the event loop that it returns has to take over.
+    pub(super) fn drive(&self, caller: &Task) -> PhpResult<Option<&'static dyn EventLoop>> {
+        while caller.state.get() != State::Running {
+            if self.budget.get() == 0 {
+                if let Some(event_loop) = self.loop_in_charge() {
+                    return Ok(Some(event_loop));
+                }
+                self.settle();
+                if self.is_stuck() {
+                    self.break_deadlock()?;
+                }
+                self.turn(self.has_queued_jobs().then_some(Duration::ZERO))?;
+            }
+            self.step()?;
+        }
+        Ok(None)
+    }
+
+    /// For when no task is running. One that PHP code has suspended did not pass through our wait.
+    #[inline]
+    pub(super) fn settle(&self) {
+        self.let_go();
+        self.lapse_stuck_exclusions();
+    }
+
+    #[cold]
+    pub(super) fn note_loop_failure(&self) {
+        self.loop_failures.update(|failures| failures + 1);
+    }
+
+    pub(super) fn is_stuck(&self) -> bool {
+        !self.has_queued_jobs() && self.descriptor_waits.get() == 0 && self.reactor.borrow().timers.next().is_none()
+    }
+
+    /// Waits for events, for at most `limit`, and grants a budget for all that is then queued.
+    pub fn turn(&self, limit: Option<Duration>) -> PhpResult {
+        signals::dispatch()?;
+        if self.has_signalled_tasks.get() {
+            self.interrupt_waits()?;
+        }
+        // A signal handler may have queued something.
+        let limit = if self.has_queued_jobs() { Some(Duration::ZERO) } else { limit };
+        let mut events = self.events.take();
+        let turned = self.reactor.borrow_mut().turn(limit, &mut events);
+        events.drain(..).for_each(|(target, event)| self.deliver(target, event));
+        self.events.set(events);
+        match turned {
+            Err(error) if error.kind() == ErrorKind::Interrupted => {
+                self.note_signal();
+                self.interrupt_waits()?;
+            }
+            other => other.map_err(|error| cannot_wait(&error)).inspect_err(|_| self.note_loop_failure())?,
+        }
+        self.turned_at.update(|earlier| earlier.map(|_| Instant::now()));
+        self.budget.set(self.queue.borrow().jobs.len());
+        Ok(())
+    }
+
+    /// Marks the waits that are in progress, for the loop's next turn.
+    #[cold]
+    pub fn note_signal(&self) {
+        self.tasks().iter().for_each(|task| task.is_signalled.set(true));
+        self.has_signalled_tasks.set(true);
+    }
+
+    /// A signal that the script handles ends the waits that it would have ended natively.
+    #[cold]
+    fn interrupt_waits(&self) -> PhpResult {
+        let restarts = signals::handlers_restart()?;
+        signals::dispatch()?;
+        self.has_signalled_tasks.set(false);
+        for task in self.tasks().into_iter().filter(|task| task.is_signalled.take()) {
+            let is_interrupted = match task.signals.get() {
+                Signals::Ignored => false,
+                Signals::Interrupt => !restarts.is_empty(),
+                Signals::InterruptUnlessRestarting => restarts.contains(&false),
+            };
+            if is_interrupted {
+                self.wake(&task, Woken::Signalled);
+            }
+        }
+        Ok(())
+    }
+
+    /// Takes the job at the front of the queue, if it resumes a task that is `wanted` and the budget allows.
+    #[inline]
+    fn next_resume(&self, wanted: impl Fn(&Task) -> bool) -> Option<Rc<Task>> {
+        let queue = &mut self.queue.borrow_mut().jobs;
+        let is_due = |job: &mut Job| self.budget.get() > 0 && matches!(job, Job::Resume(task) if wanted(task));
+        let Job::Resume(task) = queue.pop_front_if(is_due)? else { return None };
+        self.budget.update(|budget| budget - 1);
+        let upcoming = |index| match queue.get(index) {
+            Some(Job::Resume(task)) => Some(task),
+            _ => None,
+        };
+        // Each stage reads what the one after it loaded a switch ago.
+        upcoming(0).inspect(|task| task.working_set.borrow().prefetch());
+        upcoming(0).and_then(|task| task.fiber.as_ref()).inspect(|fiber| fiber.prefetch());
+        upcoming(1).and_then(|task| task.fiber.as_ref()).inspect(|fiber| fiber.prefetch_object());
+        upcoming(2).inspect(|task| prefetch_shared(task));
+        Some(task)
+    }
+
+    /// Runs the next job, if the budget allows one, and those that it hands over to.
+    #[inline(always)]
+    pub(super) fn step(&self) -> PhpResult {
+        if !self.has_queued_jobs() {
+            self.budget.set(0);
+        }
+        match self.next_resume(|_| true) {
+            // A caller that an exception ended the wait of has left this job behind.
+            Some(task) if task.state.get() != State::Ready => {}
+            Some(task) => {
+                task.state.set(State::Running);
+                match task.fiber {
+                    Some(_) => self.dispatch(&task)?,
+                    None => self.resume_caller(&task)?,
+                }
+            }
+            None if self.budget.get() > 0 => self.start_tasks()?,
+            None => {}
+        }
+        self.uncaught.take().map_or(Ok(()), Err)
+    }
+
+    fn start_tasks(&self) -> PhpResult {
+        match self.hire() {
+            Ok(worker) => self.dispatch(&worker),
+            Err(lack) => self.next_start().map_or(Ok(()), |task| self.conclude(task.assignment, Err(lack))),
+        }
+    }
+
+    #[inline(always)]
+    fn dispatch(&self, worker: &Rc<Task>) -> PhpResult {
+        let outer = self.dispatcher.replace(Some(StackId::current()));
+        // Code that waits in another event loop has not set its own aside.
+        let globals = TaskGlobals::set_aside();
+        let ran = self.switch_to(worker, None);
+        drop(globals);
+        self.dispatcher.set(outer);
+        ran
+    }
+
+    /// Stops the running worker, whose `fiber` this is. If the loop would only switch to another
+    /// worker next, this goes there directly, which halves the switches. **Suspends.**
+    #[inline(always)]
+    pub(super) fn stop(&self, fiber: &OwnedFiber) {
+        let is_dispatched = self.dispatcher.get().is_some_and(|stack| fiber.was_resumed_from(stack));
+        let uncaught = self.uncaught.take();
+        let may_hand_over = is_dispatched && uncaught.is_none() && self.budget.get() > 0;
+        self.uncaught.set(uncaught);
+        // SAFETY: a successor is ready or idle, and a worker at work holds its own task.
+        unsafe { fiber.park(may_hand_over.then(|| self.successor(fiber.id())).flatten()) }
+    }
+
+    #[inline(never)]
+    fn successor(&self, own: FiberId) -> Option<FiberId> {
+        let other = |task: &Task| task.fiber.as_ref().map(OwnedFiber::id).filter(|&fiber| fiber != own);
+        if let Some(ready) = self.next_resume(|task| other(task).is_some() && task.state.get() == State::Ready) {
+            ready.state.set(State::Running);
+            return other(&ready);
+        }
+        // It takes itself out of the pool.
+        self.is_start_due().then(|| other(self.idle.borrow().last()?)).flatten()
+    }
+
+    /// Runs a worker that is new, idle or parked; or, with `throwing`, one that PHP suspended.
+    #[inline(always)]
+    pub(super) fn switch_to(&self, worker: &Rc<Task>, throwing: Option<Thrown>) -> PhpResult {
+        let fiber = worker.fiber.as_ref().expect("a worker has a fiber");
+        // SAFETY: each caller has checked the state that this function asks for.
+        match unsafe { fiber.resume(throwing) } {
+            Back::Normally => self.release_retired(),
+            Back::Throwing(exit) => Err(exit),
+            Back::BailingOut => {
+                self.abandon();
+                engine::bail_out()
+            }
+        }
+    }
+
+    #[inline]
+    pub(super) fn release_retired(&self) -> PhpResult {
+        if self.retired.borrow().is_empty() { Ok(()) } else { self.drop_retired() }
+    }
+
+    #[inline(never)]
+    fn drop_retired(&self) -> PhpResult {
+        // A destructor may resume a task, which must come back to it.
+        let dispatcher = self.dispatcher.take();
+        drop(self.retired.take());
+        self.dispatcher.set(dispatcher);
+        Thrown::check()
+    }
+
+    /// Every started task, then every waiting caller.
+    pub(super) fn tasks(&self) -> Vec<Rc<Task>> {
+        let mut tasks: Vec<_> = self.top.subtree().iter().flat_map(|scope| scope.started_tasks()).collect();
+        tasks.extend(self.callers.borrow().iter().cloned());
+        tasks.sort_unstable_by_key(|task| (task.fiber.is_none(), task.id()));
+        tasks
+    }
+
+    /// Whether a task is in a wait, other than for the end of its scope.
+    pub fn has_parked_calls(&self) -> bool {
+        self.tasks().iter().any(|task| task.is_waiting() && !task.is_joining.get())
+    }
+
+    /// Throws one `Error` from every wait that nothing can end. Scopes then end as on any failure.
+    #[cold]
+    pub(super) fn break_deadlock(&self) -> PhpResult {
+        let error = Thrown::error(&self.describe_deadlock());
+        let mut is_broken = false;
+        for task in self.tasks() {
+            if task.state.get() == State::Parked && !task.is_joining.get() {
+                task.injected.set(Some(error.clone()));
+                self.notify(&task);
+            } else if task.is_suspended_by_php() {
+                self.switch_to(&task, Some(error.clone()))?;
+            } else {
+                continue;
+            }
+            is_broken = true;
+        }
+        if !is_broken {
+            self.note_loop_failure();
+            return Err(error);
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,129 @@
+//! Tasks, the things that wait.
+
+use super::worker::Assignment;
+use super::{CancelScope, Locals, Signals, Ticket, Woken, existing, get};
+use crate::engine::fiber::{OwnedFiber, Slot, Stack};
+use crate::engine::{FrameId, Thrown, Value};
+use crate::sys::Instant;
+use crate::sys::prefetch::WorkingSet;
+use std::cell::{Cell, OnceCell, RefCell};
+use std::rc::Rc;
+
+#[derive(Clone, Copy, PartialEq, Default)]
+pub(super) enum State {
+    /// Also the state of a task that PHP code has suspended.
+    #[default]
+    Running,
+    Parked,
+    /// Woken, and in the run queue.
+    Ready,
+    /// Parked, and deaf until a forked child's own task has ended.
+    Frozen,
+    Abandoned,
+}
+
+/// One line of execution, with all the Fibers and generators that it runs inside itself.
+///
+/// A spawned task runs on one of our fibers, and this value then goes on to serve the next one. A
+/// *caller* has no fiber of ours: it is code that opened a scope, or waits, on its own.
+#[derive(Default)]
+pub struct Task {
+    pub(super) fiber: Option<OwnedFiber>,
+    pub(super) assignment: RefCell<Option<Assignment>>,
+    pub(super) id: Cell<u64>,
+    /// Its entry among its scope's started tasks, or among the waiting callers.
+    pub(super) ticket: Cell<Option<Ticket>>,
+    /// The innermost scope that this task's own fiber is in.
+    pub(super) scope: RefCell<Option<Rc<CancelScope>>>,
+    pub(super) state: Cell<State>,
+    pub(super) abandonments: Cell<u32>,
+    /// Set until a wait has returned, which under another event loop is well after its state is `Running`.
+    pub(super) is_waiting: Cell<bool>,
+    pub(super) woken: Cell<Woken>,
+    /// To be thrown from the current wait.
+    pub(super) injected: Cell<Option<Thrown>>,
+    /// The id of the scope whose cancellation ends the current wait, or 0.
+    pub(super) obeys: Cell<u64>,
+    pub(super) signals: Cell<Signals>,
+    /// Whether a signal was handled during the current wait, while another task was running.
+    pub(super) is_signalled: Cell<bool>,
+    pub(super) is_joining: Cell<bool>,
+    /// Whether time or I/O can end the current wait.
+    pub(super) waits_for_event: Cell<bool>,
+    pub(super) frame: Cell<FrameId>,
+    /// What resumes a caller that is waiting in another event loop.
+    pub(super) suspension: Cell<Value>,
+    /// Being unwound by an exit: every wait fails at once.
+    pub(super) is_dying: Cell<bool>,
+    pub(super) calls_without_wait: Cell<u32>,
+    pub(super) busy_since: Cell<Option<Instant>>,
+    /// The cancellation that was last thrown here.
+    pub(super) last_cancellation: Cell<u64>,
+    /// The id of the last task that it has spawned, or 0.
+    pub(super) last_spawn: Cell<u64>,
+    pub locals: Locals,
+    pub working_set: RefCell<WorkingSet>,
+    pub(super) stand_in: OnceCell<Rc<Task>>,
+}
+
+impl Task {
+    pub(super) fn caller() -> Rc<Self> {
+        let scheduler = get();
+        Rc::new(Self {
+            id: scheduler.next_serial().into(),
+            abandonments: scheduler.abandonments.clone(),
+            ..Self::default()
+        })
+    }
+
+    /// Never used twice in a request.
+    #[inline]
+    pub fn id(&self) -> u64 {
+        self.id.get()
+    }
+
+    /// Whether it is in the middle of a wait. What then runs on it is a signal handler or a destructor.
+    #[inline]
+    pub fn is_waiting(&self) -> bool {
+        self.is_waiting.get()
+    }
+
+    /// Who such code is when it takes a lock, so that it stays out of what the waiting call holds.
+    #[cold]
+    pub fn stand_in(&self) -> Rc<Self> {
+        let stand_in = self.stand_in.get_or_init(Rc::default);
+        stand_in.abandonments.set(self.abandonments.get());
+        stand_in.clone()
+    }
+
+    /// Whether a fatal error or a fork has left it behind. All that it held is then free.
+    pub fn is_gone(&self) -> bool {
+        existing().is_none_or(|scheduler| scheduler.abandonments.get() != self.abandonments.get())
+    }
+
+    /// The spawned task that the running code is part of. It runs no PHP code.
+    pub fn spawned() -> Option<Rc<Self>> {
+        Stack::with_current(|top| top.and_resumers().filter_map(Self::of).find(|task| task.fiber.is_some()))
+    }
+
+    #[inline]
+    pub(super) fn of(stack: Stack) -> Option<Rc<Self>> {
+        let task = stack.get(Slot::Task).cast::<Self>();
+        // SAFETY: only `attach` fills the slot, for as long as the task is kept alive.
+        (!task.is_null()).then(|| unsafe {
+            Rc::increment_strong_count(task);
+            Rc::from_raw(task)
+        })
+    }
+
+    /// # Safety
+    /// The task must stay alive until the slot is cleared, or the stack is gone.
+    pub(super) unsafe fn attach(self: &Rc<Self>, stack: Stack) {
+        // SAFETY: the caller's promise is what `of` needs.
+        unsafe { stack.set(Slot::Task, Rc::as_ptr(self).cast()) };
+    }
+
+    pub(super) fn is_suspended_by_php(&self) -> bool {
+        self.fiber.as_ref().is_some_and(|fiber| fiber.fiber().is_suspended_by_php())
+    }
+}

@@ -1,0 +1,97 @@
+//! How a call waits for an answer, and what interrupting it does to its socket.
+
+use super::connection::Connection;
+use super::driver::Driver;
+use crate::core::{Abort, Blocker, Wait, Woken};
+use crate::engine::{Args, Value};
+use crate::hooks::{Caller, DriverWait, Park};
+use crate::sys::{Instant, descriptor};
+use std::cell::{Cell, OnceCell};
+use std::os::fd::RawFd;
+use std::rc::Rc;
+use std::time::Duration;
+
+/// How long a cancelled call still waits for its answer, since the alternative costs the connection.
+const GRACE: Duration = Duration::from_millis(20);
+
+/// A library that cleans up after a failed wait by itself.
+pub struct Listening;
+
+impl DriverWait for Listening {
+    /// Before 7.84 libcurl ignores a failed wait, and only this stops it.
+    fn fails_every_poll(&self) -> bool {
+        true
+    }
+}
+
+/// Questions and answers. No driver can give up on an answer and stay in step, so an interrupted one
+/// is shown what it does know how to handle: a server that has hung up.
+pub struct Asking<'a> {
+    caller: &'a Caller,
+    connection: Option<&'a Rc<Connection>>,
+    subject: Option<(&'static dyn Driver, &'a Value, Option<&'a Args>)>,
+    grace: Cell<Option<Instant>>,
+    borrowed: OnceCell<Vec<Value>>,
+}
+
+impl<'a> Asking<'a> {
+    /// There is no connection yet while one is being opened.
+    pub fn on(caller: &'a Caller, connection: Option<&'a Rc<Connection>>) -> Self {
+        Self { caller, connection, subject: None, grace: None.into(), borrowed: OnceCell::new() }
+    }
+
+    pub fn through(self, driver: &'static dyn Driver, object: &'a Value, args: Option<&'a Args>) -> Self {
+        Self { subject: Some((driver, object, args)), ..self }
+    }
+
+    /// **Suspends.**
+    #[cold]
+    fn finish_in_step(&self, wait: &Wait, park: Park) -> Result<Woken, Abort> {
+        let end = self.grace.get().or_else(|| Instant::after(GRACE));
+        self.grace.set(end);
+        let deadline = wait.deadline.into_iter().chain(end).min();
+        match park(&Wait { deadline, cancellable: false, ..*wait })? {
+            Woken::TimedOut if deadline == end => Err(Abort::Cancelled),
+            woken => Ok(woken),
+        }
+    }
+}
+
+impl DriverWait for Asking<'_> {
+    fn wait(&self, wait: &Wait, park: Park) -> Result<Woken, Abort> {
+        let Some(connection) = self.connection else { return park(wait) };
+        let mut cancellable = wait.cancellable;
+        if let Some((driver, object, args)) = self.subject {
+            self.borrowed.get_or_init(|| driver.borrowed(object));
+            cancellable &= driver.can_interrupt(object);
+            connection.half_changed.set(driver.half_changed(object, args));
+        }
+        connection.waiting_on.set(wait.descriptors.first().map(|wanted| wanted.fd));
+        let woken = match park(&Wait { cancellable, ..*wait }) {
+            Err(Abort::Cancelled) => self.finish_in_step(wait, park),
+            woken => woken,
+        };
+        connection.waiting_on.set(None);
+        connection.half_changed.take();
+        woken
+    }
+
+    fn hang_up(&self, fd: RawFd) -> bool {
+        if let Some(connection) = self.connection.filter(|connection| !connection.is_severed.replace(true)) {
+            connection.keep(true);
+            self.subject.inspect(|(driver, object, _)| driver.hanging_up(object));
+        }
+        descriptor::disconnect(fd);
+        true
+    }
+
+    fn connection(&self) -> Option<usize> {
+        self.connection.map(|connection| connection.key)
+    }
+
+    fn suspects(&self) -> Vec<Blocker> {
+        let connection =
+            self.connection.filter(|_| self.subject.is_some_and(|(driver, object, _)| driver.has_row_locks(object)));
+        connection.map(|connection| connection.suspects(&self.caller.current)).unwrap_or_default()
+    }
+}

@@ -1,0 +1,195 @@
+//! One call on a driver's connection.
+
+use super::asking::{Asking, Listening};
+use super::connection::{Connection, ConnectionGuard};
+use super::driver::{Driver, Role};
+use super::{connecting, status, usage};
+use crate::core::Abort;
+use crate::engine::drivers::State;
+use crate::engine::function::Native;
+use crate::engine::{Args, PhpResult, Thrown, Value};
+use crate::hooks::{Caller, atomic, loans};
+
+/// A call that is inside its connection.
+pub struct DriverCall<'a> {
+    pub driver: &'static dyn Driver,
+    pub caller: &'a Caller,
+    pub role: Role,
+    pub object: &'a Value,
+    pub guard: &'a ConnectionGuard,
+    /// See [`Driver::second_lock`].
+    pub second: Option<&'a ConnectionGuard>,
+}
+
+pub fn objects<'a>(driver: &'a dyn Driver, args: &'a Args) -> impl Iterator<Item = &'a Value> {
+    args.this().into_iter().chain(args.all()).filter(|value| driver.owns(value))
+}
+
+/// The first object that leads to a connection.
+fn object_of(driver: &dyn Driver, role: Role, args: &Args) -> Option<Value> {
+    let mut objects = objects(driver, args).peekable();
+    if objects.peek().is_none() {
+        return driver.default_object(role);
+    }
+    objects.find(|object| driver.address(object).is_some()).cloned()
+}
+
+/// Waits for the connection, which may have been closed or replaced by then. **Suspends.**
+pub fn enter(driver: &dyn Driver, caller: &Caller, object: &Value) -> PhpResult<Option<ConnectionGuard>> {
+    while let Some(key) = driver.address(object) {
+        let Some(connection) = Connection::for_call(caller, key) else { break };
+        let is_same = || driver.address(object) == Some(key);
+        let guard =
+            ConnectionGuard::enter(
+                caller,
+                connection,
+                || if is_same() { driver.state(object) } else { State::UNKNOWN },
+            )?;
+        if is_same() && guard.connection.is_known() {
+            return Ok(Some(guard));
+        }
+    }
+    Ok(None)
+}
+
+impl DriverCall<'_> {
+    /// Runs `native`, after keeping what it will replace. Fails only if it was interrupted. **Suspends.**
+    pub fn converse(&self, args: Option<&Args>, native: impl FnOnce()) -> PhpResult {
+        let &Self { driver, caller, role, object, guard, .. } = self;
+        let may_wait = driver.may_wait(object, role);
+        let run = |work: &mut dyn FnMut()| match role {
+            _ if !may_wait => {
+                work();
+                Ok(())
+            }
+            Role::Listens => caller.gated(&Listening, work),
+            _ => caller.gated(&Asking::on(caller, Some(&guard.connection)).through(driver, object, args), work),
+        };
+        if role == Role::Fetches {
+            status::check_rows(guard, object)?;
+        }
+        // Interrupting it a moment later would cost the connection.
+        if role.is_sure_to_ask()
+            && may_wait
+            && caller.cooperates
+            && caller.is_cancellable()
+            && caller.current.is_cancelled()
+        {
+            return Err(Abort::Cancelled.into_thrown(&caller.current));
+        }
+        run(&mut || {
+            status::take_over(self);
+            role.is_sure_to_ask().then(|| guard.connection.free_deferred());
+        })?;
+        Thrown::check()?;
+        let mut native = Some(native);
+        run(&mut || _ = native.take().map(|native| native()))
+    }
+
+    /// Notes what the call has begun or ended.
+    pub fn conclude(&self) {
+        let (driver, object, connection) = (self.driver, self.object, &self.guard.connection);
+        if driver.address(object) != Some(connection.key) {
+            return if driver.is_root(object) { connection.forget() } else { connection.look_again() };
+        }
+        let state = driver.state(object);
+        connection.observe(state, Some((self.caller, &self.guard.usage)));
+        connection.is_in_transaction().then(|| connection.has_row_locks.set(driver.has_row_locks(object)));
+        state.is_dead.then(|| loans::spoil(&self.caller.current));
+    }
+}
+
+fn is_savepoint(sql: Option<&Value>) -> bool {
+    sql.and_then(Value::as_bytes).and_then(|sql| sql.get(..4)).is_some_and(|start| start.eq_ignore_ascii_case(b"save"))
+}
+
+/// A library that counts its transactions has taken another task's for this one's, and wants to nest in it.
+fn refuse_nesting(driver: &dyn Driver, caller: &Caller, object: &Value, args: &Args) -> PhpResult {
+    let connection = driver.address(object).and_then(Connection::find);
+    if connection.is_some_and(|connection| connection.is_in_atomic_transaction_of_other(&caller.current)) {
+        let function = args.frame().name();
+        return Err(Thrown::error(&format!(
+            "{function}(): cannot begin a transaction while another task waits for other tasks inside its own, on the same connection"
+        )));
+    }
+    Ok(())
+}
+
+/// Any wait may find the object closed, connected or replaced by another task, so each is followed by
+/// deciding anew. **Suspends.**
+pub fn run(driver: &'static dyn Driver, caller: &Caller, role: Role, args: &mut Args, native: Native) -> PhpResult {
+    if status::is_copying() {
+        native.run(args);
+        return Ok(());
+    }
+    if role == Role::Connects && caller.cooperates {
+        atomic::note_connect(&caller.current, objects(driver, args).next());
+    }
+    let must_connect_alone = |args: &Args| role == Role::Connects && driver.connects_alone(args).is_some();
+    loop {
+        if must_connect_alone(args) {
+            if connecting::try_alone(driver, caller, args, native)? {
+                return Ok(());
+            }
+            continue;
+        }
+        let Some(object) = object_of(driver, role, args) else {
+            let guard = connecting::lock_object(driver, caller, args)?;
+            if guard.is_none() || object_of(driver, role, args).is_none() && !must_connect_alone(args) {
+                return caller.gated(&Asking::on(caller, None), || native.run(args));
+            }
+            continue;
+        };
+        if role == Role::Reports && driver.report(&object, args, native)? {
+            return Ok(());
+        }
+        let sql = driver.sql(&object, role, args);
+        is_savepoint(sql.as_ref()).then(|| refuse_nesting(driver, caller, &object, args)).transpose()?;
+        let guard = enter(driver, caller, &object)?;
+        let second = driver.second_lock(&object, args).and_then(|key| Connection::for_call(caller, key));
+        let second = second.map(|second| ConnectionGuard::enter(caller, second, || State::IDLE)).transpose()?;
+        (role.is_sure_to_ask() && guard.is_some()).then(|| usage::free_deferred(caller)).transpose()?;
+        if object_of(driver, role, args).is_none_or(|now| now.identity() != object.identity())
+            && driver.is_root(&object)
+            || must_connect_alone(args)
+        {
+            continue;
+        }
+        let Some(mut guard) = guard else {
+            native.run(args);
+            return Ok(());
+        };
+        let was_in_transaction = guard.connection.is_in_transaction();
+        let call = DriverCall { driver, caller, role, object: &object, guard: &guard, second: second.as_ref() };
+        let outcome = run_inside(&call, sql, args, native);
+        let has_ended_transaction = was_in_transaction && !guard.connection.is_in_transaction();
+        driver.has_whole_calls().then(|| guard.make_way(&caller.current));
+        drop((second, guard));
+        has_ended_transaction
+            .then(|| atomic::step_aside(true))
+            .transpose()
+            .map_err(|late| late.superseding(&outcome))?;
+        return outcome;
+    }
+}
+
+/// **Suspends.**
+fn run_inside(call: &DriverCall, sql: Option<Value>, args: &mut Args, native: Native) -> PhpResult {
+    let &DriverCall { driver, caller, role, object, guard, .. } = call;
+    // The task before it in the queue may have replaced the status.
+    if role == Role::Reports && driver.report(object, args, native)? {
+        return Ok(());
+    }
+    // Hanging up has rolled it back, and a failure here would hide the cancellation.
+    if role == Role::RollsBack && guard.connection.is_severed.get() && driver.state(object).is_dead {
+        args.set_result(true.into());
+        return Ok(());
+    }
+    let outcome = driver.around(call, args, &|args| call.converse(Some(args), || native.run(args)));
+    (role == Role::Executes).then(|| status::note_execution(guard, object));
+    call.conclude();
+    if is_savepoint(sql.as_ref()) && caller.cooperates && outcome.is_ok() && !Thrown::is_pending() {
+        atomic::note_savepoint(&caller.current);
+    }
+    outcome
+}

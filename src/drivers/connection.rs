@@ -1,0 +1,377 @@
+//! One connection: its lock, and the claims that reserve it.
+
+use super::declared::Declared;
+use super::driver::{Driver, HalfChanged};
+use super::exchanges::Step;
+use super::status::{self, Users};
+use super::usage::Usage;
+use crate::core::{self, Blocker, Current, Lock, Task, UntilNextWait};
+use crate::engine::drivers::State;
+use crate::engine::request::output;
+use crate::engine::{Frame, PhpResult, Thrown, Value};
+use crate::hooks::{Caller, atomic};
+use crate::request_local;
+use crate::sys::descriptor;
+use rustc_hash::FxHashMap;
+use std::cell::{Cell, RefCell};
+use std::os::fd::RawFd;
+use std::rc::{Rc, Weak};
+
+request_local! {
+    /// By [`Driver::address`], or for a plain socket by descriptor.
+    static CONNECTIONS: RefCell<FxHashMap<usize, Weak<Connection>>>;
+    /// Those that no task needs, but whose interruption must be remembered.
+    static KEPT: RefCell<FxHashMap<usize, Rc<Connection>>>;
+    /// Those that may have objects left to free.
+    static WITH_DEFERRED: RefCell<FxHashMap<usize, Weak<Connection>>>;
+}
+
+const TRANSACTION: usize = 0;
+const UNREAD: usize = 1;
+
+/// A reservation of the lock, for the task that made it and for those that it spawns meanwhile.
+struct Claim {
+    id: u64,
+    claimant: Weak<Usage>,
+    /// Whether atomic code made it.
+    is_atomic: Cell<bool>,
+}
+
+#[derive(Default)]
+pub struct Connection {
+    pub key: usize,
+    lock: Lock,
+    /// How many of the holder's calls are inside.
+    calls: Cell<u32>,
+    /// The holder, while it is between two calls.
+    lingering: RefCell<Option<Rc<Task>>>,
+    /// Whether the holder is a call outside any scope.
+    has_outsider: Cell<bool>,
+    claims: [RefCell<Option<Claim>>; 2],
+    /// Whether the grounds for each claim were there when we last looked.
+    grounds: [Cell<bool>; 2],
+    may_have_stale_claim: Cell<bool>,
+    pub has_row_locks: Cell<bool>,
+    /// The socket in which the holder has asked and is waiting.
+    pub waiting_on: Cell<Option<RawFd>>,
+    pub half_changed: Cell<Option<HalfChanged>>,
+    pub is_severed: Cell<bool>,
+    pub declared: Cell<Declared>,
+    pub step: Cell<Step>,
+    pub users: Users,
+    /// Objects that were dropped while freeing them would have been in the way.
+    deferred: RefCell<Vec<(&'static dyn Driver, Value)>>,
+}
+
+impl Drop for Connection {
+    fn drop(&mut self) {
+        _ = CONNECTIONS.try_with(|all| {
+            let mut all = all.borrow_mut();
+            all.get(&self.key).is_some_and(|entry| entry.strong_count() == 0).then(|| all.remove(&self.key));
+        });
+    }
+}
+
+#[inline]
+pub fn are_none() -> bool {
+    CONNECTIONS.with_borrow(FxHashMap::is_empty)
+}
+
+impl Connection {
+    pub fn find(key: usize) -> Option<Rc<Self>> {
+        CONNECTIONS.with_borrow(|all| all.get(&key)?.upgrade())
+    }
+
+    pub fn get(key: usize) -> Rc<Self> {
+        Self::find(key).unwrap_or_else(|| {
+            let mut connection = Self::default();
+            connection.key = key;
+            let connection = Rc::new(connection);
+            CONNECTIONS.with_borrow_mut(|all| all.insert(key, Rc::downgrade(&connection)));
+            connection
+        })
+    }
+
+    /// A call that blocks only has to mind the connections that tasks are using.
+    pub fn for_call(caller: &Caller, key: usize) -> Option<Rc<Self>> {
+        if caller.cooperates { Some(Self::get(key)) } else { Self::find(key) }
+    }
+
+    /// False once it has been closed, even if its key has come to name another.
+    pub fn is_known(&self) -> bool {
+        CONNECTIONS.with_borrow(|all| all.get(&self.key).is_some_and(|known| std::ptr::eq(known.as_ptr(), self)))
+    }
+
+    pub fn keep(self: &Rc<Self>, is_kept: bool) {
+        let _dropped_after_the_borrow = KEPT
+            .with_borrow_mut(|kept| if is_kept { kept.insert(self.key, self.clone()) } else { kept.remove(&self.key) });
+    }
+
+    /// The connection has been closed, and its key may come to name another.
+    pub fn forget(self: &Rc<Self>) {
+        if self.is_known() && !core::get().is_inherited() {
+            CONNECTIONS.with_borrow_mut(|all| all.remove(&self.key));
+            self.keep(false);
+            self.declared.take();
+            self.observe(State::IDLE, None);
+            self.free_deferred_if_idle();
+        }
+    }
+
+    fn is_entered(&self) -> bool {
+        self.calls.get() > 0
+    }
+
+    /// Whether `task` holds it, and has no call waiting inside. A signal handler may run on it meanwhile.
+    fn is_open_to(&self, task: &Rc<Task>) -> bool {
+        self.lock.is_held_by(task) && !(task.is_waiting() && self.is_entered())
+    }
+
+    /// Whether `task` holds it between two calls.
+    pub fn is_kept_by(&self, task: &Rc<Task>) -> bool {
+        self.lingering.borrow().as_ref().is_some_and(|holder| Rc::ptr_eq(holder, task)) && !self.is_entered()
+    }
+
+    fn admits(&self, current: &Current) -> bool {
+        self.lock.admits(&|id| Usage::existing(current).is_some_and(|usage| usage.shares(id)))
+    }
+
+    /// Whether the running code would have to wait for it.
+    pub fn is_busy_for(&self, current: &Current) -> bool {
+        if self.lock.is_free() {
+            !self.admits(current)
+        } else {
+            !self.has_outsider.get() && !self.is_open_to(&current.task)
+        }
+    }
+
+    /// Whether another task is in the middle of something on it, and has not merely been given the lock.
+    pub fn is_in_use_for(&self, current: &Current) -> bool {
+        if self.is_entered() || self.lingering.borrow().is_some() {
+            self.is_busy_for(current)
+        } else {
+            !self.admits(current)
+        }
+    }
+
+    /// Whether atomic code of another task has a transaction open on it.
+    pub fn is_in_atomic_transaction_of_other(&self, current: &Current) -> bool {
+        self.claims[TRANSACTION].borrow().as_ref().is_some_and(|claim| claim.is_atomic.get()) && !self.admits(current)
+    }
+
+    pub fn has_unread(&self) -> bool {
+        self.grounds[UNREAD].get()
+    }
+
+    pub fn has_claim(&self, id: u64) -> bool {
+        self.claims.iter().any(|claim| claim.borrow().as_ref().is_some_and(|claim| claim.id == id))
+    }
+
+    pub fn is_in_transaction(&self) -> bool {
+        self.grounds[TRANSACTION].get()
+    }
+
+    /// Brings the claims into line with `state`. What has just begun belongs to the call that is given.
+    pub fn observe(self: &Rc<Self>, state: State, call: Option<(&Caller, &Rc<Usage>)>) {
+        let in_transaction = state.in_transaction.map(|open| open || self.declared.get() != Declared::Nothing);
+        for (kind, is_there) in [(TRANSACTION, in_transaction), (UNREAD, state.has_unread)] {
+            let Some(is_there) = is_there else { continue };
+            let was_there = self.grounds[kind].replace(is_there);
+            // A transaction that nobody claims is open to all. An answer never is: the last one that a
+            // task left unread may have been discarded for this one.
+            let is_new = is_there && (!was_there || kind == UNREAD && self.claims[kind].borrow().is_none());
+            match call.filter(|(caller, _)| caller.cooperates && is_new) {
+                Some((caller, usage)) => self.claim(kind, &caller.current, usage),
+                None if was_there && !is_there => self.end_claim(kind),
+                None => {}
+            }
+        }
+    }
+
+    #[cold]
+    fn claim(self: &Rc<Self>, kind: usize, current: &Current, usage: &Rc<Usage>) {
+        let (id, connection) = (self.lock.reserve(&current.task), Rc::downgrade(self));
+        usage.add_claim(id, self);
+        let is_open = move || connection.upgrade().is_some_and(|connection| connection.has_claim(id));
+        self.claims[kind].replace(Some(Claim { id, claimant: Rc::downgrade(usage), is_atomic: false.into() }));
+        let is_atomic = kind == TRANSACTION && atomic::note_transaction(current, is_open);
+        self.claims[kind].borrow().iter().for_each(|claim| claim.is_atomic.set(is_atomic));
+    }
+
+    fn end_claim(&self, kind: usize) {
+        if let Some(claim) = self.claims[kind].take() {
+            self.lock.unreserve(claim.id);
+            claim.claimant.upgrade().inspect(|usage| usage.remove_claim(claim.id));
+        }
+    }
+
+    /// The task that made this claim has ended without finishing what it began.
+    pub fn drop_claim(&self, id: u64) {
+        (0..self.claims.len())
+            .filter(|&kind| self.claims[kind].borrow().as_ref().is_some_and(|it| it.id == id))
+            .for_each(|kind| self.end_claim(kind));
+        self.free_deferred_if_idle();
+    }
+
+    /// Freeing an object may have ended a claim, which the next waiter must look into.
+    pub fn look_again(&self) {
+        if self.lock.is_free() { self.lock.recall_first() } else { self.may_have_stale_claim.set(true) }
+    }
+
+    fn release(&self, holder: &Rc<Task>) {
+        self.has_outsider.set(false);
+        self.lock.release(holder);
+        self.may_have_stale_claim.take().then(|| self.look_again());
+        self.free_deferred_if_idle();
+    }
+
+    pub fn defer_freeing(self: &Rc<Self>, driver: &'static dyn Driver, object: &Value) {
+        self.deferred.borrow_mut().push((driver, object.clone()));
+        WITH_DEFERRED.with_borrow_mut(|all| all.insert(self.key, Rc::downgrade(self)));
+    }
+
+    pub fn has_deferred(&self) -> bool {
+        !self.deferred.borrow().is_empty()
+    }
+
+    /// Those that `task` holds between two calls, and that have objects left to free.
+    pub fn with_deferred_kept_by(task: &Rc<Task>) -> Vec<Rc<Self>> {
+        let all: Vec<_> = WITH_DEFERRED.with_borrow_mut(|all| {
+            all.retain(|_, connection| connection.upgrade().is_some_and(|connection| connection.has_deferred()));
+            all.values().filter_map(Weak::upgrade).collect()
+        });
+        all.into_iter().filter(|connection| connection.is_kept_by(task)).collect()
+    }
+
+    fn free_deferred_if_idle(&self) {
+        if self.has_deferred() && self.lock.is_free() {
+            self.free_deferred();
+        }
+    }
+
+    /// Frees them, unless that could disturb a claim. May talk to the server.
+    pub fn free_deferred(&self) {
+        if !self.has_deferred() || self.has_unread() {
+            return;
+        }
+        // Freeing any handle of a persistent connection rolls its transaction back.
+        let must_stay = |(driver, object): &(&dyn Driver, Value)| {
+            self.claims[TRANSACTION].borrow().is_some() && driver.is_root(object)
+        };
+        let (staying, going): (Vec<_>, Vec<_>) = self.deferred.take().into_iter().partition(must_stay);
+        self.deferred.replace(staying);
+        going.first().inspect(|(driver, object)| status::before_freeing(*driver, self, object));
+    }
+
+    /// The tasks with a transaction on another connection, whose row locks this one may be waiting for.
+    pub fn suspects(&self, current: &Current) -> Vec<Blocker> {
+        let all: Vec<_> = CONNECTIONS.with_borrow(|all| all.values().filter_map(Weak::upgrade).collect());
+        let may_lock = |other: &&Rc<Self>| {
+            other.key != self.key && other.has_row_locks.get() && other.is_in_transaction() && !other.admits(current)
+        };
+        all.iter().filter(may_lock).flat_map(|other| other.lock.blockers()).collect()
+    }
+}
+
+impl UntilNextWait for Connection {
+    fn let_go(self: Rc<Self>) {
+        self.lingering.take().filter(|_| !self.is_entered()).inspect(|holder| self.release(holder));
+    }
+}
+
+/// A call's stay inside a connection.
+pub struct ConnectionGuard {
+    pub connection: Rc<Connection>,
+    pub usage: Rc<Usage>,
+    holder: Rc<Task>,
+    /// Whether the holder keeps the lock until its next wait.
+    pub lingers: bool,
+}
+
+impl Drop for ConnectionGuard {
+    fn drop(&mut self) {
+        let connection = &self.connection;
+        connection.calls.update(|calls| calls.saturating_sub(1));
+        if connection.is_entered() {
+            return;
+        }
+        connection.waiting_on.set(None);
+        if !self.lingers {
+            connection.lingering.take();
+            return connection.release(&self.holder);
+        }
+        if connection.lingering.replace(Some(self.holder.clone())).is_none() {
+            core::get().keep_until_next_wait(connection.clone());
+            // Its next wait may be in another event loop, where only a tick can notice it.
+            connection.lock.has_waiters().then(|| core::get().alert_event_loop());
+        }
+    }
+}
+
+impl ConnectionGuard {
+    fn new(caller: &Caller, connection: Rc<Connection>, holder: Rc<Task>, lingers: bool) -> Self {
+        connection.calls.update(|calls| calls + 1);
+        Self { connection, usage: Usage::of(&caller.current), holder, lingers }
+    }
+
+    /// Enters a connection that the caller holds already.
+    pub fn resume(caller: &Caller, connection: &Rc<Connection>) -> Option<Self> {
+        // A call outside a scope only parks in the queue. So one that finds another inside was made by that one's callback.
+        let outsider = (caller.current.scope.is_none() && connection.has_outsider.get())
+            .then(|| connection.lock.holder())
+            .flatten();
+        let holder =
+            outsider.or_else(|| connection.is_open_to(&caller.current.task).then(|| caller.current.task.clone()))?;
+        Some(Self::new(caller, connection.clone(), holder, caller.current.scope.is_some()))
+    }
+
+    /// Waits for the lock, and for the claims of others to end. `state` is asked only when no
+    /// other call is inside. **Suspends.**
+    pub fn enter(caller: &Caller, connection: Rc<Connection>, state: impl Fn() -> State) -> PhpResult<Self> {
+        if let Some(guard) = Self::resume(caller, &connection) {
+            (connection.calls.get() == 1).then(|| connection.observe(state(), None));
+            return Ok(guard);
+        }
+        let (current, lock, mut has_queued) = (&caller.current, &connection.lock, false);
+        let shares = |id| Usage::existing(current).is_some_and(|usage| usage.shares(id));
+        loop {
+            lock.is_free().then(|| connection.observe(state(), None));
+            if !lock.is_held_by(&current.task) && lock.try_acquire_sharing(&current.task, &shares) {
+                break;
+            }
+            if lock.is_held_by(&current.task) || !current.can_wait_for_tasks() || !output::is_at_rest() {
+                let function = Frame::current_name();
+                return Err(Thrown::error(&format!(
+                    "{function}(): another task is using this connection, and PHP cannot switch to it from here"
+                )));
+            }
+            let queued = lock.queue(current, caller.terms(), &shares, std::mem::replace(&mut has_queued, true));
+            if queued.inspect_err(|_| connection.free_deferred_if_idle()).map_err(|abort| abort.into_thrown(current))? {
+                connection.observe(state(), None);
+                break;
+            }
+        }
+        connection.has_outsider.set(current.scope.is_none());
+        Ok(Self::new(caller, connection, current.task.clone(), caller.cooperates))
+    }
+
+    /// Gives the lock up with this call, if the task runs only because atomic code is waiting for it.
+    pub fn make_way(&mut self, current: &Current) {
+        self.lingers &= !(self.connection.lock.has_waiters() && current.is_in_the_way());
+    }
+}
+
+/// With `severs`, connections that are out of step are first shut. A forked child must leave them to its parent.
+pub fn forget_all(severs: bool) {
+    let all: Vec<_> = CONNECTIONS.take().values().filter_map(Weak::upgrade).collect();
+    for connection in &all {
+        let unanswered = (connection.step.get() != Step::Settled).then_some(connection.key as RawFd);
+        connection.waiting_on.get().or(unanswered).filter(|_| severs).inspect(|&fd| descriptor::disconnect(fd));
+        let half_changed = connection.half_changed.take().inspect(|(object, make_safe)| make_safe(object));
+        (0..connection.claims.len()).for_each(|kind| connection.end_claim(kind));
+        connection.lock.reclaim();
+        // PHP frees these with the rest of the request.
+        std::mem::forget((connection.deferred.take(), half_changed));
+    }
+    KEPT.take();
+}

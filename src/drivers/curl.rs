@@ -1,0 +1,98 @@
+//! curl.
+//!
+//! An easy handle is a connection like any other. Of the tasks that share a multi handle, each moves all
+//! transfers on, so none needs a lock; but one may take the answer that another is selecting for, and
+//! must then wake it.
+
+use super::call::DriverCall;
+use super::driver::{Driver, Entry, Handling, Names, Role, USUAL, usual};
+use crate::core::{self, Abort, Wait, Woken};
+use crate::engine::drivers::curl::{is_easy_handle, streams};
+use crate::engine::function::Native;
+use crate::engine::stream::StreamResource;
+use crate::engine::{Args, PhpResult, Value};
+use crate::hooks::catalog::{Kind, Row};
+use crate::hooks::stream_lock::{self, Need};
+use crate::hooks::{Caller, DriverWait, Park};
+use std::cell::Cell;
+
+pub struct Curl;
+
+fn key_of_multi(args: &Args) -> usize {
+    args.get(0).map_or(0, Value::identity)
+}
+
+/// `curl_multi_select` on the handle with this key.
+struct Selecting(usize);
+
+impl DriverWait for Selecting {
+    /// Another task may have taken what this one was woken for, so it must look at its transfers.
+    fn wait(&self, wait: &Wait, park: Park) -> Result<Woken, Abort> {
+        park(&Wait { key: self.0, ..*wait }).map(|_| Woken::TimedOut)
+    }
+}
+
+fn select(caller: &Caller, args: &mut Args, native: Native) -> PhpResult {
+    // With nothing to watch it returns at once, and its callers spin.
+    caller.give_way()?;
+    caller.gated(&Selecting(key_of_multi(args)), || native.run(args))
+}
+
+/// `curl_multi_exec`, and whether any transfer has got on.
+struct Driving(Cell<bool>);
+
+impl DriverWait for Driving {
+    fn note_progress(&self) {
+        self.0.set(true);
+    }
+}
+
+fn drive(caller: &Caller, args: &mut Args, native: Native) -> PhpResult {
+    let driving = Driving(false.into());
+    let outcome = caller.gated(&driving, || native.run(args));
+    driving.0.get().then(|| core::get().notify_key(key_of_multi(args)));
+    outcome
+}
+
+impl Driver for Curl {
+    fn names(&self) -> Names {
+        Names { function_prefix: Some("curl_"), ..Names::default() }
+    }
+
+    fn entry(&self, _: Option<&str>, name: &str) -> Option<Entry> {
+        Some(match name {
+            "exec" => (Handling::As(Role::Listens), USUAL.with(Kind::BearsCallbacks)),
+            "multi_select" => (Handling::By(select), USUAL),
+            "multi_exec" | "multi_remove_handle" => (Handling::By(drive), Row { waits: false, ..USUAL }),
+            "close" | "copy_handle" | "errno" | "error" | "getinfo" | "multi_add_handle" | "reset" | "setopt"
+            | "setopt_array" | "upkeep" => usual(Role::Uses),
+            _ => return None,
+        })
+    }
+
+    fn owns(&self, object: &Value) -> bool {
+        is_easy_handle(object)
+    }
+
+    fn may_wait(&self, _: &Value, role: Role) -> bool {
+        role == Role::Listens
+    }
+
+    /// `curl_getinfo` and `curl_error` belong with the transfer before them.
+    fn has_whole_calls(&self) -> bool {
+        false
+    }
+
+    /// libcurl holds the `FILE`s of a transfer's streams, so whoever closes one must wait for its end.
+    fn around(&self, call: &DriverCall, args: &mut Args, native: &dyn Fn(&Args) -> PhpResult) -> PhpResult {
+        let hold = |resource: StreamResource| {
+            let mut guard = stream_lock::take(call.caller, resource.identity(), Need::Shared)?;
+            guard.pin(&resource);
+            Ok(guard)
+        };
+        let streams =
+            if call.role == Role::Listens && call.caller.cooperates { streams(call.object) } else { Vec::new() };
+        let _held = streams.into_iter().map(hold).collect::<PhpResult<Vec<_>>>()?;
+        native(args)
+    }
+}

@@ -1,0 +1,228 @@
+//! What a driver has to say about its functions and objects.
+
+use super::call::{self, DriverCall};
+use crate::engine::drivers::State;
+use crate::engine::function::{Function, Native};
+use crate::engine::{Args, PhpResult, Value};
+use crate::hooks::catalog::{Access, Row, plain};
+use crate::hooks::{self, Caller, Wrapper};
+use std::any::Any;
+use std::rc::Rc;
+
+/// What a function does with its connection.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Role {
+    /// Needs the connection to itself, and may talk to the server.
+    Uses,
+    Connects,
+    /// Is sure to talk to the server.
+    Asks,
+    /// Asks, and replaces the rows of a prepared statement.
+    Executes,
+    Fetches,
+    RollsBack,
+    /// Waits without having asked, or cleans up after a failed wait by itself. So an interruption leaves
+    /// the connection in step.
+    Listens,
+    /// Reports on the last statement.
+    Reports,
+}
+
+impl Role {
+    pub fn is_sure_to_ask(self) -> bool {
+        matches!(self, Self::Asks | Self::Executes)
+    }
+}
+
+/// How a function is run.
+#[derive(Clone, Copy)]
+pub enum Handling {
+    /// By the rules for all connections.
+    As(Role),
+    By(fn(&Caller, &mut Args, Native) -> PhpResult),
+}
+
+/// The row of a function that nothing else sets apart.
+pub const USUAL: Row = plain("", Access::None);
+
+/// An object that a waiting call has half changed, and what makes it safe to free if that call never returns.
+pub type HalfChanged = (Value, fn(&Value));
+
+pub type Entry = (Handling, Row);
+
+pub fn usual(role: Role) -> Entry {
+    (Handling::As(role), USUAL)
+}
+
+/// The names of a driver's functions and classes, in lower case.
+#[derive(Default)]
+pub struct Names {
+    pub function_prefix: Option<&'static str>,
+    /// Those with methods to wrap. A native class has its own copy of each method that it inherits.
+    pub classes: &'static [&'static str],
+    /// Those whose objects talk to the server when they are freed.
+    pub freed: &'static [&'static str],
+    /// Those over whose rows `foreach` goes.
+    pub iterable: &'static [&'static str],
+}
+
+/// Each `object` is one that the driver [`owns`](Self::owns).
+pub trait Driver: Sync {
+    fn names(&self) -> Names;
+
+    /// For a method of `class`, or for a function without its prefix. `None` leaves it as it is.
+    fn entry(&self, class: Option<&str>, name: &str) -> Option<Entry>;
+
+    /// Whether `object` stands for one of its connections, or belongs to one.
+    fn owns(&self, object: &Value) -> bool;
+
+    /// The same for all objects of one connection. `None` if there is none yet, or no longer.
+    fn address(&self, object: &Value) -> Option<usize> {
+        Some(object.identity())
+    }
+
+    /// Whether freeing it closes the connection, unless that is persistent.
+    fn is_root(&self, _object: &Value) -> bool {
+        false
+    }
+
+    /// Never asked while a call on the connection is parked.
+    fn state(&self, _object: &Value) -> State {
+        State::IDLE
+    }
+
+    /// The object for a call that names none.
+    fn default_object(&self, _role: Role) -> Option<Value> {
+        None
+    }
+
+    /// Whether such a call waits through a library that we have redirected and understand.
+    fn may_wait(&self, _object: &Value, _role: Role) -> bool {
+        true
+    }
+
+    /// Whether another task may use the connection between any two calls of one, if atomic code needs to.
+    fn has_whole_calls(&self) -> bool {
+        true
+    }
+
+    /// Whether its server makes a statement wait for the locks of other connections' transactions.
+    fn has_row_locks(&self, _object: &Value) -> bool {
+        false
+    }
+
+    /// `Some` if no other task may run during this connecting call, with the addresses of the
+    /// connections, besides its object's own, that it may check, close or take up.
+    fn connects_alone(&self, _args: &Args) -> Option<Vec<usize>> {
+        None
+    }
+
+    /// The address of another lock that the call needs, after that of its connection.
+    fn second_lock(&self, _object: &Value, _args: &Args) -> Option<usize> {
+        None
+    }
+
+    /// Stands around `native`, inside the connection. That fails only if it was interrupted. **Suspends.**
+    fn around(&self, _call: &DriverCall, args: &mut Args, native: &dyn Fn(&Args) -> PhpResult) -> PhpResult {
+        native(args)
+    }
+
+    /// The SQL that the call runs.
+    fn sql(&self, _object: &Value, _role: Role, _args: &Args) -> Option<Value> {
+        None
+    }
+
+    /// Whether it has [`Role::Reports`] calls.
+    fn has_status(&self) -> bool {
+        false
+    }
+
+    /// A copy of what the last statement left for [`Role::Reports`] calls.
+    fn copy_status(&self, _object: &Value) -> Option<Rc<dyn Any>> {
+        None
+    }
+
+    /// The last insert id, if that is kept apart from the status. **Suspends.**
+    fn last_insert_id(&self, _object: &Value) -> Option<Value> {
+        None
+    }
+
+    /// Answers a [`Role::Reports`] call from what was copied for this task, and says whether it has.
+    fn report(&self, _object: &Value, _args: &mut Args, _native: Native) -> PhpResult<bool> {
+        Ok(false)
+    }
+
+    /// Stands around the reading of a property.
+    fn read_property(&self, _object: &Value, _name: &[u8], read: &mut dyn FnMut()) {
+        read();
+    }
+
+    /// Whether freeing it takes a round trip, for which a destructor could only block.
+    fn is_slow_to_free(&self, _object: &Value) -> bool {
+        false
+    }
+
+    /// Whether a call that has asked may be interrupted, at the cost of its connection.
+    fn can_interrupt(&self, _object: &Value) -> bool {
+        true
+    }
+
+    /// The connection of a call that has asked is being shut.
+    fn hanging_up(&self, _object: &Value) {}
+
+    /// Values that a waiting call points into, and other tasks may replace.
+    fn borrowed(&self, _object: &Value) -> Vec<Value> {
+        Vec::new()
+    }
+
+    fn half_changed(&self, _object: &Value, _args: Option<&Args>) -> Option<HalfChanged> {
+        None
+    }
+}
+
+struct Wrapped(&'static dyn Driver, Handling);
+
+impl Wrapper for Wrapped {
+    fn run(&self, caller: &Caller, args: &mut Args, native: Native) -> PhpResult {
+        match self.1 {
+            _ if !caller.cooperates && super::connection::are_none() => native.run(args),
+            Handling::As(role) => call::run(self.0, caller, role, args, native)?,
+            Handling::By(run) => run(caller, args, native)?,
+        }
+        Ok(())
+    }
+}
+
+pub fn lower_case_name(function: Function) -> String {
+    String::from_utf8_lossy(function.name()).to_ascii_lowercase()
+}
+
+/// It is never freed.
+pub fn row(driver: &'static dyn Driver, (handling, row): Entry) -> &'static Row {
+    Box::leak(Box::new(Row { wrapper: Some(Box::leak(Box::new(Wrapped(driver, handling)))), ..row }))
+}
+
+/// For start-up only.
+pub fn wrap_functions(driver: &'static dyn Driver, functions: &[Function]) {
+    let names = driver.names();
+    let wrap = |function, entry: Option<Entry>| entry.map(|entry| hooks::wrap(function, row(driver, entry)));
+    for &function in functions {
+        let name = names.function_prefix.and_then(|prefix| function.name().strip_prefix(prefix.as_bytes()));
+        wrap(function, name.and_then(|name| driver.entry(None, str::from_utf8(name).ok()?)));
+    }
+    for class in names.classes {
+        for method in Function::methods_of(class) {
+            wrap(method, driver.entry(Some(class), &lower_case_name(method)));
+        }
+    }
+}
+
+/// The role of a method of a prepared statement or a result, which all SQL drivers name alike.
+pub fn statement_role(name: &str) -> Role {
+    match name {
+        "execute" => Role::Executes,
+        "get_result" | "getiterator" | "nextrowset" | "rowcount" | "store_result" => Role::Fetches,
+        _ if name.starts_with("fetch") => Role::Fetches,
+        _ => Role::Uses,
+    }
+}

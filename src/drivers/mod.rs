@@ -1,0 +1,67 @@
+//! Keeping code that shares a connection, and was correct when it blocked, correct when it waits.
+//!
+//! A task keeps a connection's lock beyond its call, until it waits for something else. A transaction
+//! or an unread answer is a *claim*, which keeps siblings out for longer. Each driver is one file that
+//! implements [`driver::Driver`], and is listed here.
+
+mod asking;
+mod call;
+mod connecting;
+mod connection;
+mod curl;
+mod declared;
+mod driver;
+mod exchanges;
+#[cfg(php_mysqlnd)]
+mod mysqli;
+mod objects;
+#[cfg(php_pdo)]
+mod pdo;
+mod pgsql;
+mod redis;
+mod sockets;
+mod status;
+mod usage;
+
+pub use exchanges::Exchanges;
+pub use usage::{inherit, lend};
+
+use crate::core::Component;
+use crate::engine::function::Function;
+use driver::Driver;
+
+static DRIVERS: &[&dyn Driver] = &[
+    &curl::Curl,
+    #[cfg(php_mysqlnd)]
+    &mysqli::Mysqli,
+    #[cfg(php_pdo)]
+    &pdo::Pdo,
+    &pgsql::Pgsql,
+    &redis::Redis,
+    &sockets::Sockets,
+];
+
+pub struct Drivers;
+
+impl Component for Drivers {
+    fn install(&self) {
+        let functions = Function::all();
+        for &driver in DRIVERS {
+            driver::wrap_functions(driver, &functions);
+            objects::install(driver);
+        }
+    }
+
+    fn engage(&self) {
+        objects::engage();
+    }
+
+    /// Shutdown functions and later requests may get these connections.
+    fn abandon(&self) {
+        connection::forget_all(true);
+    }
+
+    fn fork(&self) {
+        connection::forget_all(false);
+    }
+}

@@ -1,0 +1,188 @@
+//! PDO, on any of its drivers. Only those for MySQL and PostgreSQL wait.
+
+use super::call::DriverCall;
+use super::driver::{Driver, Entry, HalfChanged, Names, Role, statement_role, usual};
+use super::status;
+use crate::engine::drivers::pdo::{Client, PdoObject, disown_result};
+use crate::engine::drivers::{State, persistent_addresses};
+use crate::engine::function::{Function, Native};
+use crate::engine::{Args, PhpResult, Thrown, Value};
+use crate::sys::Job;
+use std::any::Any;
+use std::rc::Rc;
+
+const ATTR_PERSISTENT: i64 = 12;
+
+pub struct Pdo;
+
+/// `errorCode()` and `errorInfo()`.
+struct LastError(Value, Value);
+
+fn client(object: &Value) -> Client<'_> {
+    PdoObject::of(object).map_or(Client::Other, PdoObject::client)
+}
+
+fn is_postgres(object: &Value) -> bool {
+    matches!(client(object), Client::Postgres(_))
+}
+
+fn is_postgres_statement(object: &Value) -> bool {
+    PdoObject::of(object).is_some_and(PdoObject::is_statement) && is_postgres(object)
+}
+
+fn ask(object: &Value, method: &str) -> Option<Value> {
+    let (pdo, method) = (PdoObject::of(object)?.root()?, Function::find(method)?);
+    status::copying(|| method.call_on(&pdo).ok())
+}
+
+fn may_insert(sql: &[u8]) -> bool {
+    const WORDS: [&[u8]; 6] = [b"insert", b"replace", b"merge", b"nextval", b"call", b"last_insert_id"];
+    let mut words = sql.split(|&byte| !byte.is_ascii_alphabetic() && byte != b'_');
+    words.any(|word| WORDS.iter().any(|known| word.eq_ignore_ascii_case(known)))
+}
+
+impl Driver for Pdo {
+    fn names(&self) -> Names {
+        Names {
+            classes: &[
+                "pdo",
+                "pdo\\dblib",
+                "pdo\\firebird",
+                "pdo\\mysql",
+                "pdo\\odbc",
+                "pdo\\pgsql",
+                "pdo\\sqlite",
+                "pdostatement",
+            ],
+            freed: &["pdo", "pdostatement"],
+            iterable: &["pdostatement"],
+            ..Names::default()
+        }
+    }
+
+    fn entry(&self, class: Option<&str>, name: &str) -> Option<Entry> {
+        Some(usual(match name {
+            _ if class == Some("pdostatement") => statement_role(name),
+            "getavailabledrivers" => return None,
+            "__construct" | "connect" => Role::Connects,
+            "begintransaction" | "commit" | "exec" | "prepare" | "query" => Role::Asks,
+            "rollback" => Role::RollsBack,
+            "getnotify" | "pgsqlgetnotify" => Role::Listens,
+            "errorcode" | "errorinfo" | "lastinsertid" => Role::Reports,
+            _ => Role::Uses,
+        }))
+    }
+
+    fn owns(&self, object: &Value) -> bool {
+        PdoObject::of(object).is_some()
+    }
+
+    fn address(&self, object: &Value) -> Option<usize> {
+        PdoObject::of(object)?.address()
+    }
+
+    fn is_root(&self, object: &Value) -> bool {
+        PdoObject::of(object).is_some_and(|object| !object.is_statement())
+    }
+
+    fn state(&self, object: &Value) -> State {
+        PdoObject::of(object).map_or(State::UNKNOWN, PdoObject::state)
+    }
+
+    fn may_wait(&self, object: &Value, _: Role) -> bool {
+        self.has_row_locks(object)
+    }
+
+    fn has_row_locks(&self, object: &Value) -> bool {
+        !matches!(client(object), Client::Other)
+    }
+
+    /// Which of the persistent connections it will be is not known beforehand.
+    fn connects_alone(&self, args: &Args) -> Option<Vec<usize>> {
+        let mut options = args.get(3)?.entries();
+        options
+            .any(|(key, value)| key.as_int() == Some(ATTR_PERSISTENT) && value.is_truthy())
+            .then(persistent_addresses)
+    }
+
+    fn around(&self, call: &DriverCall, args: &mut Args, native: &dyn Fn(&Args) -> PhpResult) -> PhpResult {
+        let outcome = native(args);
+        if let Some(sql) = self.sql(call.object, call.role, args).as_ref().and_then(Value::as_bytes) {
+            if outcome.is_ok()
+                && !Thrown::is_pending()
+                && PdoObject::of(call.object).is_some_and(PdoObject::is_blind_to_sql)
+            {
+                call.guard.connection.declared.update(|declared| declared.after_sql(sql));
+            }
+            // MySQL's id is that of the last statement, whatever its kind.
+            if !matches!(client(call.object), Client::Postgres(_) | Client::Other) || may_insert(sql) {
+                status::note_insert(call.guard);
+            }
+        }
+        outcome
+    }
+
+    fn sql(&self, object: &Value, role: Role, args: &Args) -> Option<Value> {
+        match role {
+            Role::Executes => PdoObject::of(object)?.sql(),
+            Role::Asks if args.function_name() != b"prepare" => args.get(0).cloned(),
+            _ => None,
+        }
+    }
+
+    fn has_status(&self) -> bool {
+        true
+    }
+
+    fn copy_status(&self, object: &Value) -> Option<Rc<dyn Any>> {
+        Some(Rc::new(LastError(ask(object, "pdo::errorcode")?, ask(object, "pdo::errorinfo")?)))
+    }
+
+    fn last_insert_id(&self, object: &Value) -> Option<Value> {
+        match client(object) {
+            Client::Postgres(postgres) => postgres.last_insert_id(),
+            _ => ask(object, "pdo::lastinsertid"),
+        }
+    }
+
+    fn report(&self, object: &Value, args: &mut Args, _: Native) -> PhpResult<bool> {
+        let noted = status::noted(self.address(object), |notes, usage| {
+            let error = || notes.status.as_ref()?.downcast_ref::<LastError>();
+            match args.function_name() {
+                b"errorCode" => error().map(|error| Some(error.0.clone())),
+                b"errorInfo" => error().map(|error| Some(error.1.clone())),
+                // The value of a named sequence cannot be kept.
+                _ if args.optional(0).is_some() && is_postgres(object) => {
+                    notes.is_insert_displaced(usage).then_some(None)
+                }
+                _ => notes.insert_id.clone()?.map(Some),
+            }
+        });
+        let Some(noted) = noted else { return Ok(false) };
+        args.set_result(noted.ok_or_else(|| {
+            Thrown::error("PDO::lastInsertId(): another task has inserted since this task did; call it without a name, or before waiting")
+        })?);
+        Ok(true)
+    }
+
+    fn is_slow_to_free(&self, object: &Value) -> bool {
+        is_postgres_statement(object)
+    }
+
+    fn hanging_up(&self, object: &Value) {
+        if let Client::Postgres(postgres) = client(object) {
+            _ = Job::start(postgres.canceller());
+        }
+    }
+
+    fn borrowed(&self, object: &Value) -> Vec<Value> {
+        PdoObject::of(object).filter(|_| is_postgres(object)).map(PdoObject::bound_strings).unwrap_or_default()
+    }
+
+    /// `PDO::query()` makes its statement in the call's result.
+    fn half_changed(&self, object: &Value, args: Option<&Args>) -> Option<HalfChanged> {
+        let statement =
+            [object].into_iter().chain(args.map(Args::result)).find(|object| is_postgres_statement(object))?;
+        Some((statement.clone(), disown_result))
+    }
+}

@@ -1,0 +1,119 @@
+//! phpredis.
+
+use super::call::DriverCall;
+use super::driver::{Driver, Entry, Handling, Names, Role, USUAL, usual};
+use super::objects::Objects;
+use crate::engine::drivers::objects::intercept_free;
+use crate::engine::drivers::redis::{is_client, is_single, stream_address};
+use crate::engine::drivers::{State, persistent_addresses};
+use crate::engine::{Args, PhpResult, Value, settings};
+use crate::hooks::catalog::Kind;
+
+/// Stands for all the sockets that several objects share: which one a call will get is not known.
+const SHARED_SOCKETS: usize = usize::MAX;
+
+pub struct Redis;
+
+/// Without its pool, phpredis gives one persistent socket to many objects.
+fn is_unpooled() -> bool {
+    !settings::flag(c"redis.pconnect.pooling_enabled")
+}
+
+/// Whether other objects may have its socket too. `None` if it has none now, or several.
+fn shares_socket(object: &Value) -> Option<bool> {
+    if is_unpooled() {
+        stream_address(object).map(|stream| persistent_addresses().contains(&stream))
+    } else {
+        Some(false)
+    }
+}
+
+/// phpredis connects again by itself, but some versions then forget which database was selected.
+fn revive(&DriverCall { role, object, guard, .. }: &DriverCall) -> PhpResult {
+    let connection = &guard.connection;
+    if role == Role::Connects {
+        connection.declared.take();
+    }
+    if !(role == Role::Connects || role.is_sure_to_ask()) || !connection.is_severed.replace(false) {
+        return Ok(());
+    }
+    connection.keep(false);
+    if role != Role::Connects && is_single(object) {
+        let selected = object.call_method("getdbnum", &[]).and_then(|database| match database.as_int() {
+            Some(1..) => object.call_method("select", &[database]),
+            _ => Ok(database),
+        });
+        if selected.is_err() {
+            connection.is_severed.set(true);
+            connection.keep(true);
+        }
+        selected?;
+    }
+    Ok(())
+}
+
+impl Driver for Redis {
+    fn names(&self) -> Names {
+        Names { classes: &["redis", "redisarray", "rediscluster", "redissentinel"], ..Names::default() }
+    }
+
+    fn entry(&self, _: Option<&str>, name: &str) -> Option<Entry> {
+        Some(usual(match name {
+            "__destruct" => return None,
+            "__construct" | "connect" | "open" | "pconnect" | "popen" => Role::Connects,
+            "psubscribe" | "ssubscribe" | "subscribe" => {
+                return Some((Handling::As(Role::Asks), USUAL.with(Kind::BearsCallbacks)));
+            }
+            "discard" => Role::RollsBack,
+            "clearlasterror" | "close" | "getlasterror" | "getmode" | "getoption" | "isconnected" | "setoption" => {
+                Role::Uses
+            }
+            _ if name.starts_with('_') && name != "__call" => Role::Uses,
+            _ => Role::Asks,
+        }))
+    }
+
+    fn owns(&self, object: &Value) -> bool {
+        is_client(object)
+    }
+
+    fn is_root(&self, _: &Value) -> bool {
+        true
+    }
+
+    fn second_lock(&self, object: &Value, args: &Args) -> Option<usize> {
+        let may_share = is_unpooled()
+            && match args.function_name() {
+                b"pconnect" | b"popen" => true,
+                b"connect" | b"open" => shares_socket(object) == Some(true),
+                b"__construct" => !is_single(object),
+                _ => shares_socket(object) != Some(false),
+            };
+        may_share.then_some(SHARED_SOCKETS)
+    }
+
+    fn around(&self, call: &DriverCall, args: &mut Args, native: &dyn Fn(&Args) -> PhpResult) -> PhpResult {
+        static OBJECTS: Objects = Objects(&Redis);
+        intercept_free(call.object, &OBJECTS);
+        // Hanging up has discarded it, and a failure here would hide the cancellation.
+        if call.role == Role::RollsBack && call.guard.connection.is_severed.get() {
+            args.set_result(true.into());
+            return Ok(());
+        }
+        revive(call)?;
+        let outcome = native(args);
+        // No reply tells of a transaction, so this follows the commands that go past.
+        for guard in call.second.into_iter().chain([call.guard]) {
+            let (connection, is_queued) = (&guard.connection, args.result().class().is_some());
+            connection.declared.update(|declared| declared.after_redis(args.function_name(), is_queued));
+            connection.is_severed.get().then(|| connection.declared.take());
+            connection.observe(State::IDLE, Some((call.caller, &guard.usage)));
+        }
+        outcome
+    }
+
+    /// phpredis frees a socket that has failed, even under the other objects that share it.
+    fn can_interrupt(&self, object: &Value) -> bool {
+        shares_socket(object) != Some(true)
+    }
+}

@@ -1,0 +1,149 @@
+//! What a task's last statement left on a connection: its insert id, its error and its rows.
+//!
+//! When another task takes the connection over, that is copied to the first one's notes.
+
+use super::call::DriverCall;
+use super::connection::{Connection, ConnectionGuard};
+use super::driver::Driver;
+use super::usage::Usage;
+use crate::core::Current;
+use crate::engine::ambient::Ambient;
+use crate::engine::{HeldWarnings, PhpResult, Thrown, Value};
+use crate::request_local;
+use rustc_hash::FxHashMap;
+use std::any::Any;
+use std::cell::{Cell, RefCell};
+use std::rc::{Rc, Weak};
+
+request_local! {
+    static IS_COPYING: Cell<bool> = false;
+}
+
+#[derive(Default)]
+pub struct Users {
+    last: RefCell<Weak<Usage>>,
+    inserter: RefCell<Weak<Usage>>,
+    /// Who last executed each prepared statement.
+    executors: RefCell<FxHashMap<usize, Weak<Usage>>>,
+}
+
+impl Users {
+    pub fn forget_statement(&self, statement: &Value) {
+        self.executors.borrow_mut().remove(&statement.identity());
+    }
+}
+
+pub struct Notes {
+    connection: Rc<Connection>,
+    /// See [`Driver::copy_status`].
+    pub status: Option<Rc<dyn Any>>,
+    /// There once the task has inserted; the inner one once the id has been copied.
+    pub insert_id: Option<Option<Value>>,
+    /// The statements whose rows another task has replaced.
+    lost_rows: Vec<usize>,
+}
+
+impl Notes {
+    /// Whether the task has inserted, and another one since.
+    pub fn is_insert_displaced(&self, usage: &Rc<Usage>) -> bool {
+        self.insert_id.is_some() && !self.connection.users.inserter.borrow().ptr_eq(&Rc::downgrade(usage))
+    }
+}
+
+/// Must neither run PHP code nor drop an object.
+fn with_notes<T>(usage: &Usage, connection: &Rc<Connection>, act: impl FnOnce(&mut Notes) -> T) -> T {
+    let blank = || Notes { connection: connection.clone(), status: None, insert_id: None, lost_rows: Vec::new() };
+    let mut all = usage.notes.borrow_mut();
+    let notes = all.entry(connection.key).or_insert_with(blank);
+    let _of_a_closed_connection =
+        (!Rc::ptr_eq(&notes.connection, connection)).then(|| std::mem::replace(notes, blank()));
+    act(notes)
+}
+
+/// Lets `read` see the running task's notes on the connection at `address`.
+pub fn noted<T>(address: Option<usize>, read: impl FnOnce(&Notes, &Rc<Usage>) -> Option<T>) -> Option<T> {
+    let (connection, usage) = (Connection::find(address?)?, Usage::existing(&Current::find()?)?);
+    let notes = usage.notes.borrow();
+    read(notes.get(&connection.key).filter(|notes| Rc::ptr_eq(&notes.connection, &connection))?, &usage)
+}
+
+fn other_than(user: &Weak<Usage>, usage: &Rc<Usage>) -> Option<Rc<Usage>> {
+    user.upgrade().filter(|user| !Rc::ptr_eq(user, usage))
+}
+
+/// Whether the running call is one of ours, which only reads the status.
+pub fn is_copying() -> bool {
+    IS_COPYING.get()
+}
+
+/// Runs `ask`, whose calls of the driver's functions then go straight through, and raise no warning.
+#[cfg_attr(not(php_pdo), expect(dead_code))]
+pub fn copying<T>(ask: impl FnOnce() -> T) -> T {
+    let _quietly = (Ambient::set_aside(), HeldWarnings::new());
+    IS_COPYING.set(true);
+    let answer = ask();
+    IS_COPYING.set(false);
+    answer
+}
+
+/// Copies the status for `user`, unless that has been done since its last call.
+fn keep_status(driver: &dyn Driver, connection: &Rc<Connection>, object: &Value, user: &Usage) {
+    let is_kept = user.notes.borrow().get(&connection.key).is_some_and(|notes| notes.status.is_some());
+    if let Some(status) = (!is_kept).then(|| driver.copy_status(object)).flatten() {
+        with_notes(user, connection, |notes| notes.status = Some(status));
+    }
+}
+
+/// Freeing a statement talks to the server, which may replace the status of another task.
+pub fn before_freeing(driver: &dyn Driver, connection: &Connection, object: &Value) {
+    let own = Current::find().and_then(|current| Usage::existing(&current)).unwrap_or_default();
+    let last = other_than(&connection.users.last.borrow(), &own);
+    if let Some((last, connection)) = last.zip(Connection::find(connection.key)) {
+        keep_status(driver, &connection, object, &last);
+    }
+}
+
+/// Before a call that may change the status. **Suspends**, under the gate, to ask the server.
+pub fn take_over(call: &DriverCall) {
+    let (driver, object, ConnectionGuard { connection, usage, .. }) = (call.driver, call.object, call.guard);
+    if let Some(last) = other_than(&connection.users.last.replace(Rc::downgrade(usage)), usage) {
+        keep_status(driver, connection, object, &last);
+    }
+    let inserter = other_than(&connection.users.inserter.borrow(), usage).filter(|_| call.role.is_sure_to_ask());
+    if let Some(inserter) =
+        inserter.filter(|it| with_notes(it, connection, |notes| matches!(notes.insert_id, Some(None))))
+    {
+        let id = driver.last_insert_id(object);
+        with_notes(&inserter, connection, |notes| notes.insert_id = id.map(Some));
+    }
+    // The notes also keep the connection's record of its users from being dropped between calls.
+    driver.has_status().then(|| with_notes(usage, connection, |notes| notes.status = None));
+}
+
+/// After a call that may have made an insert id.
+#[cfg_attr(not(php_pdo), expect(dead_code))]
+pub fn note_insert(ConnectionGuard { connection, usage, .. }: &ConnectionGuard) {
+    connection.users.inserter.replace(Rc::downgrade(usage));
+    with_notes(usage, connection, |notes| notes.insert_id = Some(None));
+}
+
+pub fn note_execution(ConnectionGuard { connection, usage, .. }: &ConnectionGuard, statement: &Value) {
+    let statement = statement.identity();
+    let last = connection.users.executors.borrow_mut().insert(statement, Rc::downgrade(usage));
+    if let Some(last) = last.and_then(|last| other_than(&last, usage)) {
+        with_notes(&last, connection, |notes| notes.lost_rows.push(statement));
+    }
+    with_notes(usage, connection, |notes| notes.lost_rows.retain(|&lost| lost != statement));
+}
+
+pub fn check_rows(ConnectionGuard { connection, usage, .. }: &ConnectionGuard, statement: &Value) -> PhpResult {
+    let statement = statement.identity();
+    if connection.users.executors.borrow().contains_key(&statement)
+        && with_notes(usage, connection, |notes| notes.lost_rows.contains(&statement))
+    {
+        return Err(Thrown::error(
+            "Another task has executed this statement since this task did, so its rows are gone",
+        ));
+    }
+    Ok(())
+}

@@ -1,0 +1,58 @@
+//! Reading ini settings, and declaring ours.
+
+use super::class::find_pointer;
+use super::value::string_bytes;
+use super::{Value, eg, ffi};
+use crate::request_local;
+use ext_php_rs::ffi::{zend_ini_entry, zend_string};
+use ext_php_rs::flags::IniEntryPermission;
+use ext_php_rs::zend::IniEntryDef;
+use std::cell::Cell;
+use std::ffi::{CStr, c_void};
+
+request_local! {
+    static IS_UNCHANGED: Cell<bool> = false;
+}
+
+/// Whether any of our settings may have changed since this was last asked in this request.
+#[inline]
+pub fn take_change() -> bool {
+    !IS_UNCHANGED.replace(true)
+}
+
+/// A setting that `ini_set()` may change.
+pub const fn declare(name: &'static CStr, default: &'static CStr) -> IniEntryDef {
+    type Argument = *mut c_void;
+    extern "C" fn note(
+        _: *mut zend_ini_entry,
+        _: *mut zend_string,
+        _: Argument,
+        _: Argument,
+        _: Argument,
+        _: i32,
+    ) -> i32 {
+        IS_UNCHANGED.set(false);
+        ffi::SUCCESS
+    }
+    IniEntryDef { on_modify: Some(note), ..IniEntryDef::new(name, default, IniEntryPermission::All) }
+}
+
+/// Valid until the setting changes.
+fn value(name: &CStr) -> Option<*mut ffi::zend_string> {
+    // SAFETY: the table is live, and its entries have valid or null values.
+    unsafe {
+        let entry = find_pointer::<ffi::zend_ini_entry>((*eg()).ini_directives, name.to_str().ok()?)?;
+        Some(entry.as_ref().value).filter(|value| !value.is_null())
+    }
+}
+
+pub fn flag(name: &CStr) -> bool {
+    // SAFETY: the string is valid.
+    value(name).is_some_and(|value| unsafe { ffi::zend_ini_parse_bool(value) })
+}
+
+/// A copy of the value, or null.
+pub fn text(name: &CStr) -> Value {
+    // SAFETY: the string is valid, and is copied at once.
+    value(name).map(|text| unsafe { string_bytes(text) }).into()
+}

@@ -1,0 +1,89 @@
+//! The libraries' statics and globals that callers switch by hand around other code.
+
+use super::Opening;
+use super::rules::{self, Kind, Rule};
+use crate::core::CancelScope;
+use crate::engine::{Class, Fingerprint, Variable};
+use crate::request_local;
+use std::cell::{Cell, RefCell};
+use std::rc::Rc;
+
+/// A variable, and the lower-case name of the class whose being loaded shows that its library is.
+type Pending = (Rc<Rule>, String);
+
+request_local! {
+    /// Those of the libraries that are loaded. It only grows, so that indexes stay.
+    static WATCHED: RefCell<Vec<(Rc<Rule>, Variable)>> = Vec::new();
+    static PENDING: RefCell<Option<Vec<Pending>>> = None;
+    static LOOKED_AT: Cell<u32> = 0;
+}
+
+pub fn forget() {
+    drop((WATCHED.take(), PENDING.take(), LOOKED_AT.take()));
+}
+
+fn list_pending() -> Vec<Pending> {
+    let rules = rules::all();
+    let class_of = |rule: &Rule| match rule.parts() {
+        (class, Some(_)) => Some(class.to_ascii_lowercase()),
+        _ => rules
+            .iter()
+            .find(|it| it.paragraph == rule.paragraph && it.kind == Kind::Object)
+            .map(|it| it.parts().0.to_ascii_lowercase()),
+    };
+    rules
+        .iter()
+        .filter(|rule| rule.kind == Kind::Variable)
+        .filter_map(|rule| Some((rule.clone(), class_of(rule)?)))
+        .collect()
+}
+
+#[inline]
+fn catch_up() {
+    if LOOKED_AT.replace(Class::generation()) != Class::generation() {
+        look_for_libraries();
+    }
+}
+
+#[cold]
+fn look_for_libraries() {
+    let mut pending = PENDING.take().unwrap_or_else(list_pending);
+    pending.retain(|(rule, class)| {
+        let Some(class) = Class::loaded(class) else { return true };
+        let variable = match rule.parts() {
+            (_, Some(property)) => Variable::of_class(class, &property[1..]),
+            (global, None) => Some(Variable::Global(global[1..].into())),
+        };
+        WATCHED.with_borrow_mut(|watched| watched.extend(variable.map(|variable| (rule.clone(), variable))));
+        false
+    });
+    PENDING.set(Some(pending));
+}
+
+/// What each watched variable holds.
+pub struct Snapshot(Vec<Fingerprint>);
+
+impl Snapshot {
+    pub fn take() -> Self {
+        catch_up();
+        Self(WATCHED.with_borrow(|watched| watched.iter().map(|(_, variable)| variable.now()).collect()))
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+}
+
+/// The entry of a variable that is not as it was when `scope` opened.
+#[inline]
+pub fn changed(scope: &CancelScope) -> Option<Rc<Rule>> {
+    catch_up();
+    WATCHED.with_borrow(|watched| {
+        let opening = watched.first().map(|_| scope.locals.get::<Opening>())?;
+        let before = |index: usize| opening.as_ref().and_then(|opening| opening.variables.0.get(index).copied());
+        let differs = |(index, (_, variable)): &(usize, &(_, Variable))| {
+            variable.now() != before(*index).unwrap_or_else(|| variable.at_first())
+        };
+        watched.iter().enumerate().find(differs).map(|(_, (rule, _))| rule.clone())
+    })
+}

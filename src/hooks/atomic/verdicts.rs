@@ -1,0 +1,156 @@
+//! Deciding whether a frame of PHP code is atomic, by its attributes and by the list.
+
+use super::rules::{self, Kind, Rule};
+use super::{Cause, Opening, guzzle, privacy};
+use crate::core::Current;
+use crate::engine::function::Function;
+use crate::engine::{Class, Frame, Value};
+use crate::request_local;
+use rustc_hash::FxHashMap;
+use std::cell::RefCell;
+use std::rc::Rc;
+
+const ATTRIBUTE: &str = "phaenon\\concurrent\\atomic";
+
+#[derive(Clone)]
+enum Verdict {
+    Attribute,
+    Rule(Rc<Rule>),
+}
+
+/// The addresses of the called class and of the function's name, each 0 if there is none. Both last
+/// for the request, which a closure and its name may not.
+type Key = (usize, usize);
+
+/// A class's lineage, and the rules that name it.
+type ClassRules = (Vec<Class>, Vec<Rc<Rule>>);
+
+request_local! {
+    static VERDICTS: RefCell<FxHashMap<Key, Option<Verdict>>>;
+    /// By the address of the class.
+    static CLASSES: RefCell<FxHashMap<usize, Rc<ClassRules>>>;
+}
+
+pub fn forget() {
+    drop((VERDICTS.take(), CLASSES.take()));
+}
+
+pub fn rules_of(class: Class) -> Rc<ClassRules> {
+    let find = || {
+        let lineage = class.lineage();
+        let rules = rules::all().iter().filter(|rule| rule.names_any(&lineage)).cloned().collect();
+        Rc::new((lineage, rules))
+    };
+    CLASSES.with_borrow_mut(|classes| classes.entry(class.address()).or_insert_with(find).clone())
+}
+
+/// `name` is `None` for a closure.
+#[cold]
+fn judge(class: Option<Class>, name: Option<&[u8]>) -> Option<Verdict> {
+    let Some(class) = class else {
+        return rules::all()
+            .iter()
+            .find(|rule| name.is_some_and(|name| rule.covers_function(name)))
+            .cloned()
+            .map(Verdict::Rule);
+    };
+    let (lineage, rules) = &*rules_of(class);
+    let lower_case = String::from_utf8_lossy(name.unwrap_or_default()).to_ascii_lowercase();
+    let is_marked = |class: &Class| {
+        class.has_attribute(ATTRIBUTE) || class.find_method(&lower_case).is_some_and(|it| it.has_attribute(ATTRIBUTE))
+    };
+    if lineage.iter().any(is_marked) {
+        return Some(Verdict::Attribute);
+    }
+    let covering = rules.iter().filter(|rule| rule.is_for_code() && rule.covers_method(name));
+    covering.min_by_key(|rule| (rule.kind != Kind::Always, rule.kind != Kind::Setting)).cloned().map(Verdict::Rule)
+}
+
+/// Whether `frame` is a task's or a body's own closure, in the class whose method opened the scope.
+/// That method has asked for its tasks to overlap.
+fn is_own_task(current: &Current, frame: Frame, class: Option<Class>) -> bool {
+    let Some((scope, caller)) = current.scope.as_ref().zip(frame.caller()) else { return false };
+    (caller.id() == scope.frame || caller.id() == current.bottom())
+        && scope.locals.get::<Opening>().is_some_and(|opening| opening.class == class)
+}
+
+/// What one walk down the stack has found.
+#[derive(Default)]
+pub struct Verdicts<'a> {
+    /// Recursion repeats it.
+    last_harmless: Key,
+    certain: Option<Cause<'a>>,
+    /// Frames that are atomic unless their object is the task's own.
+    doubtful: Vec<(&'a Value, Cause<'a>)>,
+}
+
+impl<'a> Verdicts<'a> {
+    /// True if the walk need go no further.
+    #[inline]
+    pub fn is_atomic_at(
+        &mut self,
+        current: &Current,
+        top: Frame<'a>,
+        frame: Frame<'a>,
+        function: Function<'a>,
+    ) -> bool {
+        let (class, name) =
+            (frame.called_class(), Some(function.name()).filter(|name| !function.is_anonymous() && !name.is_empty()));
+        if function.has_attribute(ATTRIBUTE) {
+            return self.note(current, top, frame, Verdict::Attribute, name.is_some());
+        }
+        let key = (class.map_or(0, Class::address), name.map_or(0, |name| name.as_ptr().addr()));
+        if key == (0, 0) || key == self.last_harmless {
+            return false;
+        }
+        match VERDICTS.with_borrow_mut(|known| known.entry(key).or_insert_with(|| judge(class, name)).clone()) {
+            Some(_) if name.is_none() && is_own_task(current, frame, class) => false,
+            Some(verdict) => self.note(current, top, frame, verdict, true),
+            None => {
+                self.last_harmless = key;
+                false
+            }
+        }
+    }
+
+    #[cold]
+    fn note(
+        &mut self,
+        current: &Current,
+        top: Frame<'a>,
+        frame: Frame<'a>,
+        verdict: Verdict,
+        is_of_object: bool,
+    ) -> bool {
+        let (may_be_exempt, cause) = match verdict {
+            Verdict::Attribute => (is_of_object && privacy::has_loan(current), Cause::Attribute(frame)),
+            Verdict::Rule(_) if guzzle::is_own_synchronous_step(top, frame) => return false,
+            Verdict::Rule(rule) if rule.kind == Kind::Promise => {
+                if frame.this().is_some_and(|this| privacy::is_own_promise(current, top, this)) {
+                    return false;
+                }
+                (false, Cause::Rule(rule))
+            }
+            Verdict::Rule(rule) => (
+                rule.kind == Kind::Object || rule.kind == Kind::Setting && privacy::has_loan(current),
+                Cause::Rule(rule),
+            ),
+        };
+        match frame.this().filter(|this| may_be_exempt && !privacy::is_known_to_be_shared(current, this)) {
+            Some(this) if self.doubtful.last().is_some_and(|(last, _)| last.identity() == this.identity()) => {}
+            Some(this) => self.doubtful.push((this, cause)),
+            None => self.certain = Some(cause),
+        }
+        self.certain.is_some()
+    }
+
+    #[inline]
+    pub fn conclude(self, current: &Current, top: Frame<'a>) -> Option<Cause<'a>> {
+        if self.certain.is_some() || self.doubtful.is_empty() {
+            return self.certain;
+        }
+        let objects: Vec<_> = self.doubtful.iter().map(|&(object, _)| object).collect();
+        let shared = privacy::find_shared(current, top, &objects);
+        self.doubtful.into_iter().find(|(object, _)| shared.contains(&object.identity())).map(|(_, cause)| cause)
+    }
+}

@@ -1,0 +1,28 @@
+//! phasync's loop, which runs the scopes that its coroutines open. `PhasyncLoop.php` is the other half.
+
+use crate::core::EventLoop;
+use crate::engine::ambient::Ambient;
+use crate::engine::fiber::{Fiber, StackId};
+use crate::engine::{Class, PhpResult, Value};
+
+pub struct Phasync;
+
+fn call(method: &str) -> PhpResult<Value> {
+    Class::load("Phaenon\\Internal\\PhasyncLoop")?.call(method, &[])
+}
+
+impl EventLoop for Phasync {
+    fn coroutine(&self) -> Option<StackId> {
+        Class::loaded("phasync")?;
+        let _pending_exception = Ambient::set_aside();
+        Some(Fiber::of(&call("coroutine").ok()?)?.stack().id())
+    }
+
+    fn suspension(&self) -> PhpResult<Value> {
+        call("suspension")
+    }
+
+    fn alert(&self) -> PhpResult {
+        call("alert").map(drop)
+    }
+}

@@ -1,0 +1,169 @@
+<?php
+
+namespace Phaenon\Internal;
+
+use function phasync\hooked\fread;
+use function phasync\hooked\fwrite;
+
+/** Checks a $sapi object, and gives its two dialects (streams, or write() and read()) one shape. */
+final class SapiAdapter
+{
+    /** @var array<int, int> For each non-blocking stream that is blocking for now, how many calls need that. */
+    private static array $blocked = [];
+
+    // The extension reads these seven.
+    private string $name;
+    private string $method;
+    private ?string $contentType;
+    private int $contentLength;
+    private ?string $queryString;
+    private ?string $uri;
+    private int $protocol;
+
+    /** @var resource|null */
+    private mixed $output = null;
+    /** @var resource|null */
+    private mixed $input = null;
+
+    public function __construct(private readonly object $sapi)
+    {
+        $missing = match (true) {
+            !$this->has('name') => 'name()',
+            !$this->has('send_headers') => 'send_headers()',
+            !$this->has('write') && !$this->has('output') => 'output() or write()',
+            default => null,
+        };
+        if ($missing !== null) {
+            throw new \Error("phasync\\hooked\\sapi(): Argument #2 (\$sapi) must have a public method $missing");
+        }
+
+        $name = $sapi->name();
+        $this->name = \is_string($name) ? $name : throw self::wrongResult('name', 'a string', $name);
+        $info = $this->has('request_info') ? $sapi->request_info() : [];
+        $this->describe(\is_array($info) ? $info : throw self::wrongResult('request_info', 'an array', $info));
+
+        if (!$this->has('write') && !self::isStream($this->output = $sapi->output())) {
+            throw self::wrongResult('output', 'a stream', $this->output);
+        }
+        $this->input = !$this->has('read') && $this->has('input') ? $sapi->input() : null;
+        if ($this->input !== null && !self::isStream($this->input)) {
+            throw self::wrongResult('input', 'a stream or null', $this->input);
+        }
+    }
+
+    /** @param list<string> $headers */
+    public function sendHeaders(int $status, ?string $statusLine, array $headers): void
+    {
+        $this->sapi->send_headers($status, $statusLine, $headers);
+    }
+
+    /** False if the client has gone. */
+    public function write(string $bytes): bool
+    {
+        if ($this->output === null) {
+            return $this->sapi->write($bytes) !== false;
+        }
+
+        return self::transfer($this->output, fn (): mixed => fwrite($this->output, $bytes)) === \strlen($bytes);
+    }
+
+    /** Up to $length bytes of the body, or '' at its end. */
+    public function read(int $length): string
+    {
+        if ($this->input !== null) {
+            return (string) self::transfer($this->input, fn (): mixed => fread($this->input, $length));
+        }
+        $bytes = $this->has('read') ? $this->sapi->read($length) : '';
+
+        return match (true) {
+            !\is_string($bytes) => throw self::wrongResult('read', 'a string', $bytes),
+            \strlen($bytes) > $length => throw new \ValueError("\$sapi->read($length) returned more than that"),
+            default => $bytes,
+        };
+    }
+
+    public function flush(): void
+    {
+        if ($this->has('flush')) {
+            $this->sapi->flush();
+        }
+    }
+
+    public function isGone(): bool
+    {
+        return $this->has('connection_aborted') && $this->sapi->connection_aborted();
+    }
+
+    /** @param array<mixed> $info */
+    private function describe(array $info): void
+    {
+        foreach (['method', 'content_type', 'query_string', 'request_uri', 'protocol'] as $key) {
+            if (!\is_string($info[$key] ?? '')) {
+                throw self::wrongInfo($key, 'a string', $info[$key]);
+            }
+        }
+        $length = $info['content_length'] ?? 0;
+        if ($length !== '' && !\is_numeric($length)) {
+            throw self::wrongInfo('content_length', 'a number', $length);
+        }
+        // PHP's own code takes it for granted that there is one.
+        $this->method = $info['method'] ?? 'GET';
+        $this->contentType = $info['content_type'] ?? null;
+        $this->contentLength = (int) $length;
+        $this->queryString = $info['query_string'] ?? null;
+        $this->uri = $info['request_uri'] ?? null;
+        $this->protocol = (float) \ltrim($info['protocol'] ?? '', 'HTP/') > 1.0 ? 1001 : 1000;
+    }
+
+    private function has(string $method): bool
+    {
+        return \method_exists($this->sapi, $method) && \is_callable([$this->sapi, $method]);
+    }
+
+    /**
+     * Reads or writes as on a blocking stream. A client that has gone raises no notice.
+     *
+     * @param resource $stream
+     */
+    private static function transfer(mixed $stream, \Closure $transfer): int|string|false
+    {
+        if (!\is_resource($stream)) {
+            return false;
+        }
+        \set_error_handler(static fn (): bool => true, \E_NOTICE | \E_WARNING);
+        $id = \get_resource_id($stream);
+        $unblock = isset(self::$blocked[$id])
+            || !(\stream_get_meta_data($stream)['blocked'] ?? true) && \stream_set_blocking($stream, true);
+        if ($unblock) {
+            self::$blocked[$id] = (self::$blocked[$id] ?? 0) + 1;
+        }
+        try {
+            return $transfer();
+        } catch (\TypeError $error) {
+            return \is_resource($stream) ? throw $error : false;
+        } finally {
+            if ($unblock && --self::$blocked[$id] === 0) {
+                unset(self::$blocked[$id]);
+                \is_resource($stream) && \stream_set_blocking($stream, false);
+            }
+            \restore_error_handler();
+        }
+    }
+
+    private static function isStream(mixed $value): bool
+    {
+        return \is_resource($value) && \str_ends_with(\get_resource_type($value), 'stream');
+    }
+
+    private static function wrongResult(string $method, string $expected, mixed $got): \TypeError
+    {
+        return new \TypeError("\$sapi->$method() must return $expected, " . \get_debug_type($got) . ' returned');
+    }
+
+    private static function wrongInfo(string $key, string $expected, mixed $got): \TypeError
+    {
+        $type = \get_debug_type($got);
+
+        return new \TypeError("\$sapi->request_info() must give $expected as \"$key\", $type given");
+    }
+}

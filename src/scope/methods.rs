@@ -1,0 +1,149 @@
+//! `Phaenon\Concurrent\Scope`: its methods, and the checks on their arguments.
+
+use super::supervisor::{self, Options};
+use super::{fan_out, futures};
+use crate::core::{self, Abort, Current, NewTask, Wait, Woken};
+use crate::engine::method::{Method, Type};
+use crate::engine::{Args, Array, Class, PhpResult, Thrown, Value};
+use crate::hooks::{self, atomic, gate};
+use crate::sys::Instant;
+use crate::{interop, method};
+
+const TIMEOUT: (&std::ffi::CStr, Type) = (c"timeout", Type::NUMBER.or_null());
+const CANCELLATION: Type = Type::class(c"Amp\\Cancellation");
+const ITEMS: [(&std::ffi::CStr, Type); 2] = [(c"items", Type::ITERABLE), (c"task", Type::CLOSURE)];
+const LIMIT: (&std::ffi::CStr, Type) = (c"limit", Type::INT.or_null());
+
+#[rustfmt::skip]
+pub const METHODS: &[Method] = &[
+    method!(c"run", run, [(c"body", Type::CLOSURE)], [TIMEOUT, (c"cancellation", CANCELLATION.or_null())], Type::MIXED),
+    method!(c"shield", shield, [(c"body", Type::CLOSURE)], [TIMEOUT], Type::MIXED),
+    method!(c"spawn", spawn, [(c"task", Type::CLOSURE)], [], Type::class(c"Amp\\Future")),
+    method!(c"all", futures::all, [(c"tasks", Type::ITERABLE)], [], Type::ARRAY),
+    method!(c"map", fan_out::map, ITEMS, [LIMIT], Type::ARRAY),
+    method!(c"settle", fan_out::settle, ITEMS, [LIMIT], Type::ARRAY),
+    method!(c"first", fan_out::first, [(c"closures", Type::ITERABLE)], [], Type::MIXED),
+    method!(c"atomic", atomically, [(c"body", Type::CLOSURE)], [], Type::MIXED),
+    method!(c"cancellation", cancellation, [], [], CANCELLATION),
+    method!(c"sleep", sleep, [(c"seconds", Type::FLOAT)], [], Type::VOID),
+    method!(c"checkpoint", checkpoint, [], [], Type::VOID),
+    method!(c"cancelled", cancelled, [], [], Type::BOOL),
+    method!(c"tasks", tasks, [], [], Type::ARRAY),
+];
+
+fn seconds(args: &Args, index: usize, expected: &str) -> PhpResult<f64> {
+    let seconds = args.float(index, expected)?;
+    if seconds.is_nan() || seconds < 0.0 {
+        return Err(args.complain(Class::value_error(), index, "must be a number greater than or equal to 0"));
+    }
+    Ok(seconds)
+}
+
+fn deadline(args: &Args, index: usize) -> PhpResult<Option<Instant>> {
+    let timeout = args.optional(index).map(|_| seconds(args, index, "int|float|null")).transpose()?;
+    Ok(timeout.and_then(Instant::after_seconds))
+}
+
+fn run(args: &Args) -> PhpResult<Value> {
+    let (body, deadline) = (args.closure(0)?, deadline(args, 1)?);
+    let cancellation = args.optional(2);
+    if cancellation.is_some_and(|given| !Class::loaded("amp\\cancellation").is_some_and(|class| given.is_a(class))) {
+        return Err(args.wrong_type(2, "?Amp\\Cancellation"));
+    }
+    supervisor::open(Options { deadline, cancellation, ..Options::default() }, |_, _| body.call(&[]))
+}
+
+fn shield(args: &Args) -> PhpResult<Value> {
+    let (body, deadline) = (args.closure(0)?, deadline(args, 1)?);
+    supervisor::open(Options { deadline, is_shield: true, ..Options::default() }, |_, _| body.call(&[]))
+}
+
+fn spawn(args: &Args) -> PhpResult<Value> {
+    let closure = args.closure(0)?;
+    let current = Current::find();
+    let Some(supervisor) = current.as_ref().and_then(|current| current.scope.as_ref()?.supervisor.borrow().clone())
+    else {
+        return Err(Thrown::new(Class::logic_exception(), "Scope::spawn() can only be called inside Scope::run()"));
+    };
+    supervisor::check_can_join(supervisor.cancel_scope())?;
+    let (ticket, future) = if args.result_is_used() { futures::pending()? } else { Default::default() };
+    core::get().spawn(NewTask::new(current.as_ref(), supervisor, closure.clone(), None, ticket));
+    Ok(future)
+}
+
+fn cancellation(_: &Args) -> PhpResult<Value> {
+    interop::note_scope_use();
+    match Current::find().and_then(|current| current.scope) {
+        Some(scope) => scope.token(),
+        None => Class::load("Amp\\NullCancellation")?.construct(&[]),
+    }
+}
+
+fn sleep(args: &Args) -> PhpResult<Value> {
+    let seconds = seconds(args, 0, "float")?;
+    // Sleeping for ever is a wish, not a deadlock.
+    let deadline = (seconds > 0.0).then(|| Instant::after_seconds(seconds).unwrap_or(Instant::NEVER));
+    let (current, wait) =
+        (Current::anywhere(), Wait { deadline, yields: deadline.is_none(), cancellable: true, ..Wait::default() });
+    let may_park = gate::may_park(&current);
+    loop {
+        let woken = if may_park { gate::park(&current, &wait) } else { atomic::wait(&current, &wait, &Vec::new) };
+        match woken.map_err(|abort| abort.into_thrown(&current)) {
+            Ok(_) if wait.yields => return hooks::after_call(throw_if_cancelled(&current)).map(|()| Value::null()),
+            Ok(woken) if woken != Woken::TimedOut => {}
+            slept => return hooks::after_call(slept).map(|_| Value::null()),
+        }
+    }
+}
+
+fn atomically(args: &Args) -> PhpResult<Value> {
+    // The gate finds this frame, which is not among those that it knows to be safe.
+    args.closure(0)?.call(&[])
+}
+
+pub fn throw_if_cancelled(current: &Current) -> PhpResult {
+    current.scope.as_ref().map_or(Ok(()), |scope| scope.refresh())?;
+    if current.is_cancelled() { Err(Abort::Cancelled.into_thrown(current)) } else { Ok(()) }
+}
+
+/// Keeps a loop that only polls for cancellation from starving what would cancel it.
+fn after_giving_way() -> PhpResult<Option<Current>> {
+    let current = Current::find().filter(|current| current.scope.is_some());
+    if let Some(current) = current.as_ref().filter(|current| current.has_used_its_slice() && gate::may_park(current)) {
+        current.wait(&Wait { yields: true, ..Wait::default() })?;
+    }
+    Ok(current)
+}
+
+fn checkpoint(_: &Args) -> PhpResult<Value> {
+    after_giving_way()?.as_ref().map_or(Ok(()), throw_if_cancelled).map(|()| Value::null())
+}
+
+fn cancelled(_: &Args) -> PhpResult<Value> {
+    let Some(scope) = after_giving_way()?.and_then(|current| current.scope) else {
+        return Ok(false.into());
+    };
+    scope.refresh()?;
+    Ok(scope.reason().is_some().into())
+}
+
+fn tasks(_: &Args) -> PhpResult<Value> {
+    let reports = core::existing().inspect(|scheduler| scheduler.recover()).map(|scheduler| scheduler.list_tasks());
+    let rows = reports.unwrap_or_default().into_iter().map(|task| {
+        let waiting = task.started.as_ref().and_then(|task| task.waiting());
+        let state = match waiting {
+            Some(_) => "waiting",
+            None if task.started.is_some() => "running",
+            None => "queued",
+        };
+        let (call, site) = waiting.map(|(call, site)| (call, site.to_string())).unzip();
+        let mut row = Array::new();
+        row.set(&"id".into(), &(task.id as i64).into());
+        row.set(&"spawned".into(), &task.spawned.to_string().as_str().into());
+        row.set(&"state".into(), &state.into());
+        row.set(&"waitsFor".into(), &call.as_deref().into());
+        row.set(&"at".into(), &site.as_deref().into());
+        row.into()
+    });
+    Ok(rows.collect::<Array>().into())
+}

@@ -1,0 +1,20 @@
+//! The operating system: descriptors, timers, processes and jobs on other threads. It knows nothing of
+//! PHP, and is what a port to kqueue would replace.
+
+pub mod alarm;
+mod clock;
+pub mod descriptor;
+mod epoll;
+mod fork;
+mod jobs;
+pub mod prefetch;
+pub mod process;
+mod reactor;
+pub mod signals;
+mod timers;
+
+pub use clock::{Instant, timespec};
+pub use fork::fork_count;
+pub use jobs::Job;
+pub use reactor::{Event, Reactor};
+pub use timers::TimerKey;

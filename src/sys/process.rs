@@ -1,0 +1,59 @@
+//! Child processes.
+
+use libc::{c_int, pid_t};
+use nix::errno::Errno;
+pub use nix::sys::signal::Signal;
+use nix::sys::wait::{Id, WaitPidFlag, waitid};
+use nix::unistd::Pid;
+use std::os::fd::{FromRawFd, OwnedFd, RawFd};
+use std::{fs, io};
+
+/// A descriptor that is readable once `process` has exited.
+pub fn exit_descriptor(process: pid_t) -> io::Result<OwnedFd> {
+    // SAFETY: the call, which nix lacks, returns a new descriptor or -1.
+    unsafe { Ok(OwnedFd::from_raw_fd(Errno::result(libc::syscall(libc::SYS_pidfd_open, process, 0))? as RawFd)) }
+}
+
+/// Blocks until `waitpid(which, _, changes)` has something to report, and leaves that to be reported.
+pub fn wait_without_reaping(which: pid_t, changes: c_int) {
+    let id = match which {
+        -1 => Id::All,
+        0 => Id::PGid(nix::unistd::getpgrp()),
+        ..0 => Id::PGid(Pid::from_raw(which.wrapping_neg())),
+        _ => Id::Pid(Pid::from_raw(which)),
+    };
+    _ = waitid(id, WaitPidFlag::WEXITED | WaitPidFlag::WNOWAIT | WaitPidFlag::from_bits_truncate(changes));
+}
+
+pub fn has_children() -> bool {
+    waitid(Id::All, WaitPidFlag::WEXITED | WaitPidFlag::WNOWAIT | WaitPidFlag::WNOHANG) != Err(Errno::ECHILD)
+}
+
+/// The status of `child`, in the kernel's own form, which nix does not give. `None` while it runs.
+pub fn reap(child: pid_t, blocks: bool) -> nix::Result<Option<c_int>> {
+    let mut status = 0;
+    loop {
+        // SAFETY: the kernel writes one int.
+        match Errno::result(unsafe { libc::waitpid(child, &mut status, if blocks { 0 } else { libc::WNOHANG }) }) {
+            Err(Errno::EINTR) => {}
+            reaped => return reaped.map(|reaped| (reaped > 0).then_some(status)),
+        }
+    }
+}
+
+/// `root` and its descendants. A shell does not pass a signal on to the command that it runs.
+pub fn family(root: pid_t) -> Vec<pid_t> {
+    let (mut family, mut visited) = (vec![root], 0);
+    while let Some(parent) = family.get(visited) {
+        let threads = fs::read_dir(format!("/proc/{parent}/task")).into_iter().flatten().flatten();
+        for children in threads.filter_map(|thread| fs::read_to_string(thread.path().join("children")).ok()) {
+            family.extend(children.split_whitespace().filter_map(|child| child.parse::<pid_t>().ok()));
+        }
+        visited += 1;
+    }
+    family
+}
+
+pub fn signal(processes: &[pid_t], signal: Signal) {
+    processes.iter().for_each(|&process| _ = nix::sys::signal::kill(Pid::from_raw(process), signal));
+}
