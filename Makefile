@@ -2,6 +2,8 @@
 PHP_CONFIG ?= php-config
 TESTS ?= php-tests
 JOBS ?= $(shell nproc)
+# `debug` builds in seconds, and checks the invariants of the unsafe code.
+PROFILE ?= release
 MAKEFLAGS += --no-print-directory
 
 # All lazy: on a fresh machine there is no php-config until the packages are installed.
@@ -11,7 +13,7 @@ php_beside = $(dir $(php_config))php
 php = $(shell [ $(php_beside) -ef $(php_binary) ] && echo $(php_beside) || echo $(php_binary))
 flavour = $(shell $(php) -n -r 'echo PHP_MAJOR_VERSION, ".", PHP_MINOR_VERSION, PHP_ZTS ? "-zts" : "";')
 target = $(CURDIR)/target/$(flavour)
-extension = $(target)/release/libphaenon.so
+extension = $(target)/$(PROFILE)/libphaenon.so
 extension_dir = $(INSTALL_ROOT)$(shell $(PHP_CONFIG) --extension-dir)
 sudo = $(if $(INSTALL_ROOT),,$(shell [ -w $(extension_dir) ] || command -v sudo))
 version = $(shell sed -n 's/^version = "\(.*\)"/\1/p' Cargo.toml)
@@ -22,7 +24,7 @@ phpt = PHP_CONFIG=$(php_config) tools/phpt $(extension) -j$(JOBS)
 .NOTPARALLEL:
 
 build: packages-build
-	@$(cargo) build --release $(cargo_flags)
+	@$(cargo) build --profile $(PROFILE:debug=dev) $(cargo_flags)
 
 ext-path: cargo_flags = --quiet
 ext-path: build
@@ -57,11 +59,11 @@ test: packages-lint packages-test build
 
 lint: packages-build packages-lint
 	cargo fmt --check
-	@$(cargo) clippy --release --all-targets -- -D warnings
+	@$(cargo) clippy --all-targets -- -D warnings
 	phpcs
 
 cargo-test: packages-build
-	@$(cargo) test --release
+	@$(cargo) test
 
 phpt: packages-test build
 	@tools/tally '$(phpt) $(TESTS)'

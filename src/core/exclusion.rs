@@ -241,9 +241,14 @@ impl Current {
     /// As [`Self::park`], where other tasks may come to ask for what a `__get` on this stack is
     /// getting. **Suspends.**
     pub fn park_in_atomic_code(&self, wait: &Wait) -> Result<Woken, Abort> {
-        let bottom = self.bottom();
-        let _hidden = Frame::with_current(|top| HiddenGuards::of(top.stack().take_while(|frame| frame.id() != bottom)));
+        let _hidden = self.hide_guards();
         self.park(wait)
+    }
+
+    #[cold]
+    pub(super) fn hide_guards(&self) -> HiddenGuards {
+        let bottom = self.bottom();
+        Frame::with_current(|top| HiddenGuards::of(top.stack().take_while(|frame| frame.id() != bottom)))
     }
 
     /// Whether this task runs only because another one, in atomic code, waits for it.

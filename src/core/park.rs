@@ -149,7 +149,8 @@ impl Current {
             scope.opener.replace(Some(task.clone()));
         }
 
-        let ambient = (Ambient::set_aside(), TaskGlobals::set_aside());
+        let hidden = scheduler.parks_in_magic.get().then(|| Box::new(self.hide_guards()));
+        let ambient = (Ambient::set_aside(), TaskGlobals::set_aside(), hidden);
         let was_waiting = task.is_waiting.replace(true);
         task.state.set(State::Parked);
         if wait.yields {

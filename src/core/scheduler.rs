@@ -77,6 +77,8 @@ pub struct Scheduler {
     pub loop_failures: Cell<u32>,
     /// When the loop last finished waiting. It is kept up to date once somebody has set it.
     pub turned_at: Cell<Option<Instant>>,
+    /// Whether tasks may park under `__get`, in code that is not atomic.
+    pub parks_in_magic: Cell<bool>,
     pub(super) has_signalled_tasks: Cell<bool>,
     pub(super) bailout_seen: Cell<bool>,
     pub(super) shutting_down: Cell<bool>,

@@ -119,7 +119,7 @@ pub(super) fn find_cause<'a>(current: &Current, top: Frame<'a>) -> Option<Cause<
             if function.class().is_some_and(|class| function.is_user() && class.is_named(SAPI_ADAPTER)) {
                 if function.name() == b"read" { continue } else { return None }
             }
-            if !is_safe(frame, function) {
+            if !is_safe(frame, function) && !atomic::magic::is_allowed(frame, function) {
                 return Some(Cause::Engine(frame));
             }
         }
