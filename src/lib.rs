@@ -24,13 +24,14 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 static CORE: crate::core::Layers = crate::core::Layers {
     components: &[
         &scope::Scopes,
+        &scope::pool::Pools,
         &interop::Interop,
         &request::Requests,
         &drivers::Drivers,
         &hooks::Hooks,
         &crate::core::Core,
     ],
-    slots: &[hooks::loans::inherit, drivers::inherit, request::inherit],
+    slots: &[hooks::loans::inherit, drivers::inherit, request::inherit, scope::task_local::inherit],
     event_loops: &[&interop::Phasync, &interop::Revolt],
     cancellations: &interop::Amp,
 };

@@ -52,6 +52,8 @@ pub struct ScopeData {
     pub(super) opener: RefCell<Option<Rc<Task>>>,
     /// Whether it keeps other scopes' tasks from running, as long as any of its own can run.
     pub(super) is_exclusive: Cell<bool>,
+    /// Whether an exit in one of its tasks, or further inside, goes to its opener and not to the loop.
+    pub contains_exit: Cell<bool>,
     /// Whether the opener is able to wait for tasks.
     pub can_join: Cell<bool>,
     /// Who takes the tasks that are spawned here, while the scope is open.

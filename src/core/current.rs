@@ -110,6 +110,15 @@ impl Current {
         self.runner == Runner::Resumer
     }
 
+    /// Whether the code that resumed its stack is a loop, and has nothing to do with it.
+    pub fn is_independent(&self) -> bool {
+        self.runner != Runner::Itself
+    }
+
+    pub fn base(&self) -> StackId {
+        self.base
+    }
+
     #[inline]
     pub fn is_cancelled(&self) -> bool {
         self.scope.as_ref().is_some_and(|scope| scope.reason().is_some())

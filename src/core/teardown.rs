@@ -1,7 +1,7 @@
 //! The ways in which tasks end other than by finishing: exit, fatal errors, `fork()` and shutdown.
 
 use super::lifecycle::layers;
-use super::run_queue::{Ready, RunQueue};
+use super::run_queue::{Job, Ready, RunQueue};
 use super::scheduler::Target;
 use super::task::State;
 use super::{CancelScope, Current, Scheduler, Task};
@@ -28,6 +28,25 @@ impl Scheduler {
             task.state.set(State::Running);
             _ = self.switch_to(&task, throwing);
         }
+    }
+
+    /// Sends an exit that has ended a task of `scope` to the opener of the nearest scope that contains
+    /// exits, ahead of all that is ready, and says whether there is one.
+    #[cold]
+    pub(super) fn contain_exit(&self, scope: &Rc<CancelScope>, exit: &Thrown) -> bool {
+        let container =
+            std::iter::successors(Some(scope), |scope| scope.parent()).find(|scope| scope.contains_exit.get());
+        let opener = container
+            .filter(|_| exit.is_script_exit() && !engine::has_bailed_out())
+            .and_then(|it| it.opener.borrow().clone());
+        let Some(opener) = opener.filter(|opener| matches!(opener.state.get(), State::Parked | State::Ready)) else {
+            return false;
+        };
+        opener.injected.set(Some(exit.clone()));
+        opener.state.set(State::Ready);
+        self.queue.borrow_mut().jobs.push_front(Job::Resume(opener));
+        self.budget.update(|budget| budget + 1);
+        true
     }
 
     /// Notices a fatal error that passed by none of our frames.

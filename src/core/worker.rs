@@ -246,7 +246,8 @@ impl Scheduler {
         let Some(assignment) = task.assignment.take() else {
             return outcome.err().filter(Thrown::is_exit).map_or(Ok(()), Err);
         };
-        self.conclude(assignment, outcome).or_else(|exit| if task.is_dying.get() { Ok(()) } else { Err(exit) })
+        self.conclude(assignment, outcome)
+            .or_else(|exit| if task.is_dying.get() || self.contain_exit(&scope, &exit) { Ok(()) } else { Err(exit) })
     }
 
     /// Reports the end of a task. Fails only with an exit.

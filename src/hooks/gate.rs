@@ -77,7 +77,11 @@ fn is_safe(frame: Frame, function: Function) -> bool {
             Some(Tag::Wrapped(hook)) => hook.row.waits,
             Some(Tag::Transparent) => true,
             // The bottom of a Fiber has no name.
-            None => matches!(function.name(), b"" | b"__invoke"),
+            None if matches!(function.name(), b"" | b"__invoke") => true,
+            None => {
+                function.class().is_some_and(|class| class.name_bytes().starts_with(b"Phaenon\\Internal\\"))
+                    && !matches!(function.name(), b"tick" | b"turn")
+            }
         };
     }
     // This refuses autoloaders, error, output and tick handlers, destructors and `__get` and its kin.

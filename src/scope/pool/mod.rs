@@ -1,18 +1,31 @@
 //! The native half of `Pool.php`: who may borrow, and whether what comes back is fit for reuse.
 
-use crate::core::{Current, Semaphore};
-use crate::engine::method::{Method, Type};
+use crate::core::classes::PhpClass;
+use crate::core::{Component, Current, Semaphore};
+use crate::engine::method::{Method, Type, register_class};
 use crate::engine::{Args, PhpResult, Thrown, Value};
 use crate::hooks::{self, gate};
-use crate::{drivers, method, request_local};
+use crate::{drivers, method, php_class, request_local};
 use rustc_hash::FxHashMap;
 use std::cell::RefCell;
 use std::rc::Rc;
 
 #[rustfmt::skip]
-pub const METHODS: &[Method] = &[
+const METHODS: &[Method] = &[
     method!(c"lend", lend, [(c"pool", Type::OBJECT), (c"size", Type::INT), (c"callback", Type::CLOSURE)], [], Type::MIXED),
 ];
+
+pub struct Pools;
+
+impl Component for Pools {
+    fn start_module(&self) {
+        register_class("Phaenon\\Internal\\Pools", METHODS);
+    }
+
+    fn classes(&self) -> &'static [PhpClass] {
+        &[php_class!("Phaenon\\Concurrent\\Pool", "Pool.php")]
+    }
+}
 
 request_local! {
     /// Those of the pools that are in use, by their identity.
