@@ -27,7 +27,9 @@ pub use exchanges::Exchanges;
 pub use usage::{inherit, lend};
 
 use crate::core::Component;
+use crate::engine::Class;
 use crate::engine::function::Function;
+use crate::hooks;
 use driver::Driver;
 
 static DRIVERS: &[&dyn Driver] = &[
@@ -40,6 +42,18 @@ static DRIVERS: &[&dyn Driver] = &[
     &redis::Redis,
     &sockets::Sockets,
 ];
+
+/// The functions and methods that cooperate under their plain names, and the classes of drivers, for `phpinfo()`.
+#[allow(dead_code)]
+pub fn cooperating() -> String {
+    let mut names = hooks::cooperating(Function::all().into_iter().chain(hooks::catalogued_methods()));
+    let classes = DRIVERS.iter().flat_map(|driver| driver.names().classes);
+    let waiting = classes.filter(|class| !hooks::cooperating(Function::methods_of(class)).is_empty());
+    names.extend(waiting.filter_map(|class| Class::loaded(class)).map(Class::name));
+    names.sort();
+    names.dedup();
+    names.join(", ")
+}
 
 pub struct Drivers;
 

@@ -3,6 +3,7 @@
 use super::Wrapper;
 use crate::core::Signals;
 use crate::engine::Args;
+use crate::engine::function::Function;
 
 /// What a call needs of the streams among its arguments.
 #[derive(Clone, Copy, PartialEq)]
@@ -45,6 +46,9 @@ pub enum Kind {
     InRequest,
     /// Its native code can bear other tasks running from inside any of its callbacks.
     BearsCallbacks,
+    /// The same, for its `__doRequest()` alone.
+    #[allow(dead_code)]
+    BearsRequest,
 }
 
 #[derive(Clone, Copy)]
@@ -98,6 +102,13 @@ pub const fn direct(name: &'static str, access: Access) -> Row {
 }
 
 impl Row {
+    /// Whether other tasks may run from inside this callback of the function.
+    #[allow(dead_code)]
+    pub fn bears(&self, callback: Function) -> bool {
+        self.kind == Kind::BearsCallbacks
+            || self.kind == Kind::BearsRequest && callback.name().eq_ignore_ascii_case(b"__dorequest")
+    }
+
     pub const fn twinned(self) -> Self {
         Self { has_twin: true, ..self }
     }

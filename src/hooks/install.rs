@@ -134,6 +134,21 @@ pub fn install() {
     plumbing::intercept_output::<gate::Shut>();
 }
 
+/// The names of those among `functions` under which a task may wait.
+pub fn cooperating<'a>(functions: impl IntoIterator<Item = Function<'a>>) -> Vec<String> {
+    let waits = |&function: &Function| matches!(tag_of(function), Some(Tag::Wrapped(hook)) if hook.row.waits);
+    let name = |function: Function| {
+        let class = function.class().map(|class| class.name() + "::").unwrap_or_default();
+        class + &String::from_utf8_lossy(function.name())
+    };
+    functions.into_iter().filter(waits).map(name).collect()
+}
+
+/// The methods that have a row.
+pub fn catalogued_methods() -> impl Iterator<Item = Function<'static>> {
+    rows().filter(|row| row.name.contains("::")).filter_map(|row| Function::find(row.name))
+}
+
 /// The native functions that have a twin in this process.
 pub fn twin_names() -> impl Iterator<Item = &'static str> {
     rows().filter(|row| row.has_twin && Function::find(row.name).is_some()).map(|row| row.name)

@@ -21,7 +21,7 @@ mod wrapper;
 
 pub use call::{DriverWait, Park};
 pub use imports::require_shims;
-pub use install::{declare, twin_names, wrap, wrap_late};
+pub use install::{catalogued_methods, cooperating, declare, twin_names, wrap, wrap_late};
 pub use layers::{Connections, Layers, connect};
 pub use settings::SETTINGS;
 pub use wrapper::{Caller, Wrapper, after_call};

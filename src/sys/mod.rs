@@ -2,8 +2,11 @@
 //! PHP, and is what a port to kqueue would replace.
 
 pub mod alarm;
+#[allow(dead_code)]
+pub mod caught;
 mod clock;
 pub mod descriptor;
+pub mod directory;
 mod epoll;
 mod fork;
 mod jobs;

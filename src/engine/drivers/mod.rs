@@ -4,6 +4,8 @@
 //! a connection must not be kept while PHP code runs, which could close it, unless a lock prevents that.
 
 pub mod curl;
+#[allow(dead_code)]
+pub mod globals;
 #[cfg(php_mysqlnd)]
 pub mod mysql;
 pub mod objects;

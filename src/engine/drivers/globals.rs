@@ -1,0 +1,167 @@
+//! The globals of an extension, on which a call relies across its waits as if no other code could run.
+
+use crate::engine::{extension, ffi, pg};
+use crate::request_local;
+use std::cell::{Cell, RefCell};
+use std::rc::Rc;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+
+/// Globals that are the running task's own.
+pub trait Private {
+    /// Other code is about to run.
+    fn leave(&self);
+    /// The task is about to go on.
+    fn enter(&self);
+}
+
+request_local! {
+    /// Those of the running task, outermost first.
+    static IN_FORCE: RefCell<Vec<Rc<dyn Private>>> = Vec::new();
+}
+
+/// Spares most processes a look at the list on each switch.
+static IS_EVER_USED: AtomicBool = AtomicBool::new(false);
+
+/// Runs `call`, and hides `globals` from the code that runs while it waits, or a callback of it does.
+pub fn keeping_private<T>(globals: Rc<dyn Private>, call: impl FnOnce() -> T) -> T {
+    IS_EVER_USED.store(true, Relaxed);
+    IN_FORCE.with_borrow_mut(|all| all.push(globals.clone()));
+    let result = call();
+    IN_FORCE.with_borrow_mut(|all| all.retain(|other| !Rc::ptr_eq(other, &globals)));
+    result
+}
+
+/// The private globals of a task that has stopped running. Dropping this puts them back.
+#[allow(clippy::box_collection)] // One word on the stack of a parked task.
+pub struct PrivateGlobals(Option<Box<Vec<Rc<dyn Private>>>>);
+
+impl PrivateGlobals {
+    #[inline]
+    pub fn set_aside() -> Self {
+        if IS_EVER_USED.load(Relaxed) { Self::take() } else { Self(None) }
+    }
+
+    #[cold]
+    fn take() -> Self {
+        let all = IN_FORCE.take();
+        all.iter().rev().for_each(|globals| globals.leave());
+        Self((!all.is_empty()).then(|| Box::new(all)))
+    }
+
+    #[cold]
+    fn put_back(all: Vec<Rc<dyn Private>>) {
+        all.iter().for_each(|globals| globals.enter());
+        IN_FORCE.set(all);
+    }
+}
+
+impl Drop for PrivateGlobals {
+    #[inline]
+    fn drop(&mut self) {
+        self.0.take().into_iter().for_each(|all| Self::put_back(*all));
+    }
+}
+
+struct Cells<T> {
+    place: *mut T,
+    /// What other code sees there.
+    shared: Cell<T>,
+    /// What the call has put there, while other code runs.
+    own: Cell<Option<T>>,
+    /// Whether other code has changed it under the call, which will restore the older value.
+    is_outdated: Cell<bool>,
+}
+
+/// Memory in which a call sets some values, and restores them as it returns. Other code sees none of those,
+/// and what it changes stays changed. This needs no knowledge of the layout.
+pub struct Overlay<T: Copy>(Vec<Cells<T>>);
+
+impl<T: Copy> Overlay<T> {
+    /// # Safety
+    /// The `count` values at `first` must stay valid for this request.
+    unsafe fn over(first: *mut T, count: usize) -> Self {
+        let cells = |place: *mut T| Cells {
+            place,
+            // SAFETY: the caller's promise.
+            shared: unsafe { *place }.into(),
+            own: None.into(),
+            is_outdated: false.into(),
+        };
+        Self((0..count).map(|index| cells(first.wrapping_add(index))).collect())
+    }
+
+    /// For when the call has returned.
+    pub fn finish(&self) {
+        // SAFETY: see `over`.
+        self.0.iter().filter(|it| it.is_outdated.get()).for_each(|it| unsafe { *it.place = it.shared.get() });
+    }
+}
+
+impl Overlay<usize> {
+    /// Empty if the extension is not loaded.
+    pub fn of_extension(name: &str) -> Self {
+        // SAFETY: an extension says how large its globals are, and they hold pointers, so are aligned.
+        extension(name).map_or(Self(Vec::new()), |(module, globals)| unsafe {
+            Self::over(globals.cast(), module.globals_size.div_ceil(size_of::<usize>()))
+        })
+    }
+}
+
+impl Overlay<bool> {
+    pub fn of_allow_url_fopen() -> Self {
+        // SAFETY: a field of this thread's globals.
+        unsafe { Self::over(&raw mut (*pg()).allow_url_fopen, 1) }
+    }
+}
+
+impl<T: Copy + PartialEq> Private for Overlay<T> {
+    fn leave(&self) {
+        for cells in &self.0 {
+            // SAFETY: see `over`.
+            let found = unsafe { cells.place.replace(cells.shared.get()) };
+            cells.own.set(Some(found).filter(|&found| found != cells.shared.get()));
+        }
+    }
+
+    fn enter(&self) {
+        for cells in &self.0 {
+            // SAFETY: see `over`.
+            let found = unsafe { *cells.place };
+            let has_changed = cells.shared.replace(found) != found;
+            if let Some(own) = cells.own.take() {
+                cells.is_outdated.update(|was| was || has_changed);
+                // SAFETY: as above.
+                unsafe { *cells.place = own };
+            }
+        }
+    }
+}
+
+type Message = (*mut std::ffi::c_void, i64);
+
+/// The error that ext-amqp notes, and throws only after it has closed the channel.
+pub struct AmqpError(*mut [usize; 2], Cell<Message>);
+
+impl AmqpError {
+    pub fn find() -> Option<Self> {
+        extension("amqp").map(|(_, globals)| Self(globals.cast(), Cell::default()))
+    }
+
+    fn replace(&self, (message, code): Message) -> Message {
+        // SAFETY: the extension's globals start with the message and the code.
+        let [message, code] = unsafe { self.0.replace([message.expose_provenance(), code as usize]) };
+        (std::ptr::with_exposed_provenance_mut(message), code as i64)
+    }
+}
+
+impl Private for AmqpError {
+    fn leave(&self) {
+        self.1.set(self.replace(Message::default()));
+    }
+
+    fn enter(&self) {
+        let (of_others, _) = self.replace(self.1.take());
+        // SAFETY: the globals owned it, and a call that still needs its message has taken that along.
+        (!of_others.is_null()).then(|| unsafe { ffi::_efree(of_others) });
+    }
+}
