@@ -1,0 +1,32 @@
+<?php
+
+namespace Phaenon\Tests\Random;
+
+use Database;
+use Server;
+
+return new class () extends PdoSql {
+    private Server $server;
+
+    public function needs(): array
+    {
+        return ['extensions' => ['pdo_mysql', 'pcntl'], 'programs' => ['mariadbd']];
+    }
+
+    public function start(): void
+    {
+        $this->server = Server::mariadb()->withLatency();
+        parent::start();
+    }
+
+    protected function connect(): Database
+    {
+        [$host, $port] = [$this->server->host, $this->server->port];
+        return new \PdoDatabase(new \PDO("mysql:host=$host;port=$port;dbname=test", 'test'));
+    }
+
+    protected function sleep(): string
+    {
+        return 'SLEEP';
+    }
+};
