@@ -34,6 +34,7 @@ static CORE: crate::core::Layers = crate::core::Layers {
     slots: &[hooks::loans::inherit, drivers::inherit, request::inherit, scope::task_local::inherit],
     event_loops: &[&interop::Phasync, &interop::Revolt],
     cancellations: &interop::Amp,
+    open_scope: scope::open,
 };
 
 static HOOKS: hooks::Layers =

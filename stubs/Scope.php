@@ -19,11 +19,16 @@ final class Scope
      * @template R
      * @param Closure(): R $body
      * @param float|int|null $timeout The deadline, in seconds from now.
+     * @param float|int|null $grace This many seconds after a cancellation, all that still runs is unwound.
      * @return R
      * @throws CancelledException
      */
-    public static function run(Closure $body, float|int|null $timeout = null, ?Cancellation $cancellation = null): mixed
-    {
+    public static function run(
+        Closure $body,
+        float|int|null $timeout = null,
+        ?Cancellation $cancellation = null,
+        float|int|null $grace = null,
+    ): mixed {
     }
 
     /**
@@ -95,6 +100,20 @@ final class Scope
     }
 
     /**
+     * Like map(), but keeps no results, so it can drain a channel or an endless generator.
+     *
+     * @template V
+     * @param iterable<mixed, V> $items
+     * @param Closure(V): mixed $task
+     * @param positive-int|null $limit
+     * @param (Closure(\Throwable, V): mixed)|null $onError Runs in the task that failed, which then cancels nothing.
+     * @throws CancelledException
+     */
+    public static function each(iterable $items, Closure $task, ?int $limit = null, ?Closure $onError = null): void
+    {
+    }
+
+    /**
      * Races the closures. The first to return or throw decides; the rest are cancelled and joined.
      *
      * @template T
@@ -161,6 +180,9 @@ final class Scope
      *     state: 'queued'|'running'|'waiting',
      *     waitsFor: string|null,
      *     at: string|null,
+     *     parent?: int,
+     *     waited?: float,
+     *     backtrace?: list<array{function: string, class?: string, type?: string, file?: string, line?: int}>,
      * }>
      */
     public static function tasks(): array

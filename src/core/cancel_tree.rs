@@ -14,6 +14,8 @@ pub struct CancelTree<R, D> {
     /// The earliest of its own deadline and those it inherits.
     deadline: Option<Instant>,
     cancelled: OnceCell<R>,
+    /// The cancellations that have reached it after the first.
+    later: RefCell<Vec<R>>,
     children: RefCell<Queue<Rc<Self>>>,
     ticket: Cell<Option<Ticket>>,
     data: D,
@@ -30,8 +32,8 @@ impl<R, D> Deref for CancelTree<R, D> {
 
 impl<R, D: Default> Default for CancelTree<R, D> {
     fn default() -> Self {
-        let (cancelled, children, ticket, data) = Default::default();
-        Self { parent: None, is_shield: false, deadline: None, cancelled, children, ticket, data }
+        let (cancelled, later, children, ticket, data) = Default::default();
+        Self { parent: None, is_shield: false, deadline: None, cancelled, later, children, ticket, data }
     }
 }
 
@@ -43,6 +45,7 @@ impl<R: Clone, D> CancelTree<R, D> {
             is_shield,
             deadline: deadline.into_iter().chain(inherited.and_then(|parent| parent.deadline)).min(),
             cancelled: inherited.map(|parent| parent.cancelled.clone()).unwrap_or_default(),
+            later: inherited.map(|parent| parent.later.clone()).unwrap_or_default(),
             children: RefCell::default(),
             ticket: Cell::default(),
             data,
@@ -74,6 +77,15 @@ impl<R: Clone, D> CancelTree<R, D> {
         self.cancelled.get()
     }
 
+    /// Oldest first.
+    pub fn cancellations(&self) -> Vec<R> {
+        self.cancelled.get().into_iter().chain(&*self.later.borrow()).cloned().collect()
+    }
+
+    pub fn latest_cancellation(&self) -> Option<R> {
+        self.later.borrow().last().or(self.cancelled.get()).cloned()
+    }
+
     #[inline]
     pub fn deadline(&self) -> Option<Instant> {
         self.deadline
@@ -84,23 +96,25 @@ impl<R: Clone, D> CancelTree<R, D> {
         std::iter::successors(Some(self), |scope| scope.parent().filter(|_| !scope.is_shield))
     }
 
-    /// The outermost of those whose deadline has passed.
-    pub fn overdue(self: &Rc<Self>, now: Instant) -> Option<&Rc<Self>> {
-        self.and_inherited().take_while(|scope| scope.deadline.is_some_and(|deadline| deadline <= now)).last()
+    /// This scope and those inside it that its cancellation reaches, in the order in which they were opened.
+    pub fn reached(self: &Rc<Self>) -> Vec<Rc<Self>> {
+        let (mut pending, mut reached) = (vec![self.clone()], Vec::new());
+        while let Some(scope) = pending.pop() {
+            let next = pending.len();
+            pending.extend(scope.children.borrow().iter().filter(|child| !child.is_shield).cloned());
+            pending[next..].reverse();
+            reached.push(scope);
+        }
+        reached
     }
 
-    /// Cancels this scope and those inside it, and returns the ones that were not cancelled before.
+    /// Cancels those, perhaps not for the first time, and returns them.
     pub fn mark_cancelled(self: &Rc<Self>, cancellation: &R) -> Vec<Rc<Self>> {
-        let (mut pending, mut marked) = (vec![self.clone()], Vec::new());
-        while let Some(scope) = pending.pop() {
-            if scope.cancelled.set(cancellation.clone()).is_ok() {
-                let next = pending.len();
-                pending.extend(scope.children.borrow().iter().filter(|child| !child.is_shield).cloned());
-                pending[next..].reverse();
-                marked.push(scope);
-            }
+        let reached = self.reached();
+        for scope in &reached {
+            scope.later.borrow_mut().extend(scope.cancelled.set(cancellation.clone()).err());
         }
-        marked
+        reached
     }
 
     /// This scope and all those inside it, outer ones first.
@@ -120,12 +134,12 @@ mod tests {
     use proptest::prelude::*;
     use proptest::test_runner::RngSeed;
 
-    /// A scope as it was opened, and the step at which it was itself cancelled.
+    /// A scope as it was opened, and the steps at which it was itself cancelled.
     struct Plain {
         parent: usize,
         is_shield: bool,
         deadline: Option<Instant>,
-        cancelled_at: Option<usize>,
+        cancelled_at: Vec<usize>,
     }
 
     fn reaching(model: &[Plain], scope: usize) -> impl Iterator<Item = usize> {
@@ -136,29 +150,30 @@ mod tests {
         #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..ProptestConfig::default() })]
 
         #[test]
-        fn the_first_cancellation_and_the_earliest_deadline_reach_all_but_shields(
+        fn every_cancellation_and_the_earliest_deadline_reach_all_but_shields(
             steps in prop::collection::vec((0..5u8, 0..64usize, prop::option::of(0..20u64)), 0..60),
         ) {
             let mut scopes = vec![Rc::new(CancelTree::<usize, usize>::default())];
-            let mut model = vec![Plain { parent: 0, is_shield: true, deadline: None, cancelled_at: None }];
+            let mut model = vec![Plain { parent: 0, is_shield: true, deadline: None, cancelled_at: vec![] }];
             for (time, (step, number, deadline)) in steps.into_iter().enumerate() {
                 let (chosen, deadline) = (number % scopes.len(), deadline.map(Instant));
                 if step < 4 {
                     scopes.push(scopes[chosen].add_child(step == 0, deadline, scopes.len()));
-                    model.push(Plain { parent: chosen, is_shield: step == 0, deadline, cancelled_at: None });
+                    model.push(Plain { parent: chosen, is_shield: step == 0, deadline, cancelled_at: vec![] });
                 } else if chosen > 0 {
                     let mut marked: Vec<_> = scopes[chosen].mark_cancelled(&time).iter().map(|it| it.data).collect();
                     marked.sort_unstable();
-                    let newly: Vec<_> = (0..scopes.len()).filter(|&it| scopes[it].cancellation() == Some(&time)).collect();
+                    let newly: Vec<_> = (0..scopes.len()).filter(|&it| scopes[it].latest_cancellation() == Some(time)).collect();
                     prop_assert_eq!(marked, newly);
-                    model[chosen].cancelled_at.get_or_insert(time);
+                    model[chosen].cancelled_at.push(time);
                 }
                 for (index, scope) in scopes.iter().enumerate().skip(1) {
-                    let (above, now) = (|| reaching(&model, index), Instant(10));
-                    prop_assert_eq!(scope.cancellation().copied(), above().filter_map(|it| model[it].cancelled_at).min());
+                    let above = || reaching(&model, index);
+                    let mut times: Vec<_> = above().flat_map(|it| model[it].cancelled_at.clone()).collect();
+                    times.sort_unstable();
+                    prop_assert_eq!(scope.cancellation(), times.first());
+                    prop_assert_eq!(scope.cancellations(), times);
                     prop_assert_eq!(scope.deadline(), above().filter_map(|it| model[it].deadline).min());
-                    let overdue = above().filter(|&it| model[it].deadline.is_some_and(|at| at <= now)).last();
-                    prop_assert_eq!(scope.overdue(now).map(|it| it.data), overdue);
                 }
             }
             prop_assert_eq!(scopes[0].subtree().len(), scopes.len());

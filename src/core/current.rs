@@ -26,6 +26,8 @@ pub struct Current {
     pub(super) runner: Runner,
     /// The stack that stops when it waits, with all the Fibers that this is running.
     pub(super) base: StackId,
+    /// Whether it waits in a plain call, which not every cancellation interrupts.
+    pub is_plain: bool,
 }
 
 impl Current {
@@ -36,7 +38,7 @@ impl Current {
             scheduler.recover();
             if let Some(task) = Stack::with_current(Task::of).filter(|task| task.fiber.is_some()) {
                 let scope = task.scope.borrow().clone();
-                return Some(Self { task, scope, runner: Runner::Resumer, base: StackId::current() });
+                return Some(Self { task, scope, runner: Runner::Resumer, base: StackId::current(), is_plain: false });
             }
         }
         Self::search()
@@ -54,16 +56,16 @@ impl Current {
                 if let Some(task) = Task::of(stack) {
                     scope = scope.or_else(|| task.scope.borrow().clone());
                     if task.fiber.is_some() {
-                        return Some(Self { task, scope, runner: Runner::Resumer, base });
+                        return Some(Self { task, scope, runner: Runner::Resumer, base, is_plain: false });
                     }
                     opener = opener.or(Some((task, base)));
                 }
                 if let Some(index) = coroutines.iter().position(|&coroutine| coroutine == Some(base)) {
                     let task = opener.map_or_else(Task::caller, |(task, _)| task);
-                    return Some(Self { task, scope, runner: Runner::EventLoop(index), base });
+                    return Some(Self { task, scope, runner: Runner::EventLoop(index), base, is_plain: false });
                 }
             }
-            opener.map(|(task, base)| Self { task, scope, runner: Runner::Itself, base })
+            opener.map(|(task, base)| Self { task, scope, runner: Runner::Itself, base, is_plain: false })
         })
     }
 
@@ -74,6 +76,7 @@ impl Current {
             scope: None,
             runner: Runner::Itself,
             base: StackId::current(),
+            is_plain: false,
         })
     }
 
@@ -133,12 +136,6 @@ impl Current {
     pub fn is_in_own_scope(&self) -> bool {
         self.scope.as_ref().is_some_and(|scope| self.task.belongs_to(scope))
     }
-
-    /// Whether the scope is cancelled and this task has not been told yet.
-    #[inline]
-    pub fn has_unheard_cancellation(&self) -> bool {
-        self.scope.as_ref().is_none_or(|scope| scope.cancellation_serial() != Some(self.task.last_cancellation.get()))
-    }
 }
 
 impl Scheduler {
@@ -156,12 +153,7 @@ impl Scheduler {
         let outer = own.scope.replace(Some(scope.clone()));
         let current = Current::anywhere();
         scope.opener.replace(Some(current.task.clone()));
-        let heard = current.task.last_cancellation.get();
         let result = body(&current);
-        // Only a cancellation that reaches the outer scope too still counts as heard out there.
-        if outer.as_ref().and_then(|outer| outer.cancellation_serial()) != Some(current.task.last_cancellation.get()) {
-            current.task.last_cancellation.set(heard);
-        }
         scope.opener.take();
         own.scope.replace(outer);
         existing.is_none().then(|| Stack::with_current(|stack| stack.clear(Slot::Task)));

@@ -272,6 +272,6 @@ impl Current {
         }
         members.remove(&self.task.id());
         drop(exclusions);
-        self.wait(&Wait { yields: true, ..Wait::default() }).map(drop)
+        self.give_way()
     }
 }

@@ -3,8 +3,9 @@
 
 use super::classes::PhpClass;
 use super::locals::Slot;
-use super::{Cancellations, EventLoop};
-use crate::engine::PhpResult;
+use super::{CancelScope, Cancellations, Current, EventLoop};
+use crate::engine::{PhpResult, Value};
+use std::rc::Rc;
 use std::sync::OnceLock;
 
 /// Each event goes to all components, from the highest layer down. State that only has to be forgotten
@@ -41,6 +42,15 @@ pub struct Layers {
     pub slots: &'static [Slot],
     pub event_loops: &'static [&'static dyn EventLoop],
     pub cancellations: &'static dyn Cancellations,
+    pub open_scope: fn(ScopeBody) -> PhpResult<Value>,
+}
+
+pub type ScopeBody<'a> = &'a mut dyn FnMut(&Rc<CancelScope>, &Current) -> PhpResult<Value>;
+
+/// As `Scope::run()` with no options, for the layers below that class. **Suspends.**
+#[allow(dead_code)]
+pub fn open_scope(body: ScopeBody) -> PhpResult<Value> {
+    (layers().open_scope)(body)
 }
 
 static LAYERS: OnceLock<&Layers> = OnceLock::new();

@@ -8,6 +8,8 @@ pub mod classes;
 mod current;
 mod event_loops;
 mod exclusion;
+mod grace;
+mod interruptions;
 mod lifecycle;
 mod locals;
 mod lock;
@@ -23,15 +25,17 @@ mod task;
 mod teardown;
 mod worker;
 
-pub use cancel_scope::{CancelScope, Cancellations, Reason};
+pub use cancel_scope::{CancelScope, Cancellations, Limits, Reason, Timeout};
 pub use current::Current;
 pub use event_loops::{EventLoop, is_callback_fiber};
 pub use exclusion::Blocker;
-pub use lifecycle::{Component, Layers, connect};
+#[allow(unused_imports)]
+pub use lifecycle::{Component, Layers, ScopeBody, connect, open_scope};
 pub use locals::{Child, Locals, TaskState};
 pub use lock::{Lock, Terms};
 pub use park::{Abort, Signals, UntilNextWait, Wait, Woken};
 pub use queue::{Queue, Ticket};
+pub use report::TaskReport;
 pub use scheduler::{Core, Listener, Scheduler, any_exists, existing, get};
 pub use semaphore::Semaphore;
 pub use task::Task;

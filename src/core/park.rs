@@ -90,11 +90,7 @@ impl Abort {
         match self {
             Self::Thrown(thrown) => thrown,
             Self::Failed(error) => cannot_wait(&error),
-            Self::Cancelled => {
-                let scope = current.scope.as_ref().expect("only a scope cancels");
-                current.task.last_cancellation.set(scope.cancellation_serial().unwrap_or_default());
-                scope.reason().expect("it is cancelled").exception()
-            }
+            Self::Cancelled => current.tell(),
         }
     }
 }
@@ -116,8 +112,8 @@ impl Current {
         if task.is_dying.get() {
             return Err(Thrown::exit().into());
         }
-        if wait.cancellable && self.is_cancelled() {
-            return Err(Abort::Cancelled);
+        if self.is_cancelled() {
+            self.check_cancellation(wait)?;
         }
         if !self.can_switch() {
             scheduler.note_loop_failure();
@@ -132,11 +128,22 @@ impl Current {
         outcome
     }
 
+    /// Fails if `wait` must not begin. In an expired scope, only joins and giving way may.
+    #[cold]
+    pub fn check_cancellation(&self, wait: &Wait) -> Result<(), Abort> {
+        if self.has_expired() && (wait.cancellable || !(wait.joins || wait.yields)) {
+            return Err(self.tell().into());
+        }
+        if wait.cancellable && self.must_stop() { Err(Abort::Cancelled) } else { Ok(()) }
+    }
+
     #[inline]
     fn suspend(&self, scheduler: &Scheduler, wait: &Wait) -> Result<Woken, Abort> {
         let task = &self.task;
-        let obeyed = self.scope.as_ref().filter(|_| wait.cancellable);
-        task.obeys.set(obeyed.map_or(0, |scope| scope.id));
+        task.waits_in.set(self.scope.as_ref().map_or(0, |scope| scope.id));
+        task.is_cancellable.set(wait.cancellable);
+        task.waiting_since.set(Some(Instant::roughly_now()));
+        task.woken.take();
         task.signals.set(wait.signals);
         task.is_signalled.set(false);
         task.is_joining.set(wait.joins);
@@ -169,9 +176,10 @@ impl Current {
         drop(ambient);
 
         let injected = task.injected.take();
-        suspended?;
+        suspended.inspect_err(|thrown| task.meets_foreign_exit.set(thrown.is_exit()))?;
         match (injected, task.woken.get()) {
             (Some(thrown), _) => Err(thrown.into()),
+            (_, Woken::Cancelled) if self.has_expired() => Err(self.tell().into()),
             (_, Woken::Cancelled) => Err(Abort::Cancelled),
             (_, woken) => Ok(woken),
         }
@@ -180,6 +188,11 @@ impl Current {
     /// As [`Self::park`], for callers that can throw at once. **Suspends.**
     pub fn wait(&self, wait: &Wait) -> PhpResult<Woken> {
         self.park(wait).map_err(|abort| abort.into_thrown(self))
+    }
+
+    /// Lets the tasks that are ready run first. No cancellation ends this. **Suspends.**
+    pub fn give_way(&self) -> PhpResult {
+        self.wait(&Wait { yields: true, ..Wait::default() }).map(drop)
     }
 
     /// Whether this task has kept the others waiting for a whole time slice.

@@ -3,9 +3,12 @@
 use super::task::State;
 use super::worker::Assignment;
 use super::{Scheduler, Task};
-use crate::engine::{Frame, Site};
+use crate::engine::{Frame, Site, Value};
+use crate::sys::Instant;
+use rustc_hash::FxHashSet;
 use std::fmt::Write;
 use std::rc::Rc;
+use std::time::Duration;
 
 /// Frames of these are the machinery of a wait, not its place.
 const MACHINERY: &[&str] = &["Amp\\", "Revolt\\", "Phaenon\\"];
@@ -14,10 +17,18 @@ const DEADLOCK_LINES: usize = 100;
 pub struct TaskReport {
     pub id: u64,
     pub spawner: u64,
+    opener: u64,
     pub spawned: Site,
     /// The identity of its ticket.
     pub ticket: usize,
     pub started: Option<Rc<Task>>,
+}
+
+impl TaskReport {
+    /// The task that spawned it; or, once that has ended, the one that opened its scope.
+    pub fn parent(&self, live: &FxHashSet<u64>) -> Option<u64> {
+        [self.spawner, self.opener].into_iter().find(|id| live.contains(id))
+    }
 }
 
 impl Task {
@@ -30,6 +41,16 @@ impl Task {
         };
         // SAFETY: the task stopped in that frame, and has not gone on.
         Some(read(unsafe { top.frame() }))
+    }
+
+    /// The stack of a task that is waiting, as `debug_backtrace()` gives it.
+    pub fn backtrace(&self) -> Option<Value> {
+        self.with_stack(|top| top.backtrace())
+    }
+
+    /// For how long it has been in its wait. That is not known of one that another event loop has suspended.
+    pub fn waited(&self) -> Option<Duration> {
+        self.waiting_since.get().filter(|_| self.is_waiting()).map(|since| Instant::now().since(since))
     }
 
     /// The function that the task waits in, and where it called that.
@@ -54,7 +75,8 @@ impl Scheduler {
         let mut add = |task: &Assignment, started| {
             if !Rc::ptr_eq(task.supervisor.cancel_scope(), &self.top) {
                 let (spawned, ticket) = (task.site.clone(), task.ticket.identity());
-                reports.push(TaskReport { id: task.id, spawner: task.spawner, spawned, ticket, started });
+                let opener = task.supervisor.cancel_scope().opener.borrow().as_ref().map_or(0, |opener| opener.id());
+                reports.push(TaskReport { id: task.id, spawner: task.spawner, opener, spawned, ticket, started });
             }
         };
         for task in self.tasks() {

@@ -67,6 +67,9 @@ impl Scheduler {
             }
             other => other.map_err(|error| cannot_wait(&error)).inspect_err(|_| self.note_loop_failure())?,
         }
+        if self.look_for_suspended.take() {
+            self.unwind_suspended()?;
+        }
         self.turned_at.update(|earlier| earlier.map(|_| Instant::now()));
         self.budget.set(self.queue.borrow().jobs.len());
         Ok(())

@@ -79,6 +79,11 @@ pub struct Scheduler {
     pub turned_at: Cell<Option<Instant>>,
     /// Whether tasks may park under `__get`, in code that is not atomic.
     pub parks_in_magic: Cell<bool>,
+    /// How many open scopes have a grace.
+    pub(super) graces: Cell<usize>,
+    pub(super) next_tick: Cell<Option<Instant>>,
+    /// Whether a scope has expired, which may have tasks that PHP code has suspended.
+    pub(super) look_for_suspended: Cell<bool>,
     pub(super) has_signalled_tasks: Cell<bool>,
     pub(super) bailout_seen: Cell<bool>,
     pub(super) shutting_down: Cell<bool>,
@@ -125,6 +130,7 @@ pub struct Core;
 impl Component for Core {
     fn start_module(&self) {
         late::listen(classes::after_autoload);
+        engine::ticker::listen(|| _ = super::grace::check_running_code().map_err(Thrown::throw));
     }
 
     fn end_request(&self) {

@@ -1,5 +1,6 @@
 //! Tasks, the things that wait.
 
+use super::interruptions::Interruption;
 use super::worker::Assignment;
 use super::{CancelScope, Locals, Signals, Ticket, Woken, existing, get};
 use crate::engine::fiber::{OwnedFiber, Slot, Stack};
@@ -42,8 +43,10 @@ pub struct Task {
     pub(super) woken: Cell<Woken>,
     /// To be thrown from the current wait.
     pub(super) injected: Cell<Option<Thrown>>,
-    /// The id of the scope whose cancellation ends the current wait, or 0.
-    pub(super) obeys: Cell<u64>,
+    /// The id of the scope of the current wait, or 0.
+    pub(super) waits_in: Cell<u64>,
+    pub(super) is_cancellable: Cell<bool>,
+    pub(super) waiting_since: Cell<Option<Instant>>,
     pub(super) signals: Cell<Signals>,
     /// Whether a signal was handled during the current wait, while another task was running.
     pub(super) is_signalled: Cell<bool>,
@@ -55,10 +58,15 @@ pub struct Task {
     pub(super) suspension: Cell<Value>,
     /// Being unwound by an exit: every wait fails at once.
     pub(super) is_dying: Cell<bool>,
+    /// Whether the loop that this caller was waiting in has ended with some other code's exit.
+    pub meets_foreign_exit: Cell<bool>,
     pub(super) calls_without_wait: Cell<u32>,
     pub(super) busy_since: Cell<Option<Instant>>,
-    /// The cancellation that was last thrown here.
-    pub(super) last_cancellation: Cell<u64>,
+    pub(super) interruptions: RefCell<Vec<Interruption>>,
+    /// Set from an interruption to the end of its call.
+    pub(super) interrupted_at_once: Cell<Option<bool>>,
+    /// Set once an expired scope has unwound it: for how long its `finally` blocks may still run.
+    pub(super) ticks_left: Cell<Option<u8>>,
     /// The id of the last task that it has spawned, or 0.
     pub(super) last_spawn: Cell<u64>,
     pub locals: Locals,

@@ -6,6 +6,7 @@ use super::scheduler::Target;
 use super::task::State;
 use super::{CancelScope, Current, Scheduler, Task};
 use crate::engine::fiber::{Slot, Stack};
+use crate::engine::request::RequestGlobals;
 use crate::engine::{self, Thrown};
 use crate::sys;
 use std::rc::Rc;
@@ -37,7 +38,7 @@ impl Scheduler {
         let container =
             std::iter::successors(Some(scope), |scope| scope.parent()).find(|scope| scope.contains_exit.get());
         let opener = container
-            .filter(|_| exit.is_script_exit() && !engine::has_bailed_out())
+            .filter(|_| exit.is_script_exit() && !(engine::has_bailed_out() && RequestGlobals::has_fatal_error()))
             .and_then(|it| it.opener.borrow().clone());
         let Some(opener) = opener.filter(|opener| matches!(opener.state.get(), State::Parked | State::Ready)) else {
             return false;

@@ -22,6 +22,9 @@ pub trait Supervisor {
         true
     }
 
+    /// The task that was spawned at `site` is ending with `thrown`.
+    fn note_failure(&self, _ticket: &Value, _site: &Site, _thrown: &Thrown) {}
+
     /// The task ended. Must not wait. An error is thrown where the loop turns.
     fn finished(&self, ticket: Value, outcome: PhpResult<Value>) -> PhpResult;
 
@@ -215,10 +218,15 @@ impl Scheduler {
             self.lose(assignment);
             return None;
         }
+        if scope.has_expired() {
+            self.keep_uncaught(self.conclude(assignment, Err(Thrown::unwinding())));
+            return None;
+        }
         task.id.set(assignment.id);
         task.state.set(State::Running);
         task.abandonments.set(self.abandonments.get());
-        task.last_cancellation.set(0);
+        task.interruptions.borrow_mut().clear();
+        task.ticks_left.set(None);
         task.last_spawn.set(0);
         task.calls_without_wait.set(0);
         task.busy_since.set(None);
@@ -256,6 +264,8 @@ impl Scheduler {
         task.supervisor.cancel_scope().live.update(|live| live - 1);
         self.thaw_after(task.id);
         self.is_excluding().then(|| self.note_member(task.id, None));
+        let outcome = outcome.map_err(|thrown| task.supervisor.cancel_scope().ending_expiry(thrown));
+        outcome.as_ref().err().inspect(|thrown| task.supervisor.note_failure(&task.ticket, &task.site, thrown));
         let reported = match outcome {
             Err(exit) if exit.is_exit() => Err(exit),
             // The task is in no scope by now, so the destructors of its result must not wait.

@@ -81,6 +81,12 @@ impl Thrown {
         Self(unsafe { Value::own_object(ffi::zend_create_unwind_exit()) })
     }
 
+    /// Unwinds a stack as the destruction of a Fiber does: `finally` blocks run, `catch` blocks do not.
+    pub fn unwinding() -> Self {
+        // SAFETY: we own the new object.
+        Self(unsafe { Value::own_object(ffi::zend_create_graceful_exit()) })
+    }
+
     fn object(&self) -> *mut ffi::zend_object {
         self.0.object().expect("only objects are thrown")
     }
@@ -114,7 +120,7 @@ impl Thrown {
         if is_exception { Class::exception() } else { Class::error() }.raw()
     }
 
-    fn get(&self, name: &str) -> Value {
+    pub(super) fn get(&self, name: &str) -> Value {
         let mut spare = Value::null();
         // SAFETY: returns the property, or `spare`; either is copied at once.
         unsafe {
@@ -124,7 +130,7 @@ impl Thrown {
         }
     }
 
-    fn set(&self, name: &str, value: &Value) {
+    pub(super) fn set(&self, name: &str, value: &Value) {
         // SAFETY: the engine copies `value` into a declared property.
         unsafe {
             ffi::zend_update_property(self.base(), self.object(), name.as_ptr().cast(), name.len(), value.raw());

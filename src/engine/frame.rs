@@ -118,6 +118,11 @@ impl<'a> Frame<'a> {
         unsafe { self.data()?.opline.as_ref() }
     }
 
+    /// A number that stands for the place in the code where this frame is. `None` for a native function.
+    pub fn instruction_address(self) -> Option<usize> {
+        self.instruction().map(|instruction| std::ptr::from_ref(instruction).addr())
+    }
+
     #[inline]
     pub(super) fn uses_result_of_call(self) -> bool {
         self.instruction().is_none_or(|call| u32::from(call.result_type) != ffi::IS_UNUSED)
@@ -199,8 +204,8 @@ impl<'a> Frame<'a> {
 /// A file and line.
 #[derive(Clone, Default)]
 pub struct Site {
-    file: Value,
-    line: u32,
+    pub(super) file: Value,
+    pub(super) line: u32,
 }
 
 impl Site {
@@ -208,6 +213,11 @@ impl Site {
     #[inline]
     pub fn current() -> Self {
         Frame::with_current(|frame| frame.site())
+    }
+
+    /// Whether it is in the PHP code that is built into the extension.
+    pub fn is_ours(&self) -> bool {
+        self.file.as_bytes().is_some_and(|file| file.starts_with(super::late::PREFIX.as_bytes()))
     }
 }
 

@@ -48,7 +48,7 @@ pub type Parameters = &'static [(&'static CStr, Type)];
 pub struct Method {
     pub name: &'static CStr,
     pub required: Parameters,
-    /// These default to null.
+    /// These default to null, or if that is not allowed to false.
     pub optional: Parameters,
     pub returns: Type,
     pub handler: Handler,
@@ -80,7 +80,9 @@ pub fn handle(args: Args, function: impl FnOnce(&Args) -> PhpResult<Value>) {
 fn entry(method: &Method) -> ffi::zend_function_entry {
     let head = method.returns.info(ptr::without_provenance(method.required.len()), ptr::null());
     let required = method.required.iter().map(|(name, type_)| type_.info(name.as_ptr(), ptr::null()));
-    let optional = method.optional.iter().map(|(name, type_)| type_.info(name.as_ptr(), c"null".as_ptr()));
+    let optional = method.optional.iter().map(|(name, type_)| {
+        type_.info(name.as_ptr(), if type_.0 == ffi::MAY_BE_BOOL { c"false" } else { c"null" }.as_ptr())
+    });
     let infos = [head].into_iter().chain(required).chain(optional).collect::<Vec<_>>().leak();
     let mut entry = end();
     entry.fname = method.name.as_ptr();

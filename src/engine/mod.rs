@@ -28,6 +28,8 @@ pub mod stores;
 pub mod stream;
 pub mod stream_context;
 pub mod task_globals;
+pub mod ticker;
+mod traces;
 mod value;
 mod variable;
 

@@ -5,6 +5,7 @@
 #include <php_network.h>
 #include <rfc1867.h>
 #include <zend_attributes.h>
+#include <zend_builtin_functions.h>
 #include <zend_closures.h>
 #include <zend_exceptions.h>
 #include <zend_extensions.h>

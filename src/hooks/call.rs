@@ -186,7 +186,7 @@ impl Call<'_> {
         if is_event_loop || !row.waits {
             return Err(Stop::Block);
         }
-        let wait = Wait { cancellable: self.caller.is_cancellable(), signals: row.signals, ..wait };
+        let wait = Wait { cancellable: true, signals: row.signals, ..wait };
         let woken = if !gate::may_park(current) {
             self.wait_atomically(&wait)?
         } else if self.driver.is_none() && self.context.is_none() {

@@ -6,7 +6,7 @@ use super::install::{Hook, hook_of};
 use super::layers::layers;
 use super::settings::settings;
 use super::{atomic, check, gate, require_shims, stream_lock, streams};
-use crate::core::{self, Current, Terms, Wait};
+use crate::core::{self, Current, Terms};
 use crate::engine::function::Native;
 use crate::engine::stream_context::ContextOptions;
 use crate::engine::{self, Args, PhpResult, Value};
@@ -31,25 +31,32 @@ impl Caller {
     pub fn plain(row: &'static Row) -> Self {
         let found = Current::find();
         let cooperates = cooperates(found.as_ref(), true);
-        Self { row, current: found.unwrap_or_else(Current::anywhere), is_plain: true, cooperates }
+        Self::new(row, found, true, cooperates)
     }
 
-    /// A plain call is interrupted only once, so that a library's clean-up can still do I/O.
+    #[inline(always)]
+    fn new(row: &'static Row, found: Option<Current>, is_plain: bool, cooperates: bool) -> Self {
+        let mut current = found.unwrap_or_else(Current::anywhere);
+        current.is_plain = is_plain;
+        Self { row, current, is_plain, cooperates }
+    }
+
+    /// False if the scope is cancelled and the call may run to its end all the same, as clean-up may.
     #[inline]
     pub fn is_cancellable(&self) -> bool {
-        !self.is_plain || self.current.has_unheard_cancellation()
+        !self.current.is_cancelled() || self.current.must_stop()
     }
 
     /// For a wait for other tasks.
     pub fn terms(&self) -> Terms {
-        gate::terms(&self.current, self.is_cancellable())
+        gate::terms(&self.current, true)
     }
 
     /// Lets other tasks run, if calls that might have waited have long kept them out. **Suspends.**
     #[inline]
     pub fn give_way(&self) -> PhpResult {
         if self.cooperates && self.current.is_hogging() && gate::may_park(&self.current) {
-            self.current.wait(&Wait { yields: true, ..Wait::default() })?;
+            self.current.give_way()?;
         }
         Ok(())
     }
@@ -113,7 +120,23 @@ pub fn after_call<T>(outcome: PhpResult<T>) -> PhpResult<T> {
     if core::existing().is_some_and(|scheduler| scheduler.is_excluding() || check::has_findings()) {
         check::report().and_then(|()| atomic::step_aside(false)).map_err(|late| late.superseding(&outcome))?;
     }
+    if outcome.is_err() {
+        after_failure().map_err(|late| late.superseding(&outcome))?;
+    }
     outcome
+}
+
+/// **Suspends**, so that a loop which catches the cancellation keeps no other task from running.
+#[cold]
+fn after_failure() -> PhpResult {
+    let Some((is_at_once, current)) = Current::find().and_then(|it| Some((it.take_interruption()?, it))) else {
+        return Ok(());
+    };
+    atomic::guzzle::withdraw_request()?;
+    if is_at_once && gate::may_park(&current) {
+        current.give_way()?;
+    }
+    Ok(())
 }
 
 #[inline(always)]
@@ -133,7 +156,7 @@ fn run(hook: &Hook, args: &mut Args, is_plain: bool) -> PhpResult {
     }
 
     require_shims()?;
-    let caller = Caller { row, current: found.unwrap_or_else(Current::anywhere), is_plain, cooperates };
+    let caller = Caller::new(row, found, is_plain, cooperates);
     let involves_connection = is_plain && row.access == Access::Write || has_connections;
     if !cooperates || involves_connection || row.uses_context || hook.takes_references {
         return run_in_full(&caller, hook, args);

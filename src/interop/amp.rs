@@ -1,9 +1,8 @@
 //! When amp's classes are stood in for, and which of them stand for a cancellation.
 
-use crate::core::{Cancellations, Reason};
+use crate::core::{Cancellations, Reason, Timeout};
 use crate::engine::{Class, Frame, PhpResult, Thrown, Value};
 use crate::request_local;
-use crate::sys::Instant;
 use std::cell::Cell;
 
 request_local! {
@@ -32,9 +31,9 @@ impl Cancellations for Amp {
         let made = match reason {
             Reason::Requested(chain) => return chain[0].clone(),
             Reason::Ended => cancelled(Value::null()),
-            Reason::Deadline => {
-                Class::load("Amp\\TimeoutException").and_then(|class| class.construct(&[])).and_then(cancelled)
-            }
+            Reason::Deadline(timeout) => Class::load("Amp\\TimeoutException")
+                .and_then(|class| class.construct(&[timeout.message().as_str().into()]))
+                .and_then(cancelled),
         };
         made.map_or_else(
             |thrown| thrown,
@@ -42,7 +41,12 @@ impl Cancellations for Amp {
         )
     }
 
-    fn token(&self, deadline: Option<Instant>) -> PhpResult<Value> {
-        Class::load("Phaenon\\Internal\\Token")?.construct(&[deadline.map(|at| at.0 as i64).into()])
+    fn token(&self, timeout: Option<&Timeout>) -> PhpResult<Value> {
+        let arguments = timeout.map(|timeout| [(timeout.at.0 as i64).into(), timeout.message().as_str().into()]);
+        Class::load("Phaenon\\Internal\\Token")?.construct(arguments.as_ref().map_or(&[], |it| it))
+    }
+
+    fn exception_of(&self, token: &Value) -> Value {
+        token.property("exception")
     }
 }

@@ -51,7 +51,7 @@ fn park(args: &Args) -> PhpResult<Value> {
     let futures =
         || args.optional(2).into_iter().flat_map(Value::entries).map(|(_, it)| it.identity()).chain([key]).collect();
     let parked = atomic::wait_for_futures(&current, &Wait { key, cancellable, ..Wait::default() }, futures);
-    parked.map(|_| Value::null()).map_err(|abort| abort.into_thrown(&current))
+    hooks::after_call(parked.map(|_| Value::null()).map_err(|abort| abort.into_thrown(&current)))
 }
 
 fn wake(args: &Args) -> PhpResult<Value> {

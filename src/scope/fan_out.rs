@@ -1,18 +1,23 @@
-//! `map`, `settle` and `first`: scopes whose body only starts tasks.
+//! `map`, `settle`, `each` and `first`: scopes whose body only starts tasks.
 
 use super::futures;
 use super::methods::throw_if_cancelled;
 use super::outcome::is_interruption;
-use super::supervisor::{self, Options, Scope};
-use crate::core::{self, Current, NewTask, Reason, Wait};
+use super::supervisor::{self, Scope};
+use crate::core::{self, Current, Limits, NewTask, Reason, Wait};
 use crate::engine::{Args, Array, Class, Items, PhpResult, Thrown, Value};
+use crate::hooks;
 use std::cell::{Cell, OnceCell, RefCell};
 use std::rc::Rc;
+
+/// `each` lets its tasks start after this many, or an endless source would only ever queue them.
+const BATCH: usize = 64;
 
 #[derive(Clone, Copy, PartialEq)]
 enum Goal {
     Values,
     Futures,
+    Nothing,
     First,
 }
 
@@ -39,6 +44,15 @@ impl Collector {
         })
     }
 
+    pub fn method(&self) -> &'static str {
+        match self.goal {
+            Goal::Values => "map",
+            Goal::Futures => "settle",
+            Goal::Nothing => "each",
+            Goal::First => "first",
+        }
+    }
+
     pub fn is_decided(&self) -> bool {
         self.decided.get().is_some()
     }
@@ -55,6 +69,7 @@ impl Collector {
                 // A failure cancels the scope as it is recorded; before that it would look like a result of it.
                 return outcome.map(|_| scope.cancel_scope.cancel(Reason::Ended));
             }
+            (Goal::Nothing, outcome) => return outcome.map(drop),
             (Goal::Values, outcome) => outcome?,
             (Goal::Futures, Err(thrown)) if is_interruption(&scope.cancel_scope, &thrown) => return Err(thrown),
             (Goal::Futures, outcome) => futures::completed(outcome)?,
@@ -111,29 +126,42 @@ impl Collector {
     }
 
     fn open(self: &Rc<Self>, body: impl FnOnce(&Rc<Scope>, &Current) -> PhpResult) -> PhpResult {
-        let options = Options { collector: Some(self.clone()), ..Options::default() };
-        supervisor::open(options, |scope, current| body(scope, current).map(|()| Value::null()))?;
+        let body = |scope: &Rc<Scope>, current: &Current| body(scope, current).map(|()| Value::null());
+        hooks::after_call(supervisor::open(Limits::default(), Some(self.clone()), body))?;
         self.lost.get().cloned().map_or(Ok(()), Err)
     }
 }
 
 fn for_each_item(args: &Args, goal: Goal) -> PhpResult<Value> {
-    let (items, task) = (args.iterable(0)?, args.closure(1)?);
+    let (items, mut task) = (args.iterable(0)?, args.closure(1)?.clone());
     let limit = args.optional(2).map(|_| args.int(2, "?int")).transpose()?.unwrap_or(i64::MAX);
     if limit < 1 {
         return Err(args.complain(Class::value_error(), 2, "must be greater than 0"));
     }
+    if args.optional(3).is_some() {
+        task = futures::helpers()?.call("guard", &[task, args.closure(3)?.clone()])?;
+    }
     let collector = Collector::new(goal);
     collector.open(|scope, current| {
         let mut items = Items::of(items)?;
-        loop {
+        for drawn in 1.. {
             collector.wait_for_room(current, limit as usize)?;
-            let Some((key, item)) = items.draw()? else {
-                return Ok(());
-            };
-            collector.reserve(args, &key)?;
-            collector.start(current, scope, task.clone(), Some(item), key)?;
+            let Some((key, item)) = items.draw()? else { break };
+            if goal != Goal::Nothing {
+                collector.reserve(args, &key)?;
+            }
+            collector.start(
+                current,
+                scope,
+                task.clone(),
+                Some(item),
+                if goal == Goal::Nothing { true.into() } else { key },
+            )?;
+            if goal == Goal::Nothing && drawn % BATCH == 0 {
+                current.give_way()?;
+            }
         }
+        Ok(())
     })?;
     Ok(collector.results.take().into())
 }
@@ -144,6 +172,10 @@ pub fn map(args: &Args) -> PhpResult<Value> {
 
 pub fn settle(args: &Args) -> PhpResult<Value> {
     for_each_item(args, Goal::Futures)
+}
+
+pub fn each(args: &Args) -> PhpResult<Value> {
+    for_each_item(args, Goal::Nothing).map(|_| Value::null())
 }
 
 pub fn first(args: &Args) -> PhpResult<Value> {

@@ -1,34 +1,35 @@
 //! `Phaenon\Concurrent\Scope`: its methods, and the checks on their arguments.
 
-use super::supervisor::{self, Options};
-use super::{fan_out, futures};
-use crate::core::{self, Abort, Current, NewTask, Wait, Woken};
+use super::{debugging, fan_out, futures, supervisor};
+use crate::core::{self, Abort, Current, Limits, NewTask, Timeout, Wait, Woken};
 use crate::engine::method::{Method, Type};
-use crate::engine::{Args, Array, Class, PhpResult, Thrown, Value};
+use crate::engine::{Args, Class, PhpResult, Thrown, Value};
 use crate::hooks::{self, atomic, gate};
 use crate::sys::Instant;
 use crate::{interop, method};
 
 const TIMEOUT: (&std::ffi::CStr, Type) = (c"timeout", Type::NUMBER.or_null());
+const GRACE: (&std::ffi::CStr, Type) = (c"grace", Type::NUMBER.or_null());
 const CANCELLATION: Type = Type::class(c"Amp\\Cancellation");
 const ITEMS: [(&std::ffi::CStr, Type); 2] = [(c"items", Type::ITERABLE), (c"task", Type::CLOSURE)];
 const LIMIT: (&std::ffi::CStr, Type) = (c"limit", Type::INT.or_null());
 
 #[rustfmt::skip]
 pub const METHODS: &[Method] = &[
-    method!(c"run", run, [(c"body", Type::CLOSURE)], [TIMEOUT, (c"cancellation", CANCELLATION.or_null())], Type::MIXED),
+    method!(c"run", run, [(c"body", Type::CLOSURE)], [TIMEOUT, (c"cancellation", CANCELLATION.or_null()), GRACE], Type::MIXED),
     method!(c"shield", shield, [(c"body", Type::CLOSURE)], [TIMEOUT], Type::MIXED),
     method!(c"spawn", spawn, [(c"task", Type::CLOSURE)], [], Type::class(c"Amp\\Future")),
     method!(c"all", futures::all, [(c"tasks", Type::ITERABLE)], [], Type::ARRAY),
     method!(c"map", fan_out::map, ITEMS, [LIMIT], Type::ARRAY),
     method!(c"settle", fan_out::settle, ITEMS, [LIMIT], Type::ARRAY),
+    method!(c"each", fan_out::each, ITEMS, [LIMIT, (c"onError", Type::CLOSURE.or_null())], Type::VOID),
     method!(c"first", fan_out::first, [(c"closures", Type::ITERABLE)], [], Type::MIXED),
     method!(c"atomic", atomically, [(c"body", Type::CLOSURE)], [], Type::MIXED),
     method!(c"cancellation", cancellation, [], [], CANCELLATION),
     method!(c"sleep", sleep, [(c"seconds", Type::FLOAT)], [], Type::VOID),
     method!(c"checkpoint", checkpoint, [], [], Type::VOID),
     method!(c"cancelled", cancelled, [], [], Type::BOOL),
-    method!(c"tasks", tasks, [], [], Type::ARRAY),
+    method!(c"tasks", debugging::tasks, [], [], Type::ARRAY),
 ];
 
 fn seconds(args: &Args, index: usize, expected: &str) -> PhpResult<f64> {
@@ -39,23 +40,23 @@ fn seconds(args: &Args, index: usize, expected: &str) -> PhpResult<f64> {
     Ok(seconds)
 }
 
-fn deadline(args: &Args, index: usize) -> PhpResult<Option<Instant>> {
-    let timeout = args.optional(index).map(|_| seconds(args, index, "int|float|null")).transpose()?;
-    Ok(timeout.and_then(Instant::after_seconds))
+fn optional_seconds(args: &Args, index: usize) -> PhpResult<Option<f64>> {
+    args.optional(index).map(|_| seconds(args, index, "int|float|null")).transpose()
 }
 
 fn run(args: &Args) -> PhpResult<Value> {
-    let (body, deadline) = (args.closure(0)?, deadline(args, 1)?);
+    let (body, timeout) = (args.closure(0)?, optional_seconds(args, 1)?.and_then(Timeout::after));
     let cancellation = args.optional(2);
     if cancellation.is_some_and(|given| !Class::loaded("amp\\cancellation").is_some_and(|class| given.is_a(class))) {
         return Err(args.wrong_type(2, "?Amp\\Cancellation"));
     }
-    supervisor::open(Options { deadline, cancellation, ..Options::default() }, |_, _| body.call(&[]))
+    let (source, grace) = (cancellation.cloned().unwrap_or_default(), optional_seconds(args, 3)?);
+    supervisor::open(Limits { is_shield: false, timeout, source, grace }, None, |_, _| body.call(&[]))
 }
 
 fn shield(args: &Args) -> PhpResult<Value> {
-    let (body, deadline) = (args.closure(0)?, deadline(args, 1)?);
-    supervisor::open(Options { deadline, is_shield: true, ..Options::default() }, |_, _| body.call(&[]))
+    let (body, timeout) = (args.closure(0)?, optional_seconds(args, 1)?.and_then(Timeout::after));
+    supervisor::open(Limits { is_shield: true, timeout, ..Limits::default() }, None, |_, _| body.call(&[]))
 }
 
 fn spawn(args: &Args) -> PhpResult<Value> {
@@ -110,13 +111,13 @@ pub fn throw_if_cancelled(current: &Current) -> PhpResult {
 fn after_giving_way() -> PhpResult<Option<Current>> {
     let current = Current::find().filter(|current| current.scope.is_some());
     if let Some(current) = current.as_ref().filter(|current| current.has_used_its_slice() && gate::may_park(current)) {
-        current.wait(&Wait { yields: true, ..Wait::default() })?;
+        current.give_way()?;
     }
     Ok(current)
 }
 
 fn checkpoint(_: &Args) -> PhpResult<Value> {
-    after_giving_way()?.as_ref().map_or(Ok(()), throw_if_cancelled).map(|()| Value::null())
+    hooks::after_call(after_giving_way()?.as_ref().map_or(Ok(()), throw_if_cancelled)).map(|()| Value::null())
 }
 
 fn cancelled(_: &Args) -> PhpResult<Value> {
@@ -125,25 +126,4 @@ fn cancelled(_: &Args) -> PhpResult<Value> {
     };
     scope.refresh()?;
     Ok(scope.reason().is_some().into())
-}
-
-fn tasks(_: &Args) -> PhpResult<Value> {
-    let reports = core::existing().inspect(|scheduler| scheduler.recover()).map(|scheduler| scheduler.list_tasks());
-    let rows = reports.unwrap_or_default().into_iter().map(|task| {
-        let waiting = task.started.as_ref().and_then(|task| task.waiting());
-        let state = match waiting {
-            Some(_) => "waiting",
-            None if task.started.is_some() => "running",
-            None => "queued",
-        };
-        let (call, site) = waiting.map(|(call, site)| (call, site.to_string())).unzip();
-        let mut row = Array::new();
-        row.set(&"id".into(), &(task.id as i64).into());
-        row.set(&"spawned".into(), &task.spawned.to_string().as_str().into());
-        row.set(&"state".into(), &state.into());
-        row.set(&"waitsFor".into(), &call.as_deref().into());
-        row.set(&"at".into(), &site.as_deref().into());
-        row.into()
-    });
-    Ok(rows.collect::<Array>().into())
 }

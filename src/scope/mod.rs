@@ -1,5 +1,6 @@
 //! The public classes of `Phaenon\Concurrent`.
 
+mod debugging;
 mod fan_out;
 mod futures;
 mod methods;
@@ -8,9 +9,10 @@ pub mod pool;
 mod supervisor;
 pub mod task_local;
 
-use crate::core::Component;
 use crate::core::classes::PhpClass;
+use crate::core::{Component, ScopeBody};
 use crate::engine::method::register_class;
+use crate::engine::{PhpResult, Value};
 use crate::php_class;
 
 #[rustfmt::skip]
@@ -18,6 +20,11 @@ const CLASSES: &[PhpClass] = &[
     php_class!("Phaenon\\Concurrent\\TaskLocal", "php/TaskLocal.php"),
     php_class!("Phaenon\\Internal\\Futures", "php/Futures.php"),
 ];
+
+/// **Suspends.**
+pub fn open(body: ScopeBody) -> PhpResult<Value> {
+    supervisor::open(Default::default(), None, |scope, current| body(&scope.cancel_scope, current))
+}
 
 pub struct Scopes;
 

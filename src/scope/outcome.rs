@@ -1,7 +1,7 @@
 //! Deciding what a scope throws.
 
 use crate::core::{CancelScope, Reason};
-use crate::engine::{Class, Thrown};
+use crate::engine::{Class, Site, Thrown};
 use std::cell::{Cell, RefCell};
 use std::collections::VecDeque;
 use std::rc::Rc;
@@ -28,9 +28,20 @@ pub fn is_interruption(scope: &Rc<CancelScope>, thrown: &Thrown) -> bool {
     is_a(thrown, "amp\\cancelledexception") && scope.refresh().is_ok() && scope.reason().is_some()
 }
 
+/// Shows in the trace of a task's exception which `method` spawned the task, and where.
+pub fn note_spawn(thrown: &Thrown, method: &str, site: &Site) {
+    if !thrown.is_exit() {
+        thrown.extend_trace("Phaenon\\Concurrent\\Scope", method, site);
+    }
+}
+
 /// A `finally` block that is interrupted buries the exception in flight under the cancellation.
-fn buried_failure(reason: &Reason, interruption: &Thrown) -> Option<Thrown> {
-    let given: &[Thrown] = if let Reason::Requested(chain) = reason { chain } else { &[] };
+fn buried_failure(scope: &CancelScope, interruption: &Thrown) -> Option<Thrown> {
+    let chains = scope.cancellations().into_iter().filter_map(|(reason, _)| match reason {
+        Reason::Requested(chain) => Some(chain.to_vec()),
+        _ => None,
+    });
+    let given: Vec<_> = chains.flatten().collect();
     interruption.chain().find(|link| {
         !is_a(link, "amp\\cancelledexception")
             && !is_a(link, "amp\\timeoutexception")
@@ -42,19 +53,20 @@ impl Failures {
     /// Notes a failure, and cancels the scope. That of the body goes before all others.
     pub fn record(&self, scope: &Rc<CancelScope>, thrown: Thrown, is_from_body: bool) {
         let real = if is_interruption(scope, &thrown) {
-            let buried = scope.reason().and_then(|reason| buried_failure(reason, &thrown));
+            let buried = buried_failure(scope, &thrown);
             self.interruption.borrow_mut().get_or_insert_with(|| thrown.clone());
             buried
         } else {
             Some(thrown)
         };
+        let is_real = real.is_some();
         match real {
             Some(real) if is_from_body => self.real.borrow_mut().push_front(real),
             Some(real) if self.make_room_for(&real) => self.real.borrow_mut().push_back(real),
             Some(_) => self.beyond_limit.update(|count| count + 1),
             None => {}
         }
-        scope.cancel(Reason::Ended);
+        is_real.then(|| scope.cancel(Reason::Ended));
     }
 
     /// The first failure is kept however long its chain, which then is no longer than it was.

@@ -2,12 +2,11 @@
 
 use super::fan_out::Collector;
 use super::futures;
-use super::outcome::Failures;
-use crate::core::{self, CancelScope, Child, Current, Reason, Supervisor, Wait};
+use super::outcome::{Failures, note_spawn};
+use crate::core::{self, CancelScope, Child, Current, Limits, Reason, Supervisor, Wait};
 use crate::engine::method::{Method, Type};
-use crate::engine::{self, Args, PhpResult, Thrown, Value};
+use crate::engine::{self, Args, PhpResult, Site, Thrown, Value};
 use crate::hooks::{self, atomic};
-use crate::sys::Instant;
 use crate::{interop, method, request_local};
 use rustc_hash::FxHashMap;
 use std::cell::{Cell, RefCell};
@@ -36,14 +35,6 @@ fn cancel(args: &Args) -> PhpResult<Value> {
     Ok(Value::null())
 }
 
-#[derive(Default)]
-pub struct Options<'a> {
-    pub deadline: Option<Instant>,
-    pub cancellation: Option<&'a Value>,
-    pub is_shield: bool,
-    pub collector: Option<Rc<Collector>>,
-}
-
 pub struct Scope {
     pub cancel_scope: Rc<CancelScope>,
     pub failures: Failures,
@@ -66,6 +57,11 @@ impl Supervisor for Scope {
     fn wants(&self, ticket: &Value) -> bool {
         let is_too_late = self.collector.as_ref().is_some_and(|collector| collector.is_decided());
         !(self.is_exiting.get() || is_too_late && is_collected(ticket))
+    }
+
+    fn note_failure(&self, ticket: &Value, site: &Site, thrown: &Thrown) {
+        let collector = self.collector.as_ref().filter(|_| is_collected(ticket));
+        note_spawn(thrown, collector.map_or("spawn", |collector| collector.method()), site);
     }
 
     fn finished(&self, ticket: Value, outcome: PhpResult<Value>) -> PhpResult {
@@ -133,6 +129,7 @@ impl Scope {
     ) -> PhpResult<Value> {
         self.cancel_scope.can_join.set(current.can_switch());
         let returned = self.cancel_scope.refresh().and_then(|()| body(self, current));
+        let returned = returned.map_err(|thrown| self.cancel_scope.ending_expiry(thrown));
         let joined = match &returned {
             Err(exit) if exit.is_exit() => Err(exit.clone()),
             Err(thrown) => {
@@ -146,6 +143,9 @@ impl Scope {
             core::get().unwind(&self.cancel_scope);
         }
         joined?;
+        if let Some(reason) = self.cancel_scope.reason().filter(|_| self.cancel_scope.has_expired()) {
+            return Err(self.failures.take().unwrap_or_else(|| reason.exception()));
+        }
         self.failures.take().map_or(returned, Err)
     }
 }
@@ -160,24 +160,23 @@ pub fn check_can_join(cancel_scope: &CancelScope) -> PhpResult {
 }
 
 /// Opens a scope, runs `body` in it and joins its tasks. **Suspends.**
-pub fn open(options: Options, body: impl FnOnce(&Rc<Scope>, &Current) -> PhpResult<Value>) -> PhpResult<Value> {
+pub fn open(
+    limits: Limits,
+    collector: Option<Rc<Collector>>,
+    body: impl FnOnce(&Rc<Scope>, &Current) -> PhpResult<Value>,
+) -> PhpResult<Value> {
     interop::note_scope_use();
     let scheduler = core::get();
     hooks::require_shims()?;
     interop::refuse_foreign_coroutine()?;
     let outer = Current::find();
-    let source = options.cancellation.cloned().unwrap_or_default();
-    let cancel_scope = CancelScope::open(
-        outer.as_ref().and_then(|current| current.scope.as_ref()),
-        options.is_shield,
-        options.deadline,
-        source,
-    );
+    let source = limits.source.clone();
+    let cancel_scope = CancelScope::open(outer.as_ref().and_then(|current| current.scope.as_ref()), limits);
     let is_atomic = atomic::open_scope(&cancel_scope, outer.as_ref());
     let scope = Rc::new(Scope {
         cancel_scope: cancel_scope.clone(),
         failures: Failures::default(),
-        collector: options.collector,
+        collector,
         is_joining: false.into(),
         is_exiting: false.into(),
     });
@@ -198,10 +197,7 @@ pub fn open(options: Options, body: impl FnOnce(&Rc<Scope>, &Current) -> PhpResu
                 outcome
             })
         };
-        match options.cancellation {
-            Some(cancellation) => following(cancellation, &cancel_scope, run_body),
-            None => run_body(),
-        }
+        if source.is_null() { run_body() } else { following(&source, &cancel_scope, run_body) }
     };
     let result = if outer.is_some() {
         run()
@@ -210,15 +206,34 @@ pub fn open(options: Options, body: impl FnOnce(&Rc<Scope>, &Current) -> PhpResu
         engine::on_bailout(run, || core::get().abandon())
     };
     cancel_scope.close();
+    if let Some(outer) = outer.as_ref().filter(|outer| outer.has_expired()) {
+        return leave_into_expired(outer, &cancel_scope, result);
+    }
 
     // Callbacks of futures and cancellations would otherwise wait for the next scope.
     if outer.is_none() && scheduler.has_queued_jobs() && !result.as_ref().is_err_and(Thrown::is_exit) {
         let current = Current::anywhere();
         if current.can_switch() {
-            current.wait(&Wait { yields: true, ..Wait::default() }).map_err(|late| late.superseding(&result))?;
+            current.give_way().map_err(|late| late.superseding(&result))?;
         }
     }
     result
+}
+
+/// Goes on unwinding the code around a scope that has ended, unless that was a shield in a `finally` block.
+#[cold]
+fn leave_into_expired(outer: &Current, ended: &CancelScope, result: PhpResult<Value>) -> PhpResult<Value> {
+    let is_cleaning_up = outer.has_been_unwound() && !ended.has_expired();
+    let unwinding = outer.expiry();
+    match result {
+        Err(exit) if exit.is_exit() => Err(exit),
+        Ok(value) if is_cleaning_up => Ok(value),
+        // An exception would take the place of the unwinding, and could be caught. So the scope gets it.
+        result => {
+            let supervisor = outer.scope.as_ref().and_then(|scope| scope.supervisor.borrow().clone());
+            supervisor.map_or(Ok(()), |it| it.finished(Value::null(), result)).and(Err(unwinding))
+        }
+    }
 }
 
 /// Runs `body` while `cancel_scope` is subscribed to `cancellation`.

@@ -13,7 +13,18 @@ impl Instant {
 
     #[inline]
     pub fn now() -> Self {
-        let time = ClockId::CLOCK_MONOTONIC.now().expect("Linux has this clock");
+        Self::on(ClockId::CLOCK_MONOTONIC)
+    }
+
+    /// Up to a few milliseconds behind, and several times as cheap.
+    #[inline]
+    pub fn roughly_now() -> Self {
+        Self::on(ClockId::CLOCK_MONOTONIC_COARSE)
+    }
+
+    #[inline]
+    fn on(clock: ClockId) -> Self {
+        let time = clock.now().expect("Linux has this clock");
         Self(time.tv_sec() as u64 * 1_000_000_000 + time.tv_nsec() as u64)
     }
 

@@ -1,6 +1,6 @@
-//! The exceptions to Guzzle's entries in the list, without which ordinary requests would not overlap.
+//! What Guzzle needs beyond its entries in the list, since all its requests share one queue of promises.
 
-use crate::engine::{Frame, Value};
+use crate::engine::{Frame, PhpResult, Value};
 
 pub fn is_of_guzzle(object: &Value) -> bool {
     object.class().is_some_and(|class| class.name_bytes().starts_with(b"GuzzleHttp\\"))
@@ -21,4 +21,16 @@ pub fn is_own_synchronous_step(top: Frame, frame: Frame) -> bool {
     waiter.is_some_and(|waiter| is_in(waiter, "GuzzleHttp\\Client"))
         && above().any(|above| is_in(above, "GuzzleHttp\\Handler\\CurlHandler"))
         && !above().any(|above| is_in(above, "GuzzleHttp\\Client"))
+}
+
+/// For a call that has been interrupted. If Guzzle made it to wait for a request, Guzzle would reject that
+/// request's promise and leave the transfer running; the next task to use the client would wait for it,
+/// and then fail on finding the promise settled.
+pub fn withdraw_request() -> PhpResult {
+    let promise = Frame::with_current(|top| {
+        let is_handler = |frame: &Frame| is_in(*frame, "GuzzleHttp\\Handler\\CurlMultiHandler");
+        let waiter = top.caller().filter(is_handler)?.stack().find(|frame| !is_handler(frame))?;
+        waiter.this().filter(|_| is_in(waiter, "GuzzleHttp\\Promise\\Promise")).cloned()
+    });
+    promise.map_or(Ok(()), |promise| promise.call_method("cancel", &[]).map(drop))
 }

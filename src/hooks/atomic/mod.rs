@@ -2,7 +2,7 @@
 //!
 //! The gate finds the C code that needs this. Here is what makes PHP code atomic, and how such code waits.
 
-mod guzzle;
+pub mod guzzle;
 pub mod magic;
 mod privacy;
 mod rules;

@@ -19,7 +19,7 @@ pub fn is_better_than_blocking(current: &Current, wait: &Wait) -> bool {
     // Such code runs from the loop itself, and has no deadline of its own.
     let Some(scope) = current.scope.as_ref().filter(|_| !current.task.is_waiting()) else { return false };
     let can_be_cancelled = scope.deadline().is_some() || scope.has_source || scope.reason().is_some();
-    wait.cancellable && can_be_cancelled || !wait.descriptors.is_empty()
+    wait.cancellable && can_be_cancelled || scope.can_expire() || !wait.descriptors.is_empty()
 }
 
 /// Whether a signal that has just arrived ends the wait.
@@ -35,19 +35,17 @@ fn is_interrupted(wait: &Wait) -> PhpResult<bool> {
 /// As [`Current::park`]. **Suspends**, but only for `suspects`, or for the other end of its socket.
 pub fn wait(current: &Current, wait: &Wait, suspects: &dyn Fn() -> Vec<Blocker>) -> Result<Woken, Abort> {
     let (mut descriptors, _of_the_calling_c_code) = (wait.descriptors.to_vec(), Ambient::set_aside());
-    let scope = current.scope.as_ref().filter(|_| wait.cancellable);
+    let scope = current.scope.as_ref().filter(|scope| wait.cancellable || scope.can_expire());
     let mut patient_until =
         Instant::after(PATIENCE).filter(|_| !descriptors.is_empty() && current.can_wait_for_tasks());
     loop {
         scope.map_or(Ok(()), |scope| scope.refresh())?;
-        if scope.is_some_and(|scope| scope.reason().is_some()) {
-            return Err(Abort::Cancelled);
-        }
+        current.check_cancellation(wait)?;
         if wait.yields {
             return Ok(Woken::Notified);
         }
         let next_asking = scope.filter(|scope| scope.has_source).and_then(|_| Instant::after(ASKING_INTERVAL));
-        let ends = [wait.deadline, scope.and_then(|scope| scope.deadline()), next_asking, patient_until];
+        let ends = [wait.deadline, scope.and_then(|scope| scope.next_deadline()), next_asking, patient_until];
         match descriptor::poll(&mut descriptors, ends.into_iter().flatten().min()) {
             Ok(0) if wait.deadline.is_some_and(|deadline| deadline <= Instant::now()) => return Ok(Woken::TimedOut),
             Ok(0) => {}

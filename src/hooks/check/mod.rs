@@ -4,7 +4,7 @@ mod races;
 mod stalls;
 
 pub use races::{has_findings, park, report};
-pub use stalls::{note_cause, start_module, switch};
+pub use stalls::{note_cause, switch};
 
 use crate::engine::{self, Thrown};
 use crate::request_local;
@@ -13,6 +13,10 @@ use std::cell::RefCell;
 
 request_local! {
     static REPORTED: RefCell<FxHashSet<String>>;
+}
+
+pub fn start_module() {
+    engine::ticker::listen(stalls::answer);
 }
 
 /// An error handler may throw. None runs while an exception is on its way, so then this waits for the next time.

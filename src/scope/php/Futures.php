@@ -7,6 +7,7 @@ namespace Phaenon\Internal;
 use Amp\Cancellation;
 use Amp\CancelledException;
 use Amp\Future;
+use Phaenon\Concurrent\Scope;
 
 /** The parts of Scope that use only amp's public methods, and so serve amp and its stand-ins alike. */
 final class Futures
@@ -19,6 +20,20 @@ final class Futures
         return $cancellation->subscribe(static function (\Throwable $reason) use ($scope): void {
             Scopes::cancel($scope, $reason);
         });
+    }
+
+    /** A task of each() that hands its failure to $onError. The scope's own cancellation is no failure. */
+    public static function guard(\Closure $task, \Closure $onError): \Closure
+    {
+        return static function (mixed $item) use ($task, $onError): void {
+            try {
+                $task($item);
+            } catch (\Throwable $failure) {
+                $failure instanceof CancelledException && Scope::cancelled()
+                    ? throw $failure
+                    : $onError($failure, $item);
+            }
+        };
     }
 
     /**

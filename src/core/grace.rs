@@ -1,0 +1,202 @@
+//! Hard deadlines. Some time after its cancellation a scope *expires*, and all that still runs in it is
+//! unwound as a destroyed Fiber is: past every `catch`, and through every `finally`.
+//!
+//! A `finally` block can swallow that, so it is thrown again at each wait. Code that never waits is
+//! reached by interrupting the VM.
+
+use super::{CancelScope, Current, Listener, Reason, Scheduler, Task, Woken, existing, get};
+use crate::engine::{Frame, PhpResult, Thrown, ticker};
+use crate::sys::{Event, Instant, TimerKey};
+use std::cell::Cell;
+use std::rc::Rc;
+use std::time::Duration;
+
+/// How often running code is looked at while a scope with a grace is open.
+const TICK: Duration = Duration::from_millis(10);
+/// For how many ticks `finally` blocks may run before they are unwound in their turn.
+const TICKS_TO_CLEAN_UP: u8 = 10;
+/// Unwinding these in the middle would break the tasks outside the scope.
+const MACHINERY: &[&str] = &["Amp\\", "Revolt\\", "Phaenon\\Revolt\\", "phasync\\Drivers\\"];
+
+#[derive(Default)]
+pub(super) struct Grace {
+    seconds: Option<f64>,
+    /// Whether the scope counts among those for which the VM is interrupted.
+    is_watched: Cell<bool>,
+    timer: Cell<Option<(Instant, TimerKey)>>,
+    is_over: Cell<bool>,
+}
+
+impl Grace {
+    pub fn new(seconds: Option<f64>, inherited: Option<&Self>) -> Self {
+        Self {
+            seconds,
+            is_watched: false.into(),
+            timer: None.into(),
+            is_over: inherited.is_some_and(|outer| outer.is_over.get()).into(),
+        }
+    }
+
+    /// When [`CancelScope::expire`] is next due.
+    pub fn end(&self) -> Option<Instant> {
+        self.timer.get().map(|(at, _)| at)
+    }
+}
+
+struct Expiry(Rc<CancelScope>);
+
+impl Listener for Expiry {
+    fn hear(self: Rc<Self>, _: Event) {
+        self.0.expire();
+    }
+}
+
+impl CancelScope {
+    #[inline]
+    pub fn can_expire(self: &Rc<Self>) -> bool {
+        get().graces.get() > 0 && self.and_inherited().any(|scope| scope.grace.is_watched.get())
+    }
+
+    #[inline]
+    pub fn has_expired(&self) -> bool {
+        self.grace.is_over.get()
+    }
+
+    /// `thrown`; or the cancellation, if that is the unwinding of this expired scope's code, which ends here.
+    #[cold]
+    pub fn ending_expiry(&self, thrown: Thrown) -> Thrown {
+        let is_expiry = self.has_expired() && thrown.is_exit() && !thrown.is_script_exit();
+        self.reason().filter(|_| is_expiry).map_or(thrown, Reason::exception)
+    }
+
+    pub(super) fn open_grace(self: &Rc<Self>) {
+        get().graces.update(|count| count + usize::from(!self.grace.is_watched.replace(true)));
+        get().ask_for_interrupt();
+        self.reason().inspect(|_| self.start_grace(&Reason::Ended));
+    }
+
+    #[inline]
+    pub(super) fn close_grace(&self) {
+        if self.grace.is_watched.take() {
+            get().graces.update(|count| count - 1);
+            self.grace.timer.take().inspect(|&(_, timer)| get().remove_timer(timer));
+        }
+    }
+
+    /// Has an open scope that has no grace expire at this time, with no cancellation before; or not at all.
+    #[allow(dead_code)]
+    pub fn set_limit(self: &Rc<Self>, at: Option<Instant>) {
+        if !self.has_expired() {
+            if at.is_some() {
+                self.open_grace()
+            } else {
+                self.close_grace()
+            }
+            self.expire_at(at);
+        }
+    }
+
+    fn expire_at(self: &Rc<Self>, at: Option<Instant>) {
+        let timer = at.map(|at| (at, get().add_timer(at, Rc::new(Expiry(self.clone())))));
+        self.grace.timer.replace(timer).inspect(|&(_, earlier)| get().remove_timer(earlier));
+    }
+
+    pub(super) fn start_grace(self: &Rc<Self>, reason: &Reason) {
+        let Some(seconds) = self.grace.seconds.filter(|_| self.grace.end().is_none() && !self.has_expired()) else {
+            return;
+        };
+        // A deadline may be noticed late.
+        let late =
+            if let Reason::Deadline(timeout) = reason { Instant::now().since(timeout.at) } else { Duration::ZERO };
+        self.expire_at(Instant::after_seconds((seconds - late.as_secs_f64()).max(0.0)));
+    }
+
+    pub(super) fn expire(self: &Rc<Self>) {
+        let scheduler = get();
+        self.reason().is_none().then(|| self.cancel(Reason::Ended));
+        for scope in self.reached().into_iter().filter(|scope| !scope.grace.is_over.replace(true)) {
+            // A scope inside goes on joining its tasks, which are being unwound too.
+            scope
+                .waiters()
+                .filter(|task| !task.is_joining.get())
+                .for_each(|task| scheduler.wake(&task, Woken::Cancelled));
+        }
+        scheduler.look_for_suspended.set(true);
+        // A `finally` block may be suspended in its turn.
+        self.expire_at(Instant::after(TICK).filter(|_| scheduler.loop_in_charge().is_some()));
+    }
+}
+
+impl Current {
+    #[inline]
+    pub fn has_expired(&self) -> bool {
+        self.scope.as_ref().is_some_and(|scope| scope.has_expired())
+    }
+
+    /// What unwinds this task, whose scope has expired.
+    #[cold]
+    pub fn expiry(&self) -> Thrown {
+        self.task.ticks_left.set(Some(TICKS_TO_CLEAN_UP));
+        Thrown::unwinding()
+    }
+
+    /// Whether the running code, in an expired scope, may be in a `finally` block.
+    pub fn has_been_unwound(&self) -> bool {
+        self.task.ticks_left.get().is_some()
+    }
+
+    fn unwind_if_expired(&self, scope: &Rc<CancelScope>, is_tick: bool) -> PhpResult {
+        let bottom = self.bottom();
+        let can_unwind = Frame::with_current(|top| {
+            let mut own = top.stack().take_while(|frame| frame.id() != bottom && frame.id() != scope.frame);
+            (!own.any(|frame| frame.is_under(MACHINERY))).then(|| top.can_throw_between_instructions())
+        });
+        let Some(can_unwind) = can_unwind else { return Ok(()) };
+        if can_unwind {
+            scope.refresh()?;
+        }
+        let ticks_left = &self.task.ticks_left;
+        if scope.has_expired() && ticks_left.get().is_some_and(|ticks| ticks > 0) {
+            ticks_left.update(|ticks| ticks.map(|ticks| ticks - u8::from(is_tick)));
+        } else if !can_unwind {
+            ticker::interrupt_again();
+        } else if scope.has_expired() {
+            return Err(self.expiry());
+        }
+        Ok(())
+    }
+}
+
+impl Scheduler {
+    /// Returns whether the last one that was asked for was due. An idle VM answers none, and so asks for no more.
+    pub(super) fn ask_for_interrupt(&self) -> bool {
+        let due = self.next_tick.get().filter(|&due| due > Instant::now());
+        self.next_tick.set(due.or_else(|| Instant::after(TICK)));
+        self.next_tick.get().inspect(|&at| ticker::interrupt_at(at));
+        due.is_none()
+    }
+
+    /// Unwinds the expired tasks that another event loop has suspended, and that no wait of ours will tell.
+    #[cold]
+    pub(super) fn unwind_suspended(&self) -> PhpResult {
+        let is_due = |task: &Rc<Task>| {
+            task.is_suspended_by_php() && task.scope.borrow().as_ref().is_some_and(|scope| scope.has_expired())
+        };
+        for task in self.tasks().into_iter().filter(is_due) {
+            task.ticks_left.set(Some(TICKS_TO_CLEAN_UP));
+            self.switch_to(&task, Some(Thrown::unwinding()))?;
+        }
+        Ok(())
+    }
+}
+
+/// For when the VM has been interrupted.
+pub(super) fn check_running_code() -> PhpResult {
+    let Some(scheduler) = existing().filter(|scheduler| scheduler.graces.get() > 0) else { return Ok(()) };
+    let is_tick = scheduler.ask_for_interrupt();
+    let current = Current::find().filter(|current| !current.task.is_waiting() && !Thrown::is_pending());
+    match current.as_ref().and_then(|current| Some((current, current.scope.as_ref()?))) {
+        Some((current, scope)) if scope.can_expire() => current.unwind_if_expired(scope, is_tick),
+        _ => Ok(()),
+    }
+}

@@ -1,0 +1,73 @@
+//! What a task has been told of cancellations.
+//!
+//! A plain call is interrupted by each cancellation only once, so that a library's clean-up can still do
+//! I/O. The exception is a call that repeats an interrupted one: it is made from all the same places in
+//! the code, as in a loop, or from those and more, as in a retry that recurses.
+
+use super::{Current, Woken};
+use crate::engine::{Frame, Thrown};
+use std::rc::Rc;
+
+pub(super) struct Interruption {
+    /// That of the cancellation.
+    serial: u64,
+    /// The addresses of the instructions that led to the interrupted call.
+    places: Rc<[usize]>,
+}
+
+impl Current {
+    fn places(&self) -> Vec<usize> {
+        let bottom = self.bottom();
+        let mut places: Vec<_> = Frame::with_current(|top| {
+            top.stack().take_while(|frame| frame.id() != bottom).filter_map(Frame::instruction_address).collect()
+        });
+        places.sort_unstable();
+        places
+    }
+
+    /// Whether a wait that can be cancelled would throw at once.
+    #[inline]
+    pub fn must_stop(&self) -> bool {
+        self.is_cancelled() && (!self.is_plain || self.would_be_told())
+    }
+
+    #[cold]
+    fn would_be_told(&self) -> bool {
+        let Some(scope) = self.scope.as_ref().filter(|scope| !scope.has_expired()) else { return true };
+        let (places, heard) = (self.places(), self.task.interruptions.borrow());
+        let is_repeated = |earlier: &Interruption| {
+            !earlier.places.is_empty() && earlier.places.iter().all(|place| places.binary_search(place).is_ok())
+        };
+        scope
+            .cancellations()
+            .iter()
+            .any(|(_, serial)| heard.iter().find(|it| it.serial == *serial).is_none_or(is_repeated))
+    }
+
+    /// The exception for the latest cancellation. The task then counts as told of all. May autoload.
+    #[cold]
+    pub(super) fn tell(&self) -> Thrown {
+        let scope = self.scope.as_ref().expect("only a scope cancels");
+        self.task.interrupted_at_once.set(Some(self.task.woken.take() != Woken::Cancelled));
+        if scope.has_expired() {
+            return self.expiry();
+        }
+        let around = std::iter::successors(Some(scope), |scope| scope.parent());
+        let still_relevant: Vec<_> = around.flat_map(|scope| scope.cancellations()).map(|(_, serial)| serial).collect();
+        let (cancellations, places) = (scope.cancellations(), Rc::from(self.places()));
+        let mut heard = self.task.interruptions.borrow_mut();
+        heard.retain(|it| still_relevant.contains(&it.serial));
+        for &(_, serial) in &cancellations {
+            if heard.iter().all(|it| it.serial != serial) {
+                heard.push(Interruption { serial, places: Rc::clone(&places) });
+            }
+        }
+        drop(heard);
+        cancellations.last().expect("it is cancelled").0.exception()
+    }
+
+    /// If the running call is about to throw a cancellation: whether it has let no other task run.
+    pub fn take_interruption(&self) -> Option<bool> {
+        self.task.interrupted_at_once.take()
+    }
+}
