@@ -8,6 +8,7 @@ use super::scheduler::Target;
 use super::task::State;
 use super::{Current, Scheduler, Task, Ticket, get};
 use crate::engine::ambient::Ambient;
+use crate::engine::drivers::globals::PrivateGlobals;
 use crate::engine::task_globals::TaskGlobals;
 use crate::engine::{FrameId, PhpResult, Thrown};
 use crate::sys::{Instant, TimerKey};
@@ -157,7 +158,7 @@ impl Current {
         }
 
         let hidden = scheduler.parks_in_magic.get().then(|| Box::new(self.hide_guards()));
-        let ambient = (Ambient::set_aside(), TaskGlobals::set_aside(), hidden);
+        let ambient = (PrivateGlobals::set_aside(), Ambient::set_aside(), TaskGlobals::set_aside(), hidden);
         let was_waiting = task.is_waiting.replace(true);
         task.state.set(State::Parked);
         if wait.yields {

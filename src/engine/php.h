@@ -16,6 +16,7 @@
 #include <ext/json/php_json.h>
 #include <ext/pcre/php_pcre.h>
 #include <ext/session/php_session.h>
+#include <ext/spl/spl_directory.h>
 #include <ext/spl/spl_exceptions.h>
 #include <ext/standard/basic_functions.h>
 #include <ext/standard/file.h>

@@ -69,7 +69,8 @@ impl Drop for Ticker {
 /// Has `listener` called whenever the VM is interrupted, for whatever reason: between two instructions,
 /// or in the loop. For module start-up only.
 pub fn listen(listener: fn()) {
-    static LISTENERS: ModuleLocal<Mutex<Vec<fn()>>> = ModuleLocal::new();
+    type Listeners = Mutex<Vec<fn()>>;
+    static LISTENERS: ModuleLocal<Listeners> = ModuleLocal::new();
     fn tell_all() {
         let listeners = LISTENERS.get().and_then(|listeners| listeners.lock().ok().map(|it| it.clone()));
         listeners.into_iter().flatten().for_each(|listener| listener());

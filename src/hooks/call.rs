@@ -160,6 +160,7 @@ impl Call<'_> {
     #[cold]
     pub fn abort(&self, abort: Abort) -> Stop {
         if self.failure.replace(Some(libc::ECANCELED)) != Some(libc::ECANCELED) {
+            self.caller.row.wrapper.inspect(|wrapper| wrapper.interrupting());
             (layers().holding_warnings)();
             self.warnings.set(Some(HeldWarnings::new()));
         }

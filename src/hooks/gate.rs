@@ -95,7 +95,7 @@ fn is_safe(frame: Frame, function: Function) -> bool {
         }
         Some(caller) => match tag_of(caller) {
             Some(Tag::Wrapped(hook)) if hook.row.kind == Kind::InRequest => session::is_in_save_handler(),
-            Some(Tag::Wrapped(hook)) if hook.row.kind != Kind::BearsCallbacks => is_stream_method(function),
+            Some(Tag::Wrapped(hook)) if !hook.row.bears(function) => is_stream_method(function),
             // `sapi()` runs output handlers when it ends.
             _ => output::is_at_rest() && !late::is_autoloading(),
         },

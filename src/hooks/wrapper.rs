@@ -16,6 +16,9 @@ use std::cell::RefCell;
 pub trait Wrapper: Sync {
     /// **Suspends.**
     fn run(&self, caller: &Caller, args: &mut Args, native: Native) -> PhpResult;
+
+    /// The running call is about to fail, and its native code to unwind.
+    fn interrupting(&self) {}
 }
 
 /// Who is making a call, and on what terms.
