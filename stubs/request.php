@@ -52,9 +52,10 @@ namespace phasync\hooked {
      * @template R
      * @param \Closure(): R $code
      * @param object $sapi Has name(), send_headers(), and write() or output(); see docs/requests.md.
-     * @return R
+     * @param bool $isolated Whether exit(), tasks, shutdown functions, settings and the time limit are the request's.
+     * @return ($isolated is true ? R|null : R)
      */
-    function sapi(\Closure $code, object $sapi): mixed
+    function sapi(\Closure $code, object $sapi, bool $isolated = false): mixed
     {
     }
 

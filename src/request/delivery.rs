@@ -4,13 +4,14 @@
 //! is queued, and the queue is delivered where it is safe to wait: mostly at once.
 
 use super::context::RequestContext;
+use super::isolation;
 use super::lock::RequestLock;
 use super::sapi::Request;
 use crate::core::Current;
-use crate::engine::ambient::Ambient;
+use crate::engine::ambient::{Ambient, ErrorReporting};
 use crate::engine::fiber::{self, Stack, without_switching};
 use crate::engine::request::server::{self, Head, Server};
-use crate::engine::request::{RequestGlobals, output};
+use crate::engine::request::{RequestGlobals, output, overrides};
 use crate::engine::{Frame, PhpResult, Thrown, Value};
 use crate::hooks::gate;
 use std::cell::{Cell, RefCell};
@@ -29,13 +30,23 @@ const STREAMING: [&[u8]; 8] =
 struct Adapter {
     object: Value,
     outside: RequestContext,
+    /// The server's level, if the request is isolated. Any other shares it.
+    reporting: Option<ErrorReporting>,
 }
 
 impl Adapter {
+    /// Lets `talk` call the object's methods. **Suspends.**
+    fn with<T>(&self, talk: impl FnOnce(&Value) -> PhpResult<T>) -> PhpResult<T> {
+        let (_of_the_calling_c_code, reporting) = (Ambient::set_aside(), ErrorReporting::current());
+        self.reporting.map(ErrorReporting::apply);
+        let outcome = self.outside.clone().run(|| talk(&self.object));
+        self.reporting.map(|_| reporting.apply());
+        outcome
+    }
+
     /// **Suspends.**
     fn call(&self, method: &str, arguments: &[Value]) -> PhpResult<Value> {
-        let _of_the_calling_c_code = Ambient::set_aside();
-        self.outside.clone().run(|| self.object.call_method(method, arguments))
+        self.with(|object| object.call_method(method, arguments))
     }
 }
 
@@ -50,6 +61,11 @@ pub struct Client {
     /// Whether output is dropped.
     is_shut: Cell<bool>,
     has_failed: Cell<bool>,
+    is_isolated: bool,
+    /// Whether the server is still to be told, after the last byte, that the response is whole.
+    owes_finish: Cell<bool>,
+    /// Whether the client has gone, and the page has yet to stop for that.
+    owes_stop: Cell<bool>,
     /// What a read had got when it failed.
     read_ahead: Cell<Vec<u8>>,
     has_read_all: Cell<bool>,
@@ -71,14 +87,16 @@ fn is_good_moment() -> bool {
 /// Delivers what the current request has queued, if this is a good moment. **Suspends.**
 pub fn catch_up() -> PhpResult {
     match &RequestContext::current().request {
-        Some(request) if request.client.has_queued() && is_good_moment() => request.client.deliver(true),
-        _ => Ok(()),
+        Some(request) if request.client.has_queued() && is_good_moment() => request.client.deliver_for_page(),
+        Some(request) => request.client.stop_if_gone(),
+        None => Ok(()),
     }
 }
 
 impl Client {
-    pub fn new(object: Value, outside: RequestContext) -> Self {
-        Self { adapter: Some(Rc::new(Adapter { object, outside })).into(), ..Self::default() }
+    pub fn new(object: Value, outside: RequestContext, is_isolated: bool) -> Self {
+        let adapter = Adapter { object, outside, reporting: is_isolated.then(ErrorReporting::current) };
+        Self { adapter: Some(Rc::new(adapter)).into(), is_isolated, owes_finish: is_isolated.into(), ..Self::default() }
     }
 
     fn adapter(&self) -> Option<Rc<Adapter>> {
@@ -95,36 +113,69 @@ impl Client {
             return Ok(());
         };
         let delivered = self.writing.take(cancellable, || {
-            let sent = self.send_all(&adapter);
+            let sent = adapter.with(|object| self.send_all(object));
             if !matches!(sent, Ok(true)) {
                 self.fail();
+                self.owes_stop.set(self.is_isolated && sent.is_ok() && !overrides::ignores_user_abort());
             }
             sent
         });
         delivered.map(drop)
     }
 
+    /// **Suspends.**
+    fn deliver_for_page(&self) -> PhpResult {
+        self.deliver(true).and_then(|()| self.stop_if_gone())
+    }
+
+    fn stop_if_gone(&self) -> PhpResult {
+        if !self.owes_stop.get() || server::is_throwing() || overrides::ignores_user_abort() {
+            return Ok(());
+        }
+        isolation::with_current(|isolation| isolation.stop()).flatten().map_or(Ok(()), |exit| {
+            self.owes_stop.set(false);
+            Err(exit)
+        })
+    }
+
+    /// Waits for another task's write, which an exit would otherwise cut off, and the response with it. **Suspends.**
+    pub fn finish_writing(&self) {
+        _ = self.writing.is_taken().then(|| self.writing.take(true, || Ok(())));
+    }
+
     /// False if the client has gone.
-    fn send_all(&self, adapter: &Adapter) -> PhpResult<bool> {
+    fn send_all(&self, adapter: &Value) -> PhpResult<bool> {
         if let Some(Head { status, status_line, lines }) = self.head.take() {
-            adapter.call("sendheaders", &[status.into(), status_line, lines])?;
+            adapter.call_method("sendheaders", &[status.into(), status_line, lines])?;
         }
         while self.has_queued() {
             let wants_flush = self.wants_flush.take();
             for piece in self.queue.take().chunks(PIECE) {
-                if !adapter.call("write", &[piece.into()])?.is_true() {
+                if !adapter.call_method("write", &[piece.into()])?.is_true() {
                     return Ok(false);
                 }
             }
             if wants_flush {
-                adapter.call("flush", &[])?;
+                adapter.call_method("flush", &[])?;
             }
+            if self.is_isolated && adapter.call_method("isgone", &[])?.is_true() {
+                return Ok(false);
+            }
+        }
+        if self.is_shut.get() && self.owes_finish.take() {
+            adapter.call_method("finish", &[])?;
         }
         Ok(true)
     }
 
+    /// Keeps the response from passing for a whole one.
+    pub fn leave_unfinished(&self) {
+        self.owes_finish.set(false);
+    }
+
     fn fail(&self) {
         self.has_failed.set(true);
+        self.leave_unfinished();
         self.is_shut.set(true);
         self.wants_flush.set(false);
         self.queue.take();
@@ -200,12 +251,12 @@ impl Server for Sapi {
     fn write(bytes: &[u8]) -> PhpResult {
         let client = &current().client;
         if client.is_shut.get() {
-            return Ok(());
+            return if is_streaming() { client.stop_if_gone() } else { Ok(()) };
         }
         let is_full = client.queue.borrow().len() > QUEUE_LIMIT;
         client.queue.borrow_mut().extend(bytes);
         if is_streaming() && is_good_moment() {
-            return client.deliver(true);
+            return client.deliver_for_page();
         }
         if is_full && !server::is_throwing() {
             return without_switching(|| client.deliver(false));
@@ -215,11 +266,10 @@ impl Server for Sapi {
 
     fn flush() -> PhpResult {
         let client = &current().client;
-        if client.is_shut.get() {
-            return Ok(());
+        if !client.is_shut.get() {
+            RequestGlobals::send_headers();
+            client.wants_flush.set(true);
         }
-        RequestGlobals::send_headers();
-        client.wants_flush.set(true);
         if is_streaming() { catch_up() } else { Ok(()) }
     }
 

@@ -2,11 +2,12 @@
 
 use super::context::RequestContext;
 use super::lock::RequestLock;
-use super::{delivery, locals, scope};
+use super::{delivery, isolation, locals, scope};
 use crate::engine::function::Native;
+use crate::engine::request::directory::{self, Directory};
 use crate::engine::request::intercept::{Around, intercept};
-use crate::engine::request::{RequestGlobals, server, session};
-use crate::engine::{Args, PhpResult, Thrown};
+use crate::engine::request::{IsolatedGlobals, RequestGlobals, errors, request_headers, server, session};
+use crate::engine::{Args, PhpResult, Thrown, Value};
 use crate::hooks::gate;
 use crate::{core, request_local};
 use std::cell::RefCell;
@@ -29,6 +30,11 @@ const OTHERS: &[(&str, Around)] = &[
     ("session_register_shutdown", close_session_at_end),
     ("phasync\\hooked\\request_parse_body", parse_body),
     ("request_parse_body", parse_body),
+    ("setlocale", set_locale),
+    ("chdir", change_directory),
+    ("getallheaders", list_headers),
+    ("apache_request_headers", list_headers),
+    ("pcntl_signal_dispatch", dispatch_signals),
 ];
 
 request_local! {
@@ -79,9 +85,49 @@ fn ask_server(args: &mut Args, native: Native) -> PhpResult {
     Ok(())
 }
 
-/// A request's session is closed at its end anyway, and shutdown functions would pile up.
+fn set_locale(args: &mut Args, native: Native) -> PhpResult {
+    isolation::with_current(|isolation| isolation.globals.borrow_mut().own_locale());
+    native.run(args);
+    Ok(())
+}
+
+fn change_directory(args: &mut Args, native: Native) -> PhpResult {
+    if directory::is_announcing() {
+        return Ok(());
+    }
+    let refuse = |error| Thrown::error(&format!("chdir(): Cannot keep the working directories of requests apart: {error}"));
+    isolation::with_current(|_| Directory::keep_workers()).transpose().map_err(refuse)?;
+    native.run(args);
+    if !args.result().is_true() {
+        return Ok(());
+    }
+    let noted = isolation::with_current(|isolation| isolation.globals.borrow_mut().directory.note_change());
+    noted.unwrap_or_else(Directory::note_workers_change).map_err(refuse)
+}
+
+/// For the functions of `headers.php`.
+pub fn headers(_: &Args) -> PhpResult<Value> {
+    Ok(request_headers(RequestContext::current().request.is_some()))
+}
+
+/// For those of a real SAPI that has them.
+fn list_headers(args: &mut Args, native: Native) -> PhpResult {
+    match isolation::with_current(|_| request_headers(true)).filter(|_| args.get(0).is_none()) {
+        Some(headers) => args.set_result(headers),
+        None => native.run(args),
+    }
+    Ok(())
+}
+
+fn dispatch_signals(args: &mut Args, native: Native) -> PhpResult {
+    native.run(args);
+    errors::pending_exit().map(isolation::note_workers_exit);
+    Ok(())
+}
+
+/// A request's session is closed at its end anyway, and the worker's shutdown functions would pile up.
 fn close_session_at_end(args: &mut Args, native: Native) -> PhpResult {
-    if RequestContext::current().request.is_none() || args.get(0).is_some() {
+    if RequestContext::current().request.as_ref().is_none_or(|request| request.isolation.is_some()) || args.get(0).is_some() {
         native.run(args);
     }
     Ok(())
@@ -132,8 +178,11 @@ fn parse_body(args: &mut Args, native: Native) -> PhpResult {
         native.run(args);
         return Ok(());
     };
+    let args = &*args;
     locked(args, || {
         let replaced = RequestGlobals::parse_again(|| native.run(args));
         request.bodies.borrow_mut().extend(replaced);
+        let fields = args.result().entries().next().filter(|_| request.isolation.is_some());
+        fields.into_iter().for_each(|(_, fields)| IsolatedGlobals::set_form(fields));
     })
 }

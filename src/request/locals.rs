@@ -1,7 +1,7 @@
 //! Giving a task output buffers and error handlers of its own, when it first changes them.
 
 use super::buffers;
-use super::context::{ContextParts, OutputState, RequestContext};
+use super::context::{ContextParts, OutputState, RequestContext, same};
 use crate::core::{self, Child, Current, Locals, Task, TaskState};
 use crate::engine::fiber::Stack;
 use crate::engine::request::ErrorHandlers;
@@ -76,10 +76,14 @@ impl TaskState for TaskContext {
     }
 
     fn end(&self, failure: Option<&Thrown>) -> PhpResult {
-        if failure.is_some_and(super::sapi::is_own_exit) {
-            self.0.request.iter().for_each(|request| request.ends_worker.set(true));
+        // What ends here may be the page of an isolated request, which is no task of its own to us.
+        if !same(&self.0.request, &RequestContext::current().request) {
+            return Ok(());
         }
         let flushed = flush(failure, &self.0.locals);
+        if let Some((request, exit)) = self.0.request.as_ref().zip(failure) {
+            request.note_end_of_task(exit);
+        }
         drop(RequestContext::default().enter());
         buffers::free_discarded();
         flushed

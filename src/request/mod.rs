@@ -9,10 +9,12 @@ mod delivery;
 mod form;
 mod functions;
 mod input;
+mod isolation;
 mod locals;
 mod lock;
 mod sapi;
 mod scope;
+mod time_limit;
 
 pub use locals::{before_handler_is_held, inherit};
 
@@ -30,12 +32,13 @@ const METHODS: &[Method] = &[
     method!(c"newState", scope::new_state, [], [], Type::OBJECT),
     method!(c"rootState", scope::root_state, [], [], Type::OBJECT),
     method!(c"currentScope", scope::current_scope, [], [], SCOPE.or_null()),
+    method!(c"headers", functions::headers, [], [], Type::ARRAY),
     method!(c"run", scope::run, [(c"scope", SCOPE), (c"state", Type::OBJECT), (c"closure", Type::CLOSURE), (c"args", Type::ARRAY)], [], Type::MIXED),
 ];
 
 #[rustfmt::skip]
 const FUNCTIONS: &[Method] = &[
-    method!(c"phasync\\hooked\\sapi", sapi::sapi, [(c"code", Type::CLOSURE), (c"sapi", Type::OBJECT)], [], Type::MIXED),
+    method!(c"phasync\\hooked\\sapi", sapi::sapi, [(c"code", Type::CLOSURE), (c"sapi", Type::OBJECT)], [(c"isolated", Type::BOOL)], Type::MIXED),
     method!(c"phasync\\hooked\\set_sapi_name", scope::set_sapi_name, [(c"scope", SCOPE), (c"name", Type::STRING.or_null())], [], Type::VOID),
     method!(c"phasync\\hooked\\php_sapi", scope::php_sapi, [], [], Type::STRING),
     #[cfg(not(php84))]
@@ -62,6 +65,7 @@ impl Component for Requests {
 
     fn install(&self) {
         functions::install();
+        isolation::install();
         hooks::declare(catalog::rows());
     }
 

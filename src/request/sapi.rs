@@ -3,11 +3,13 @@
 use super::buffers::{self, Layer, Shown};
 use super::context::{ContextParts, OutputState, RequestContext};
 use super::delivery::{Client, Sapi};
+use super::isolation::{self, Isolation};
 use super::lock::RequestLock;
 use super::scope::{self, ScopeState};
 use crate::core::{self, Current};
 use crate::engine::fiber::without_switching;
 use crate::engine::function::Function;
+use crate::engine::request::errors::{self, ExitStatus};
 use crate::engine::request::{Body, RequestGlobals, RequestInfo, is_executing, output, server};
 use crate::engine::{self, Args, Class, PhpResult, Thrown, Value};
 use crate::hooks::catalog::SAPI_ADAPTER;
@@ -16,6 +18,8 @@ use crate::sys;
 use std::cell::{Cell, RefCell};
 use std::collections::BTreeMap;
 use std::rc::Rc;
+
+const ATTEMPTS: usize = 5;
 
 pub struct Request {
     pub id: i64,
@@ -26,7 +30,8 @@ pub struct Request {
     pub native: RequestLock,
     /// Whether any code but the page's own may run in it.
     pub is_shared: Cell<bool>,
-    /// Whether its code has called `exit()` or caused a fatal error.
+    pub isolation: Option<Isolation>,
+    /// Whether its code has caused a fatal error or, unless it is isolated, called `exit()`.
     pub ends_worker: Cell<bool>,
     /// Copies of the body that PHP has replaced, but `php://input` streams may still read.
     pub bodies: RefCell<Vec<Body>>,
@@ -72,6 +77,7 @@ pub fn sapi(args: &Args) -> PhpResult<Value> {
     if args.any(1).class().is_none() {
         return Err(args.wrong_type(1, "object"));
     }
+    let is_isolated = args.flag(2)?;
     let adapter = Class::load(SAPI_ADAPTER)?.construct(std::slice::from_ref(args.any(1)))?;
     let state = ScopeState::current()?;
     // Another class of scopes swaps the superglobals only for its own event loop.
@@ -80,27 +86,30 @@ pub fn sapi(args: &Args) -> PhpResult<Value> {
         return Err(Thrown::error("phasync\\hooked\\sapi(): A request is already running in this Scope"));
     }
 
-    let request = Request::new(adapter, own_superglobals);
+    let status = ExitStatus::current();
+    let request = Request::new(adapter, own_superglobals, is_isolated.then(Isolation::new).transpose()?);
     state.set_running(&request);
     let outcome = request.context(None).run(|| {
-        let outcome = start().and_then(|()| code.call(&[]));
+        let page = || start().and_then(|()| code.call(&[]));
+        let outcome = request.isolation.as_ref().map_or_else(page, |isolation| isolation.run(&request, page));
         let finished = match outcome.as_ref().err().filter(|thrown| thrown.is_exit()) {
             // Newer versions of PHP unwind from the memory limit as from an exit, and call no code
             // until shutdown. So `shut_down` gets the request, as after any other fatal error.
             Some(exit) if exit.is_script_exit() && engine::has_bailed_out() => Ok(()),
             Some(_) if request.is_inherited() => Ok(()),
-            Some(exit) if is_own_exit(exit) => request.finish(),
+            Some(exit) if is_own_exit(exit) && !is_isolated => request.finish(),
             Some(_) => request.cut_short(),
             None => request.finish(),
         };
         super::both(outcome, finished)
     });
     buffers::free_discarded();
-    outcome
+    drop(request);
+    if is_isolated { super::both(outcome, isolation::check_remains(status)) } else { outcome }
 }
 
 impl Request {
-    fn new(adapter: Value, superglobals: Option<ScopeState>) -> Rc<Self> {
+    fn new(adapter: Value, superglobals: Option<ScopeState>, isolation: Option<Isolation>) -> Rc<Self> {
         if LAST_ID.get() == 0 {
             server::install::<Sapi>();
         }
@@ -111,7 +120,8 @@ impl Request {
         let request = Rc::new(Self {
             id: LAST_ID.get(),
             name: name.into(),
-            client: Client::new(adapter, ContextParts { adapter_of: LAST_ID.get(), ..outside.parts() }.into()),
+            client: Client::new(adapter, ContextParts { adapter_of: LAST_ID.get(), ..outside.parts() }.into(), isolation.is_some()),
+            isolation,
             shown: Shown::default(),
             native: RequestLock::default(),
             is_shared: false.into(),
@@ -131,10 +141,14 @@ impl Request {
 
     pub fn swap_in(&self) {
         self.globals.borrow_mut().swap();
+        self.isolation.iter().for_each(|isolation| isolation.globals.borrow_mut().swap_in());
     }
 
     pub fn swap_out(&self) {
-        let (has_failed, mut globals) = (RequestGlobals::has_fatal_error(), self.globals.borrow_mut());
+        // An isolated request outlives an uncaught exception and its time limit, which count as fatal too.
+        let has_failed = if self.isolation.is_some() { isolation::has_crashed() } else { RequestGlobals::has_fatal_error() };
+        self.isolation.iter().for_each(|isolation| isolation.globals.borrow_mut().swap_out());
+        let mut globals = self.globals.borrow_mut();
         globals.swap();
         if has_failed {
             self.ends_worker.set(true);
@@ -145,7 +159,7 @@ impl Request {
 
     /// Whether this process was forked from the one in which the request goes on, with its client,
     /// its session and its uploads.
-    fn is_inherited(&self) -> bool {
+    pub fn is_inherited(&self) -> bool {
         self.forks != sys::fork_count()
     }
 
@@ -166,12 +180,25 @@ impl Request {
         self.start.borrow().as_ref().map(|start| start.locals.clone()).unwrap_or_default()
     }
 
+    /// One of its tasks is ending with `thrown`. **Suspends.**
+    pub fn note_end_of_task(&self, thrown: &Thrown) {
+        match &self.isolation {
+            Some(isolation) if isolation.is_pages_exit(self, thrown) => self.client.finish_writing(),
+            None if is_own_exit(thrown) => self.ends_worker.set(true),
+            _ => {}
+        }
+    }
+
+    /// The part of [`Self::finish`] that calls the page's code. **Suspends.**
+    pub fn wrap_up(&self) -> PhpResult {
+        let outcome = super::both(output::end_above(0), self.release());
+        RequestGlobals::send_headers();
+        super::both(outcome, Thrown::check())
+    }
+
     /// Does what PHP does at the end of a request, to this one, which is in force. **Suspends.**
     fn finish(&self) -> PhpResult {
-        let mut outcome = output::end_above(0);
-        outcome = super::both(outcome, self.release());
-        RequestGlobals::send_headers();
-        outcome = super::both(outcome, Thrown::check());
+        let mut outcome = self.wrap_up();
         drop(self.start.take());
         // The header callback and the session handler are PHP code, and may have started anew.
         outcome = super::both(outcome, self.release());
@@ -186,7 +213,12 @@ impl Request {
             // Half a page must not pass for a whole one.
             self.client.give_up();
         }
-        without_switching(|| self.finish())
+        without_switching(|| {
+            let status = ExitStatus::current();
+            let called = self.isolation.as_ref().map_or(Ok(()), Isolation::shut_down);
+            status.apply();
+            super::both(called, self.finish())
+        })
     }
 
     /// Closes the session and deletes the uploads, unless a task is inside either: it will do so.
@@ -203,19 +235,28 @@ impl Request {
     }
 }
 
-/// Ends the requests that a fatal error has left open.
+/// Ends the requests that a fatal error has left open, first the one that caused it.
 pub fn shut_down() {
-    while let Some((_, request)) = OPEN.with_borrow_mut(BTreeMap::pop_first) {
-        if request.is_inherited() || !is_executing() {
-            continue;
-        }
+    let mut open: Vec<_> = OPEN.take().into_values().filter(|it| !it.is_inherited() && is_executing()).collect();
+    open.sort_by_key(|request| !request.ends_worker.get());
+    let has_crashed = open.iter().any(|request| request.isolation.is_some() && request.ends_worker.get());
+    for request in open {
         core::get().recover();
         let shown = request.shown.borrow().clone();
         let home = request.context(shown).enter();
-        // There is no one left to tell of a failure.
-        _ = engine::catch_bailout(|| request.cut_short());
+        // A shutdown function, an output handler, the session and the header callback may each fail in turn.
+        for _ in 0..ATTEMPTS {
+            errors::make_room();
+            // There is no one left to tell of a failure.
+            if engine::catch_bailout(|| request.cut_short()).is_some() {
+                break;
+            }
+            core::get().abandon();
+        }
         drop(home.enter());
     }
+    // Whatever status a shutdown function has exited with.
+    has_crashed.then(|| ExitStatus::FATAL.apply());
     if LAST_ID.replace(0) != 0 {
         RequestGlobals::shut_down();
     }

@@ -40,18 +40,25 @@ impl Layout {
     fn find() -> Self {
         let names = [("session", Kind::Session), ("zlib", Kind::Zlib)];
         let extensions: Vec<_> = names.into_iter().filter_map(|(name, kind)| Extension::find(name, kind)).collect();
-        let settings = ini::entries(|entry| {
-            #[cfg(not(php84))]
-            if super::form::is_limit(entry) {
-                return true;
-            }
-            extensions.iter().any(|extension| extension.module.module_number == entry.module_number)
-        });
+        let settings = ini::entries(|entry| belongs_to(&extensions, entry));
         // SID differs by request, so the compiler must not build its value into a page.
         // SAFETY: a plain write of this thread's globals, of an option that is always safe.
         unsafe { (*cg()).compiler_options |= ffi::ZEND_COMPILE_NO_CONSTANT_SUBSTITUTION };
         Self { extensions, settings }
     }
+}
+
+fn belongs_to(extensions: &[Extension], entry: &ffi::zend_ini_entry) -> bool {
+    #[cfg(not(php84))]
+    if super::form::is_limit(entry) {
+        return true;
+    }
+    extensions.iter().any(|extension| extension.module.module_number == entry.module_number)
+}
+
+/// Whether every request has its own copy of this setting, and of the globals behind it.
+pub(super) fn is_copied(entry: &ffi::zend_ini_entry) -> bool {
+    LAYOUT.with_borrow(|layout| layout.as_ref().is_some_and(|layout| belongs_to(&layout.extensions, entry)))
 }
 
 impl Extension {

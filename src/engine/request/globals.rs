@@ -178,12 +178,14 @@ impl RequestGlobals {
 
     /// Writes and closes the session.
     pub fn end_session() {
-        let had_bailed_out = crate::engine::has_bailed_out();
-        ExtensionGlobals::end();
-        // The extension swallows a fatal error in a save handler, expecting nothing to run after it.
-        if crate::engine::has_bailed_out() && !had_bailed_out {
-            crate::engine::bail_out();
-        }
+        super::passing_bailouts_on(ExtensionGlobals::end);
+    }
+
+    /// Whether ending the request may run PHP code: an output handler, the header callback or a session's.
+    pub fn has_callbacks() -> bool {
+        // SAFETY: a plain read of this thread's globals.
+        let has_header_callback = unsafe { (*sg()).callback_func.u1.type_info } != ffi::IS_UNDEF;
+        has_header_callback || super::output::depth() > 0 || super::session::is_active()
     }
 
     /// Deletes the uploads that were not moved.
@@ -242,7 +244,7 @@ impl Drop for Body {
 
 /// # Safety
 /// `text` must be null or come from PHP's allocator, and be the caller's.
-unsafe fn free(text: *mut c_char) {
+pub(super) unsafe fn free(text: *mut c_char) {
     if !text.is_null() {
         // SAFETY: the caller's promise.
         unsafe { ffi::_efree(text.cast()) };

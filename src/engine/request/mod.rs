@@ -3,7 +3,9 @@
 //! Each kind is a value with a `swap` method, which exchanges it with what is in force. So while it
 //! is swapped in, it holds what it displaced, and it must be swapped out before it is dropped.
 
+pub mod directory;
 mod error_handlers;
+pub mod errors;
 mod extensions;
 #[cfg(not(php84))]
 pub mod form;
@@ -11,14 +13,20 @@ mod globals;
 mod ini;
 pub mod input;
 pub mod intercept;
+mod isolated;
+mod last_calls;
+mod locale;
 pub mod observers;
 pub mod output;
+pub mod overrides;
 pub mod server;
 pub mod session;
 pub mod superglobals;
 
 pub use error_handlers::ErrorHandlers;
 pub use globals::{Body, RequestGlobals, RequestInfo};
+pub use isolated::{IsolatedGlobals, request_headers};
+pub use last_calls::LastCalls;
 
 use super::{Value, eg, ffi};
 
@@ -37,6 +45,31 @@ use exchange;
 pub fn is_executing() -> bool {
     // SAFETY: a plain read of this thread's globals.
     unsafe { (*eg()).active }
+}
+
+/// Runs C code that swallows a fatal error in the PHP code that it calls, expecting nothing to run after it.
+fn passing_bailouts_on(code: impl FnOnce()) {
+    // SAFETY: plain accesses to this thread's globals.
+    unsafe {
+        // A bailout forgets the running frame. SOAP, which catches its own, puts that back.
+        let (had_frame, had_bailed_out) = (!(*eg()).current_execute_data.is_null(), super::has_bailed_out());
+        code();
+        let has_lost_frame = had_frame && (*eg()).current_execute_data.is_null();
+        if has_lost_frame || !had_frame && super::has_bailed_out() && !had_bailed_out {
+            super::bail_out();
+        }
+    }
+}
+
+impl super::Args {
+    /// An optional bool, converted as the caller's `strict_types` allows.
+    pub fn flag(&self, index: usize) -> super::PhpResult<bool> {
+        let Some(value) = self.get(index).filter(|value| value.kind() != ffi::IS_FALSE) else { return Ok(false) };
+        let mut flag = true;
+        // SAFETY: the engine reads the argument and writes `flag`.
+        let is_bool = value.is_true() || unsafe { ffi::zend_parse_arg_bool_slow(value.raw(), &mut flag, index as u32 + 1) };
+        is_bool.then_some(flag).ok_or_else(|| self.wrong_type(index, "bool"))
+    }
 }
 
 /// # Safety

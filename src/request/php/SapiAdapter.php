@@ -8,8 +8,16 @@ use function phasync\hooked\fwrite;
 /** Checks a $sapi object, and gives its two dialects (streams, or write() and read()) one shape. */
 final class SapiAdapter
 {
+    private const METHODS = [
+        'name', 'request_info', 'send_headers', 'write', 'output', 'read', 'input', 'flush', 'connection_aborted',
+        'finish_request',
+    ];
+
     /** @var array<int, int> For each non-blocking stream that is blocking for now, how many calls need that. */
     private static array $blocked = [];
+
+    /** @var array<string, array<string, bool>> For each class of $sapi objects, which of the methods it has. */
+    private static array $classes = [];
 
     // The extension reads these seven.
     private string $name;
@@ -20,6 +28,8 @@ final class SapiAdapter
     private ?string $uri;
     private int $protocol;
 
+    /** @var array<string, bool> */
+    private array $has;
     /** @var resource|null */
     private mixed $output = null;
     /** @var resource|null */
@@ -27,25 +37,16 @@ final class SapiAdapter
 
     public function __construct(private readonly object $sapi)
     {
-        $missing = match (true) {
-            !$this->has('name') => 'name()',
-            !$this->has('send_headers') => 'send_headers()',
-            !$this->has('write') && !$this->has('output') => 'output() or write()',
-            default => null,
-        };
-        if ($missing !== null) {
-            throw new \Error("phasync\\hooked\\sapi(): Argument #2 (\$sapi) must have a public method $missing");
-        }
-
+        $this->has = self::$classes[$sapi::class] ??= self::inspect($sapi);
         $name = $sapi->name();
         $this->name = \is_string($name) ? $name : throw self::wrongResult('name', 'a string', $name);
-        $info = $this->has('request_info') ? $sapi->request_info() : [];
+        $info = $this->has['request_info'] ? $sapi->request_info() : [];
         $this->describe(\is_array($info) ? $info : throw self::wrongResult('request_info', 'an array', $info));
 
-        if (!$this->has('write') && !self::isStream($this->output = $sapi->output())) {
+        if (!$this->has['write'] && !self::isStream($this->output = $sapi->output())) {
             throw self::wrongResult('output', 'a stream', $this->output);
         }
-        $this->input = !$this->has('read') && $this->has('input') ? $sapi->input() : null;
+        $this->input = !$this->has['read'] && $this->has['input'] ? $sapi->input() : null;
         if ($this->input !== null && !self::isStream($this->input)) {
             throw self::wrongResult('input', 'a stream or null', $this->input);
         }
@@ -73,7 +74,7 @@ final class SapiAdapter
         if ($this->input !== null) {
             return (string) self::transfer($this->input, fn (): mixed => fread($this->input, $length));
         }
-        $bytes = $this->has('read') ? $this->sapi->read($length) : '';
+        $bytes = $this->has['read'] ? $this->sapi->read($length) : '';
 
         return match (true) {
             !\is_string($bytes) => throw self::wrongResult('read', 'a string', $bytes),
@@ -84,14 +85,21 @@ final class SapiAdapter
 
     public function flush(): void
     {
-        if ($this->has('flush')) {
+        if ($this->has['flush']) {
             $this->sapi->flush();
+        }
+    }
+
+    public function finish(): void
+    {
+        if ($this->has['finish_request']) {
+            $this->sapi->finish_request();
         }
     }
 
     public function isGone(): bool
     {
-        return $this->has('connection_aborted') && $this->sapi->connection_aborted();
+        return $this->has['connection_aborted'] && $this->sapi->connection_aborted();
     }
 
     /** @param array<mixed> $info */
@@ -115,9 +123,24 @@ final class SapiAdapter
         $this->protocol = (float) \ltrim($info['protocol'] ?? '', 'HTP/') > 1.0 ? 1001 : 1000;
     }
 
-    private function has(string $method): bool
+    /** @return array<string, bool> */
+    private static function inspect(object $sapi): array
     {
-        return \method_exists($this->sapi, $method) && \is_callable([$this->sapi, $method]);
+        $has = [];
+        foreach (self::METHODS as $method) {
+            $has[$method] = \method_exists($sapi, $method) && \is_callable([$sapi, $method]);
+        }
+        $missing = match (true) {
+            !$has['name'] => 'name()',
+            !$has['send_headers'] => 'send_headers()',
+            !$has['write'] && !$has['output'] => 'output() or write()',
+            default => null,
+        };
+        if ($missing !== null) {
+            throw new \Error("phasync\\hooked\\sapi(): Argument #2 (\$sapi) must have a public method $missing");
+        }
+
+        return $has;
     }
 
     /**

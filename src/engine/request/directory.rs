@@ -1,0 +1,113 @@
+//! The working directory, which is the process's, or in a thread-safe PHP the thread's.
+
+use super::errors;
+use crate::engine::frame::SLOTS;
+use crate::engine::function::Function;
+use crate::engine::{Args, Value, ffi};
+use crate::request_local;
+use std::cell::{Cell, RefCell};
+use std::{io, mem, ptr};
+
+#[cfg(not(php_zts))]
+use crate::sys::directory::Directory as Handle;
+
+/// A thread-safe PHP only keeps a path.
+#[cfg(php_zts)]
+struct Handle(Vec<u8>);
+
+#[cfg(php_zts)]
+impl Handle {
+    fn state() -> *mut ffi::cwd_state {
+        // SAFETY: TSRM gave this PHP thread its storage before it ran any request.
+        unsafe { &raw mut (*ffi::tsrm_get_ls_cache().byte_add(ffi::cwd_globals_offset).cast::<ffi::virtual_cwd_globals>()).cwd }
+    }
+
+    fn current() -> io::Result<Self> {
+        // SAFETY: during a request, the state has a path of that length.
+        Ok(Self(unsafe { std::slice::from_raw_parts((*Self::state()).cwd.cast(), (*Self::state()).cwd_length) }.into()))
+    }
+
+    fn enter(&self) -> io::Result<()> {
+        // SAFETY: the state owns its path, which comes from PHP's allocator.
+        unsafe {
+            let state = ffi::cwd_state { cwd: ffi::_estrndup(self.0.as_ptr().cast(), self.0.len()), cwd_length: self.0.len() };
+            ffi::_efree(ptr::replace(Self::state(), state).cwd.cast());
+        }
+        Ok(())
+    }
+}
+
+request_local! {
+    /// Kept from when a request first has a directory of its own.
+    static WORKER: RefCell<Option<Handle>> = None;
+    static IS_ANNOUNCING: Cell<bool> = false;
+}
+
+/// Whether the running `chdir()` is ours, and has nothing to do.
+pub fn is_announcing() -> bool {
+    IS_ANNOUNCING.get()
+}
+
+/// Goes there, and tells those who remember what relative paths mean: the stat cache, and opcache,
+/// which only learns of it from a call of `chdir()`.
+fn enter(directory: &Handle) {
+    // It fails only if the permission to search it has been taken away since.
+    _ = directory.enter();
+    let (Some(chdir), here, mut result) = (Function::find("chdir"), Value::from("."), Value::null()) else { return };
+    // SAFETY: a frame with one argument, as the engine would make it. No PHP code runs, so it is never walked.
+    unsafe {
+        let mut frame: [ffi::zval; SLOTS + 1] = mem::zeroed();
+        frame[SLOTS] = *here.raw();
+        let call = frame.as_mut_ptr().cast::<ffi::zend_execute_data>();
+        ((*call).func, (*call).This.u2.num_args) = (chdir.raw(), 1);
+        IS_ANNOUNCING.set(true);
+        errors::quietly(|| chdir.handler().run(&Args::new(call, result.raw_mut())));
+        IS_ANNOUNCING.set(false);
+    }
+    forget_last_stat();
+}
+
+pub(super) fn forget_last_stat() {
+    // SAFETY: what `clearstatcache()` does.
+    unsafe { ffi::php_clear_stat_cache(false, ptr::null(), 0) };
+}
+
+fn enter_workers() {
+    WORKER.with_borrow(|worker| worker.iter().for_each(enter));
+}
+
+/// That of a request. `None` stands for the worker's.
+#[derive(Default)]
+pub struct Directory(Option<Handle>);
+
+impl Directory {
+    pub(super) fn swap_in(&self) {
+        self.0.iter().for_each(enter);
+    }
+
+    pub(super) fn swap_out(&self) {
+        self.0.is_some().then(enter_workers);
+    }
+
+    /// Call this in a request, before it changes its directory.
+    pub fn keep_workers() -> io::Result<()> {
+        if WORKER.with_borrow(Option::is_none) {
+            WORKER.set(Some(Handle::current()?));
+        }
+        Ok(())
+    }
+
+    /// Call this once the request, which is in force, has changed its directory. A failure undoes that.
+    pub fn note_change(&mut self) -> io::Result<()> {
+        self.0 = Some(Handle::current().inspect_err(|_| self.0.as_ref().map_or_else(enter_workers, enter))?);
+        Ok(())
+    }
+
+    /// As [`Self::note_change`], for the worker.
+    pub fn note_workers_change() -> io::Result<()> {
+        if WORKER.with_borrow(Option::is_some) {
+            WORKER.set(Some(Handle::current().inspect_err(|_| enter_workers())?));
+        }
+        Ok(())
+    }
+}
