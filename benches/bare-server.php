@@ -20,8 +20,9 @@ final class Site
         echo "Hello, world\n";
         $exchange->send_headers(200, null, ['Content-type: text/plain;charset=UTF-8']);
         $exchange->write(ob_get_clean());
+        $exchange->finish_request();
 
-        return $exchange->finish();
+        return $exchange->skipRest();
     }
 }
 

@@ -20,6 +20,8 @@ final class Exchange
     private string $head = '';
     private string $body = '';
     private bool $hasBody = true;
+    private bool $isFinished = false;
+    private bool $isGone = false;
     private bool $keepAlive;
     private bool $owesContinue;
     private int $unread;
@@ -27,8 +29,8 @@ final class Exchange
     public function __construct(private readonly Request $request, private readonly Connection $connection)
     {
         $this->keepAlive = $request->keepsAlive();
-        $this->owesContinue = isset($request->headers['HTTP_EXPECT']) && $request->protocol === '1.1';
-        $this->unread = $request->length;
+        $this->owesContinue = $request->body === null && $request->expectsContinue();
+        $this->unread = $request->body === null ? $request->length : 0;
     }
 
     public function name(): string
@@ -52,7 +54,7 @@ final class Exchange
     public function read(int $length): string
     {
         if ($this->unread === 0) {
-            return '';
+            return $this->request->body === null ? '' : fread($this->request->body, $length);
         }
         if ($this->owesContinue) {
             $this->owesContinue = false;
@@ -88,15 +90,24 @@ final class Exchange
         $this->send(last: false);
     }
 
-    /** Completes the response, and says whether the connection can take another request. */
-    public function finish(): bool
+    public function connection_aborted(): bool
     {
-        $sent = $this->send(last: true);
-        while ($sent && $this->read(self::HOLD) !== '') {
-            // What the page left unread stands before the next request.
+        return $this->isGone;
+    }
+
+    public function finish_request(): void
+    {
+        $this->isFinished = $this->send(last: true);
+    }
+
+    /** Says whether the connection can take another request, before which stands what the page left unread. */
+    public function skipRest(): bool
+    {
+        while ($this->isFinished && $this->unread > 0 && $this->read(self::HOLD) !== '') {
+            // Nobody wants it.
         }
 
-        return $sent && $this->keepAlive && $this->unread === 0;
+        return $this->isFinished && $this->keepAlive && $this->unread === 0;
     }
 
     private function send(bool $last): bool
@@ -111,7 +122,7 @@ final class Exchange
         }
         $this->head = $this->body = '';
 
-        return $this->connection->write($bytes);
+        return !$this->isGone = $this->isGone || !$this->connection->write($bytes);
     }
 
     private function completeHead(bool $chunked, bool $last): string
@@ -121,6 +132,7 @@ final class Exchange
             $this->owesContinue = $this->keepAlive = false;
             $this->unread = 0;
         }
+        $this->keepAlive = $this->keepAlive && !$this->connection->isDraining;
 
         return $this->head . match (true) {
             $this->hasBody && $chunked => "Transfer-Encoding: chunked\r\n",

@@ -7,14 +7,17 @@ namespace Example\Http;
 /** The head of an HTTP/1.x request. */
 final class Request
 {
-    private const MAX_BODY = 64 * 1024 * 1024;
+    public const MAX_BODY = 64 * 1024 * 1024;
 
     public readonly string $method;
     public readonly string $uri;
     public readonly string $path;
     public readonly string $query;
     public readonly string $protocol;
-    public readonly int $length;
+    /** Null until a chunked body has been received. */
+    public ?int $length;
+    /** @var resource|null a chunked body, which is received before the page runs so that this knows its length */
+    public mixed $body = null;
     /** @var array<string, string> named as in $_SERVER */
     public readonly array $headers;
 
@@ -42,8 +45,15 @@ final class Request
         $this->headers = $headers;
 
         $length = $headers['HTTP_CONTENT_LENGTH'] ?? '0';
+        $coding = $headers['HTTP_TRANSFER_ENCODING'] ?? null;
         $this->length = match (true) {
-            isset($headers['HTTP_TRANSFER_ENCODING']) => throw new \DomainException('Length Required', 411),
+            $coding !== null => match (true) {
+                // A proxy in front might go by the other framing.
+                isset($headers['HTTP_CONTENT_LENGTH']), $this->protocol === '1.0'
+                    => throw new \DomainException('Bad Request', 400),
+                strcasecmp($coding, 'chunked') !== 0 => throw new \DomainException('Not Implemented', 501),
+                default => null,
+            },
             $length === '' || trim($length, '0..9') !== '' => throw new \DomainException('Bad Request', 400),
             (float) $length > self::MAX_BODY => throw new \DomainException('Content Too Large', 413),
             default => (int) $length,
@@ -55,12 +65,52 @@ final class Request
         return $this->protocol === '1.1' && stripos($this->headers['HTTP_CONNECTION'] ?? '', 'close') === false;
     }
 
+    public function expectsContinue(): bool
+    {
+        return isset($this->headers['HTTP_EXPECT']) && $this->protocol === '1.1';
+    }
+
     public function postsForm(): bool
     {
         $type = $this->headers['HTTP_CONTENT_TYPE'] ?? '';
 
         return $this->method === 'POST'
             && preg_match('~^(application/x-www-form-urlencoded|multipart/form-data)([;, ]|$)~i', $type);
+    }
+
+    /** @return array<string, string|int|float> what $_SERVER says of it */
+    public function variables(): array
+    {
+        $headers = $this->headers;
+        $now = microtime(true);
+        $variables = [
+            'REQUEST_METHOD' => $this->method,
+            'REQUEST_URI' => $this->uri,
+            'REQUEST_TIME' => (int) $now,
+            'REQUEST_TIME_FLOAT' => $now,
+            'QUERY_STRING' => $this->query,
+            'SERVER_PROTOCOL' => "HTTP/$this->protocol",
+        ];
+        if (preg_match('~^([\w.-]+|\[[\da-f:.]+\])(:\d*)?$~iD', $headers['HTTP_HOST'] ?? '', $host)) {
+            $variables['SERVER_NAME'] = $host[1];
+        }
+        if (isset($headers['HTTP_CONTENT_TYPE'])) {
+            $variables['CONTENT_TYPE'] = $headers['HTTP_CONTENT_TYPE'];
+        }
+        if (isset($headers['HTTP_CONTENT_LENGTH']) || $this->body !== null) {
+            $variables['CONTENT_LENGTH'] = (string) $this->length;
+        }
+        if (isset($headers['HTTP_AUTHORIZATION'])) {
+            [$scheme, $secret] = explode(' ', $headers['HTTP_AUTHORIZATION'], 2) + [1 => ''];
+            [$user, $password] = explode(':', base64_decode($secret), 2) + [1 => null];
+            $variables += match (strtolower($scheme)) {
+                'basic' => $password === null ? [] : ['PHP_AUTH_USER' => $user, 'PHP_AUTH_PW' => $password],
+                'digest' => ['PHP_AUTH_DIGEST' => $secret],
+                default => [],
+            };
+        }
+
+        return $variables + $headers;
     }
 
     /** @return array<mixed> as PHP would fill $_COOKIE */

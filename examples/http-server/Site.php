@@ -11,77 +11,71 @@ use function phasync\hooked\sapi;
 final class Site
 {
     private readonly string $root;
+    private readonly int $timeLimit;
 
     public function __construct(string $root)
     {
         $this->root = realpath($root) ?: throw new \InvalidArgumentException("No such directory: $root");
+        // A page runs in its own directory, which costs nothing where that is the worker's.
+        chdir($this->root);
+        // The limit is for each page, not for the worker.
+        $this->timeLimit = (int) ini_get('max_execution_time');
+        set_time_limit(0);
     }
 
     /** Runs the page that $request names, and says whether the connection can take another request. */
     public function answer(Request $request, Connection $connection): bool
     {
         $exchange = new Exchange($request, $connection);
-        $script = $this->find(rawurldecode($request->path));
-
-        (new \Scope())->run(function () use ($request, $connection, $exchange, $script): void {
-            $name = substr($script ?? '', \strlen($this->root));
-            $_SERVER = $request->headers + [
-                'REQUEST_METHOD' => $request->method,
-                'REQUEST_URI' => $request->uri,
-                'REQUEST_TIME' => time(),
-                'QUERY_STRING' => $request->query,
-                'SERVER_PROTOCOL' => "HTTP/$request->protocol",
-                'REMOTE_ADDR' => trim(substr($connection->peer, 0, (int) strrpos($connection->peer, ':')), '[]'),
-                'DOCUMENT_ROOT' => $this->root,
-                'SCRIPT_FILENAME' => $script,
-                'SCRIPT_NAME' => $name,
-                'PHP_SELF' => $name,
-            ] + array_filter([
-                'CONTENT_TYPE' => $request->headers['HTTP_CONTENT_TYPE'] ?? null,
-                'CONTENT_LENGTH' => $request->headers['HTTP_CONTENT_LENGTH'] ?? null,
-            ], is_string(...));
+        (new \Scope())->run(function () use ($request, $connection, $exchange): void {
+            $_SERVER = $request->variables() + $connection->variables + $this->find(rawurldecode($request->path));
+            parse_str($request->query, $_GET);
+            $_COOKIE = $request->cookies();
+            $_POST = $_FILES = [];
             try {
-                sapi(static fn () => self::runPage($request, $script), $exchange);
+                sapi(fn () => $this->runPage($request), $exchange, isolated: true);
             } catch (\Throwable $uncaught) {
-                // From what runs after the page, such as an output handler or the saving of its session.
                 error_log("Uncaught $uncaught");
             }
         });
 
-        return $exchange->finish();
+        return $exchange->skipRest();
     }
 
-    private function find(string $path): ?string
+    /** @return array<string, string> where the page is, as $_SERVER says it; nothing if there is none */
+    private function find(string $path): array
     {
-        $path .= str_ends_with($path, '/') ? 'index.php' : '';
-        $file = str_ends_with($path, '.php') && !str_contains($path, "\0") ? realpath($this->root . $path) : false;
+        [$name, $rest] = explode('.php/', $path, 2) + [1 => null];
+        $name .= $rest !== null ? '.php' : (str_ends_with($name, '/') ? 'index.php' : '');
+        $file = str_ends_with($name, '.php') && !str_contains($name, "\0") ? realpath($this->root . $name) : false;
+        if ($file === false || !str_starts_with($file, "$this->root/")) {
+            return [];
+        }
+        $name = substr($file, \strlen($this->root));
+        $found = ['DOCUMENT_ROOT' => $this->root, 'SCRIPT_FILENAME' => $file, 'SCRIPT_NAME' => $name, 'PHP_SELF' => $name];
 
-        return $file !== false && str_starts_with($file, "$this->root/") ? $file : null;
+        return $rest === null ? $found : ['PATH_INFO' => "/$rest", 'PHP_SELF' => "$name/$rest"] + $found;
     }
 
-    private static function runPage(Request $request, ?string $script): void
+    private function runPage(Request $request): void
     {
+        $script = $_SERVER['SCRIPT_FILENAME'] ?? null;
         if ($script === null) {
             http_response_code(404);
             echo "Not found\n";
 
             return;
         }
-        parse_str($request->query, $_GET);
-        $_COOKIE = $request->cookies();
         try {
-            [$_POST, $_FILES] = $request->postsForm() ? request_parse_body() : [[], []];
+            $request->postsForm() && [$_POST, $_FILES] = request_parse_body();
         } catch (\RequestParseBodyException $refused) {
             // As under any other server, the page runs without its form.
             trigger_error($refused->getMessage(), E_USER_WARNING);
         }
-        $_REQUEST = array_replace_recursive($_GET, $_POST);
+        $_REQUEST = $_POST ? array_replace_recursive($_GET, $_POST) : $_GET;
+        \dirname($script) === $this->root || chdir(\dirname($script));
+        $this->timeLimit === 0 || set_time_limit($this->timeLimit);
 
-        try {
-            (static fn () => require func_get_arg(0))($script);
-        } catch (\Throwable $uncaught) {
-            error_log("Uncaught $uncaught");
-            headers_sent() || http_response_code(500);
-        }
+        (static fn () => require func_get_arg(0))($script);
     }
 }

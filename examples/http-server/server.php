@@ -1,24 +1,23 @@
 <?php
 
 /**
- * Serves ordinary PHP pages, many at once, from one process:
+ * Serves ordinary PHP pages, many at once in each process, until SIGTERM or SIGINT:
  *
- *     php -d extension=phaenon examples/http-server/server.php [address] [document root]
+ *     php -d extension=phaenon examples/http-server/server.php [address] [document root] [workers]
  */
 
 declare(strict_types=1);
 
 namespace Example\Http;
 
-use Phaenon\Concurrent\Scope;
+foreach (['Connection', 'Request', 'Exchange', 'Site', 'Worker', 'Supervisor'] as $class) {
+    require __DIR__ . "/$class.php";
+}
 
-use function phasync\hooked\stream_socket_accept;
-
-require __DIR__ . '/Connection.php';
-require __DIR__ . '/Request.php';
-require __DIR__ . '/Exchange.php';
-require __DIR__ . '/Site.php';
-
+$workers = filter_var($argv[3] ?? 0, FILTER_VALIDATE_INT, ['options' => ['min_range' => 0]]);
+if ($workers === false) {
+    throw new \InvalidArgumentException("Not a number of workers: $argv[3]");
+}
 $site = new Site($argv[2] ?? __DIR__ . '/public');
 $listener = stream_socket_server(
     'tcp://' . ($argv[1] ?? '127.0.0.1:8080'),
@@ -26,14 +25,5 @@ $listener = stream_socket_server(
 ) ?: exit(1);
 echo 'Listening on http://', stream_socket_get_name($listener, false), "\n";
 
-Scope::run(static function () use ($listener, $site): void {
-    while (true) {
-        $socket = stream_socket_accept($listener, -1, $peer);
-        if ($socket === false) {
-            // Probably out of descriptors: give the open connections time to end.
-            Scope::sleep(0.1);
-            continue;
-        }
-        Scope::spawn(static fn () => (new Connection($socket, $peer))->serve($site));
-    }
-});
+$worker = new Worker($listener, $site);
+$workers === 0 ? $worker->run() : (new Supervisor($listener, $worker))->run($workers);

@@ -2,7 +2,7 @@
 
 header('Content-Type: text/plain');
 header('X-Content-Type-Options: nosniff');
-for ($second = 3; $second > 0 && !connection_aborted(); $second--) {
+for ($second = 3; $second > 0; $second--) {
     echo "$second...\n";
     flush();
     sleep(1);
