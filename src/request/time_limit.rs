@@ -38,7 +38,7 @@ impl TimeLimit {
 
     /// Says whether it has ended `scope`. What runs after the page then gets as long again.
     pub fn report_if_passed(&self, scope: &CancelScope) -> bool {
-        if !scope.is_past_limit() {
+        if !scope.has_expired() {
             return false;
         }
         if let Some(Limit { seconds, place, .. }) = self.0.take() {
