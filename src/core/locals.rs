@@ -60,6 +60,15 @@ impl Locals {
         crate::engine::fiber::without_switching(|| drop(self.0.take()));
     }
 
+    pub fn apart<T>(&self, body: impl FnOnce() -> PhpResult<T>) -> PhpResult<T> {
+        let inherited = self.for_child(Child::Body);
+        let outer = self.0.take();
+        self.start(inherited);
+        let outcome = self.end(body());
+        self.0.replace(outer);
+        outcome
+    }
+
     fn nth(&self, index: usize) -> Option<Rc<dyn TaskState>> {
         self.0.borrow().get(index).cloned()
     }

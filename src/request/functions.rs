@@ -95,7 +95,8 @@ fn change_directory(args: &mut Args, native: Native) -> PhpResult {
     if directory::is_announcing() {
         return Ok(());
     }
-    let refuse = |error| Thrown::error(&format!("chdir(): Cannot keep the working directories of requests apart: {error}"));
+    let refuse =
+        |error| Thrown::error(&format!("chdir(): Cannot keep the working directories of requests apart: {error}"));
     isolation::with_current(|_| Directory::keep_workers()).transpose().map_err(refuse)?;
     native.run(args);
     if !args.result().is_true() {
@@ -127,7 +128,9 @@ fn dispatch_signals(args: &mut Args, native: Native) -> PhpResult {
 
 /// A request's session is closed at its end anyway, and the worker's shutdown functions would pile up.
 fn close_session_at_end(args: &mut Args, native: Native) -> PhpResult {
-    if RequestContext::current().request.as_ref().is_none_or(|request| request.isolation.is_some()) || args.get(0).is_some() {
+    if RequestContext::current().request.as_ref().is_none_or(|request| request.isolation.is_some())
+        || args.get(0).is_some()
+    {
         native.run(args);
     }
     Ok(())

@@ -120,7 +120,11 @@ impl Request {
         let request = Rc::new(Self {
             id: LAST_ID.get(),
             name: name.into(),
-            client: Client::new(adapter, ContextParts { adapter_of: LAST_ID.get(), ..outside.parts() }.into(), isolation.is_some()),
+            client: Client::new(
+                adapter,
+                ContextParts { adapter_of: LAST_ID.get(), ..outside.parts() }.into(),
+                isolation.is_some(),
+            ),
             isolation,
             shown: Shown::default(),
             native: RequestLock::default(),
@@ -146,7 +150,8 @@ impl Request {
 
     pub fn swap_out(&self) {
         // An isolated request outlives an uncaught exception and its time limit, which count as fatal too.
-        let has_failed = if self.isolation.is_some() { isolation::has_crashed() } else { RequestGlobals::has_fatal_error() };
+        let has_failed =
+            if self.isolation.is_some() { isolation::has_crashed() } else { RequestGlobals::has_fatal_error() };
         self.isolation.iter().for_each(|isolation| isolation.globals.borrow_mut().swap_out());
         let mut globals = self.globals.borrow_mut();
         globals.swap();

@@ -19,7 +19,10 @@ struct Handle(Vec<u8>);
 impl Handle {
     fn state() -> *mut ffi::cwd_state {
         // SAFETY: TSRM gave this PHP thread its storage before it ran any request.
-        unsafe { &raw mut (*ffi::tsrm_get_ls_cache().byte_add(ffi::cwd_globals_offset).cast::<ffi::virtual_cwd_globals>()).cwd }
+        unsafe {
+            &raw mut (*ffi::tsrm_get_ls_cache().byte_add(ffi::cwd_globals_offset).cast::<ffi::virtual_cwd_globals>())
+                .cwd
+        }
     }
 
     fn current() -> io::Result<Self> {
@@ -30,7 +33,8 @@ impl Handle {
     fn enter(&self) -> io::Result<()> {
         // SAFETY: the state owns its path, which comes from PHP's allocator.
         unsafe {
-            let state = ffi::cwd_state { cwd: ffi::_estrndup(self.0.as_ptr().cast(), self.0.len()), cwd_length: self.0.len() };
+            let state =
+                ffi::cwd_state { cwd: ffi::_estrndup(self.0.as_ptr().cast(), self.0.len()), cwd_length: self.0.len() };
             ffi::_efree(ptr::replace(Self::state(), state).cwd.cast());
         }
         Ok(())

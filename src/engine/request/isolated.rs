@@ -5,7 +5,8 @@ use super::last_calls::LastCalls;
 use super::locale::Locale;
 use super::overrides::Overrides;
 use super::{exchange, is_executing, superglobals};
-use crate::engine::{Array, Value, extension, ffi, pg};
+use crate::engine::class::find_pointer;
+use crate::engine::{Array, Value, eg, ffi, pg};
 use crate::request_local;
 use std::cell::Cell;
 use std::ffi::c_char;
@@ -38,11 +39,22 @@ request_local! {
     static EXTENSIONS: Cell<Option<Extensions>> = None;
 }
 
+/// The globals in which this setting is kept. The filter extension says nowhere else where its own are.
+fn globals_behind<T>(setting: &str) -> Option<*mut T> {
+    // SAFETY: the table holds entries. Such a one points to its globals, or with threads to their id.
+    unsafe {
+        let base = find_pointer::<ffi::zend_ini_entry>((*eg()).ini_directives, setting)?.as_ref().mh_arg2;
+        #[cfg(php_zts)]
+        let base = ffi::ts_resource_ex(*base.cast::<i32>().as_ref()?, ptr::null_mut());
+        (!base.is_null()).then_some(base.cast())
+    }
+}
+
 impl Extensions {
     fn get() -> Self {
         let found = EXTENSIONS.get().unwrap_or_else(|| Self {
-            date: extension("date").expect("every PHP has it").1.cast(),
-            filter: extension("filter").map(|(_, globals)| globals.cast()),
+            date: globals_behind("date.timezone").expect("every PHP has it"),
+            filter: globals_behind("filter.default"),
         });
         EXTENSIONS.set(Some(found));
         found
@@ -159,7 +171,13 @@ pub fn request_headers(is_in_request: bool) -> Value {
             let (text, length) = (value.as_ptr().cast_mut().cast(), value.len() as u32);
             // SAFETY: PHP's strings end in a zero byte; the engine copies both into our own array.
             unsafe {
-                ffi::sapi_add_request_header(name.as_ptr().cast(), name.len() as u32, text, length, headers.raw_mut().cast())
+                ffi::sapi_add_request_header(
+                    name.as_ptr().cast(),
+                    name.len() as u32,
+                    text,
+                    length,
+                    headers.raw_mut().cast(),
+                )
             };
         }
     }

@@ -67,7 +67,8 @@ impl super::Args {
         let Some(value) = self.get(index).filter(|value| value.kind() != ffi::IS_FALSE) else { return Ok(false) };
         let mut flag = true;
         // SAFETY: the engine reads the argument and writes `flag`.
-        let is_bool = value.is_true() || unsafe { ffi::zend_parse_arg_bool_slow(value.raw(), &mut flag, index as u32 + 1) };
+        let is_bool =
+            value.is_true() || unsafe { ffi::zend_parse_arg_bool_slow(value.raw(), &mut flag, index as u32 + 1) };
         is_bool.then_some(flag).ok_or_else(|| self.wrong_type(index, "bool"))
     }
 }
