@@ -89,6 +89,9 @@ extern "C" fn describe(module: *mut ModuleEntry) {
     info_table_row!("Reactor", "epoll, with tokio's thread pool");
     info_table_row!("Hooked functions", hooks::twin_names().collect::<Vec<_>>().join(", "));
     info_table_row!("Plain calls", drivers::cooperating());
+    for extension in drivers::Drivers::refused() {
+        info_table_row!("Blocks, as its version is unknown", extension);
+    }
     info_table_end!();
     // SAFETY: PHP passed our own module entry.
     unsafe { engine::ffi::display_ini_entries(module.cast()) };

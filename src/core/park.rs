@@ -31,6 +31,13 @@ pub enum Signals {
     InterruptUnlessRestarting,
 }
 
+impl Signals {
+    /// `restarts` says whether the signal's handler lets system calls restart.
+    pub fn ends_wait(self, restarts: bool) -> bool {
+        self == Self::Interrupt || self == Self::InterruptUnlessRestarting && !restarts
+    }
+}
+
 /// What ends a wait, besides [`Scheduler::notify`].
 #[derive(Default, Clone, Copy)]
 pub struct Wait<'a> {

@@ -3,7 +3,7 @@
 use super::park::cannot_wait;
 use super::run_queue::Job;
 use super::task::State;
-use super::{EventLoop, Scheduler, Signals, Task, Woken};
+use super::{EventLoop, Scheduler, Task, Woken};
 use crate::engine::fiber::{Back, FiberId, OwnedFiber, StackId};
 use crate::engine::task_globals::TaskGlobals;
 use crate::engine::{self, PhpResult, Thrown, signals};
@@ -75,29 +75,22 @@ impl Scheduler {
         Ok(())
     }
 
-    /// Marks the waits that are in progress, for the loop's next turn.
+    /// Marks the waits that the signals which have just come would have ended natively, for the loop's
+    /// next turn. Returns what [`signals::take_arrivals`] does.
     #[cold]
-    pub fn note_signal(&self) {
-        self.tasks().iter().for_each(|task| task.is_signalled.set(true));
+    pub fn note_signal(&self) -> Option<bool> {
+        let restarts = signals::take_arrivals()?;
+        let tasks = self.tasks().into_iter();
+        tasks.filter(|task| task.signals.get().ends_wait(restarts)).for_each(|task| task.is_signalled.set(true));
         self.has_signalled_tasks.set(true);
+        Some(restarts)
     }
 
-    /// A signal that the script handles ends the waits that it would have ended natively.
     #[cold]
     fn interrupt_waits(&self) -> PhpResult {
-        let restarts = signals::handlers_restart()?;
         signals::dispatch()?;
         self.has_signalled_tasks.set(false);
-        for task in self.tasks().into_iter().filter(|task| task.is_signalled.take()) {
-            let is_interrupted = match task.signals.get() {
-                Signals::Ignored => false,
-                Signals::Interrupt => !restarts.is_empty(),
-                Signals::InterruptUnlessRestarting => restarts.contains(&false),
-            };
-            if is_interrupted {
-                self.wake(&task, Woken::Signalled);
-            }
-        }
+        self.tasks().iter().filter(|task| task.is_signalled.take()).for_each(|task| self.wake(task, Woken::Signalled));
         Ok(())
     }
 

@@ -30,6 +30,7 @@ pub struct Asking<'a> {
     caller: &'a Caller,
     connection: Option<&'a Rc<Connection>>,
     subject: Option<(&'static dyn Driver, &'a Value, Option<&'a Args>)>,
+    subscribes: bool,
     grace: Cell<Option<Instant>>,
     borrowed: OnceCell<Vec<Value>>,
 }
@@ -37,11 +38,15 @@ pub struct Asking<'a> {
 impl<'a> Asking<'a> {
     /// There is no connection yet while one is being opened.
     pub fn on(caller: &'a Caller, connection: Option<&'a Rc<Connection>>) -> Self {
-        Self { caller, connection, subject: None, grace: None.into(), borrowed: OnceCell::new() }
+        Self { caller, connection, subject: None, subscribes: false, grace: None.into(), borrowed: OnceCell::new() }
     }
 
     pub fn through(self, driver: &'static dyn Driver, object: &'a Value, args: Option<&'a Args>) -> Self {
         Self { subject: Some((driver, object, args)), ..self }
+    }
+
+    pub fn subscribing(self, subscribes: bool) -> Self {
+        Self { subscribes, ..self }
     }
 
     /// **Suspends.**
@@ -67,6 +72,10 @@ impl DriverWait for Asking<'_> {
             connection.half_changed.set(driver.half_changed(object, args));
         }
         connection.waiting_on.set(wait.descriptors.first().map(|wanted| wanted.fd));
+        connection.is_subscribed.set(self.subscribes);
+        if self.subscribes && connection.closers.get() > 0 {
+            connection.waiting_on.get().inspect(|&fd| descriptor::disconnect(fd));
+        }
         let woken = match park(&Wait { cancellable, ..*wait }) {
             Err(Abort::Cancelled) => self.finish_in_step(wait, park),
             woken => woken,

@@ -63,7 +63,10 @@ impl DriverCall<'_> {
                 Ok(())
             }
             Role::Listens => caller.gated(&Listening, work),
-            _ => caller.gated(&Asking::on(caller, Some(&guard.connection)).through(driver, object, args), work),
+            _ => {
+                let asking = Asking::on(caller, Some(&guard.connection)).through(driver, object, args);
+                caller.gated(&asking.subscribing(role == Role::Subscribes), work)
+            }
         };
         if role == Role::Fetches {
             status::check_rows(guard, object)?;
@@ -79,7 +82,11 @@ impl DriverCall<'_> {
         }
         run(&mut || {
             status::take_over(self);
-            role.is_sure_to_ask().then(|| guard.connection.free_deferred());
+            if role.is_sure_to_ask() && guard.connection.has_deferred() {
+                guard.connection.free_deferred();
+                // That has kept the status which this call is about to replace.
+                status::take_over(self);
+            }
         })?;
         Thrown::check()?;
         let mut native = Some(native);
@@ -145,7 +152,10 @@ pub fn run(driver: &'static dyn Driver, caller: &Caller, role: Role, args: &mut 
         }
         let sql = driver.sql(&object, role, args);
         is_savepoint(sql.as_ref()).then(|| refuse_nesting(driver, caller, &object, args)).transpose()?;
-        let guard = enter(driver, caller, &object)?;
+        let guard = match (role == Role::Closes).then(|| Connection::find(driver.address(&object)?)).flatten() {
+            Some(connection) => connection.ending_subscriptions(|| enter(driver, caller, &object))?,
+            None => enter(driver, caller, &object)?,
+        };
         let second = driver.second_lock(&object, args).and_then(|key| Connection::for_call(caller, key));
         let second = second.map(|second| ConnectionGuard::enter(caller, second, || State::IDLE)).transpose()?;
         (role.is_sure_to_ask() && guard.is_some()).then(|| usage::free_deferred(caller)).transpose()?;

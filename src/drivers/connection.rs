@@ -54,6 +54,10 @@ pub struct Connection {
     pub has_row_locks: Cell<bool>,
     /// The socket in which the holder has asked and is waiting.
     pub waiting_on: Cell<Option<RawFd>>,
+    /// Whether that is for the messages of a subscription.
+    pub is_subscribed: Cell<bool>,
+    /// How many calls are waiting to close it.
+    pub closers: Cell<u32>,
     pub half_changed: Cell<Option<HalfChanged>>,
     pub is_severed: Cell<bool>,
     pub declared: Cell<Declared>,
@@ -118,7 +122,17 @@ impl Connection {
         }
     }
 
-    fn is_entered(&self) -> bool {
+    /// Runs `enter`, for a call that closes it. A subscription would never let that in, and so is
+    /// shown a server that has hung up. **Suspends.**
+    pub fn ending_subscriptions<T>(&self, enter: impl FnOnce() -> T) -> T {
+        self.closers.update(|closers| closers + 1);
+        self.waiting_on.get().filter(|_| self.is_subscribed.get()).inspect(|&fd| descriptor::disconnect(fd));
+        let entered = enter();
+        self.closers.update(|closers| closers - 1);
+        entered
+    }
+
+    pub fn is_entered(&self) -> bool {
         self.calls.get() > 0
     }
 
@@ -260,7 +274,7 @@ impl Connection {
         };
         let (staying, going): (Vec<_>, Vec<_>) = self.deferred.take().into_iter().partition(must_stay);
         self.deferred.replace(staying);
-        going.first().inspect(|(driver, object)| status::before_freeing(*driver, self, object));
+        going.first().inspect(|(driver, object)| status::before_freeing(*driver, self, object, true));
     }
 
     /// The tasks with a transaction on another connection, whose row locks this one may be waiting for.

@@ -14,6 +14,7 @@ use crate::engine::{Args, PhpResult, Value};
 use crate::hooks::catalog::{Kind, Row};
 use crate::hooks::stream_lock::{self, Need};
 use crate::hooks::{Caller, DriverWait, Park};
+use crate::sys::Instant;
 use std::cell::Cell;
 
 pub struct Curl;
@@ -22,20 +23,41 @@ fn key_of_multi(args: &Args) -> usize {
     args.get(0).map_or(0, Value::identity)
 }
 
-/// `curl_multi_select` on the handle with this key.
-struct Selecting(usize);
+/// `curl_multi_select`. libcurl refuses all calls on a multi handle while one is inside, so the wait
+/// that it asks for is only noted, and made once it has returned.
+#[derive(Default)]
+struct Selecting {
+    key: usize,
+    asked: Cell<Option<(Vec<libc::pollfd>, Option<Instant>)>>,
+    is_outside: Cell<bool>,
+}
 
 impl DriverWait for Selecting {
     /// Another task may have taken what this one was woken for, so it must look at its transfers.
     fn wait(&self, wait: &Wait, park: Park) -> Result<Woken, Abort> {
-        park(&Wait { key: self.0, ..*wait }).map(|_| Woken::TimedOut)
+        if self.is_outside.get() {
+            park(&Wait { key: self.key, ..*wait })?;
+        } else {
+            self.asked.set(Some((wait.descriptors.to_vec(), wait.deadline)));
+        }
+        Ok(Woken::TimedOut)
     }
 }
 
 fn select(caller: &Caller, args: &mut Args, native: Native) -> PhpResult {
     // With nothing to watch it returns at once, and its callers spin.
     caller.give_way()?;
-    caller.gated(&Selecting(key_of_multi(args)), || native.run(args))
+    let selecting = Selecting { key: key_of_multi(args), ..Selecting::default() };
+    caller.gated(&selecting, || {
+        native.run(args);
+        let asked = selecting.asked.take().filter(|_| args.result().as_int() == Some(0));
+        let Some((mut descriptors, deadline)) = asked else { return };
+        selecting.is_outside.set(true);
+        let is_ready = caller.wait_for_any(&mut descriptors, deadline);
+        selecting.is_outside.set(false);
+        // The count is libcurl's to make.
+        is_ready.then(|| native.run(args));
+    })
 }
 
 /// `curl_multi_exec`, and whether any transfer has got on.

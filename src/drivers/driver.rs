@@ -2,6 +2,7 @@
 
 use super::call::{self, DriverCall};
 use crate::engine::drivers::State;
+use crate::engine::drivers::versions::unknown_version;
 use crate::engine::function::{Function, Native};
 use crate::engine::{Args, PhpResult, Value};
 use crate::hooks::catalog::{Access, Row, plain};
@@ -19,6 +20,10 @@ pub enum Role {
     Asks,
     /// Asks, and replaces the rows of a prepared statement.
     Executes,
+    /// Asks, and then takes answers until the connection is closed.
+    Subscribes,
+    /// Ends the subscriptions that it would otherwise wait for.
+    Closes,
     Fetches,
     RollsBack,
     /// Waits without having asked, or cleans up after a failed wait by itself. So an interruption leaves
@@ -30,7 +35,7 @@ pub enum Role {
 
 impl Role {
     pub fn is_sure_to_ask(self) -> bool {
-        matches!(self, Self::Asks | Self::Executes)
+        matches!(self, Self::Asks | Self::Executes | Self::Subscribes)
     }
 }
 
@@ -69,6 +74,11 @@ pub struct Names {
 /// Each `object` is one that the driver [`owns`](Self::owns).
 pub trait Driver: Sync {
     fn names(&self) -> Names;
+
+    /// The extensions whose private structs it reads. With one of an unknown version, it is left to block.
+    fn extensions(&self) -> &'static [&'static str] {
+        &[]
+    }
 
     /// For a method of `class`, or for a function without its prefix. `None` leaves it as it is.
     fn entry(&self, class: Option<&str>, name: &str) -> Option<Entry>;
@@ -202,9 +212,26 @@ pub fn row(driver: &'static dyn Driver, (handling, row): Entry) -> &'static Row 
     Box::leak(Box::new(Row { wrapper: Some(Box::leak(Box::new(Wrapped(driver, handling)))), ..row }))
 }
 
+fn unknown_versions(driver: &dyn Driver) -> impl Iterator<Item = String> {
+    driver.extensions().iter().filter_map(|name| Some(format!("{name} {}", unknown_version(name)?)))
+}
+
+/// What to stand in front of: nothing, if the driver's structs cannot be read.
+pub fn names_to_wrap(driver: &dyn Driver) -> Names {
+    if unknown_versions(driver).next().is_none() { driver.names() } else { Names::default() }
+}
+
+impl super::Drivers {
+    /// The extensions, with their versions, that keep a driver from cooperating.
+    #[allow(dead_code)]
+    pub fn refused() -> Vec<String> {
+        super::DRIVERS.iter().flat_map(|&driver| unknown_versions(driver)).collect()
+    }
+}
+
 /// For start-up only.
 pub fn wrap_functions(driver: &'static dyn Driver, functions: &[Function]) {
-    let names = driver.names();
+    let names = names_to_wrap(driver);
     let wrap = |function, entry: Option<Entry>| entry.map(|entry| hooks::wrap(function, row(driver, entry)));
     for &function in functions {
         let name = names.function_prefix.and_then(|prefix| function.name().strip_prefix(prefix.as_bytes()));

@@ -12,6 +12,7 @@ use crate::sys::descriptor;
 use rustc_hash::FxHashSet;
 use std::cell::RefCell;
 use std::os::fd::RawFd;
+use std::rc::Rc;
 
 request_local! {
     /// A server greets a client and then listens for ever, while other tasks write to it.
@@ -52,7 +53,7 @@ impl Connections for Exchanges {
             return Ok(());
         }
         let outcome = call(args);
-        exchange.end(&outcome);
+        exchange.end(&outcome, args);
         outcome
     }
 
@@ -64,6 +65,12 @@ impl Connections for Exchanges {
         ACCEPTED.with_borrow_mut(|accepted| accepted.remove(&fd));
         Connection::find(fd as usize).inspect(|connection| connection.forget());
     }
+}
+
+/// A transaction ends with its socket, even if nobody closes that.
+fn end_transaction(connection: &Rc<Connection>) {
+    connection.declared.take();
+    connection.observe(State::IDLE, None);
 }
 
 /// A read or write by the task that holds the socket.
@@ -115,6 +122,7 @@ impl Exchange {
             _ => {
                 descriptor::disconnect(fd);
                 discard_input();
+                end_transaction(&connection);
                 Step::Settled
             }
         };
@@ -139,8 +147,10 @@ impl Exchange {
     }
 
     /// `outcome` fails only if the call was interrupted.
-    pub fn end(&self, outcome: &PhpResult) {
+    pub fn end(&self, outcome: &PhpResult, args: &Args) {
         let connection = &self.guard.connection;
+        let has_failed = connection.is_in_transaction() && !args.result().is_truthy() && connection.is_known();
+        (has_failed && descriptor::has_hung_up(connection.key as RawFd)).then(|| end_transaction(connection));
         if outcome.is_err() && self.interrupted != Step::Settled && Connection::find(connection.key).is_some() {
             connection.step.set(self.interrupted);
             connection.keep(true);

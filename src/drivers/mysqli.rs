@@ -60,6 +60,10 @@ impl Driver for Mysqli {
         Names { function_prefix: Some("mysqli_"), classes: CLASSES, freed: CLASSES, iterable: &["mysqli_result"] }
     }
 
+    fn extensions(&self) -> &'static [&'static str] {
+        &["mysqli"]
+    }
+
     fn entry(&self, class: Option<&str>, name: &str) -> Option<Entry> {
         Some(usual(match name {
             _ if class.is_some_and(|class| class != "mysqli") => statement_role(name),

@@ -18,8 +18,7 @@ pub struct Objects(pub &'static dyn Driver);
 
 /// For start-up only.
 pub fn install(driver: &'static dyn Driver) {
-    driver
-        .names()
+    driver::names_to_wrap(driver)
         .iterable
         .iter()
         .for_each(|class| objects::intercept_foreach(class, Box::leak(Box::new(Objects(driver)))));
@@ -29,8 +28,7 @@ pub fn engage() {
     static ONCE: ModuleLocal<Once> = ModuleLocal::new();
     ONCE.get_or_init(Once::new).call_once(|| {
         for &driver in DRIVERS {
-            driver
-                .names()
+            driver::names_to_wrap(driver)
                 .freed
                 .iter()
                 .for_each(|class| objects::intercept_class(class, Box::leak(Box::new(Objects(driver)))));
@@ -57,7 +55,7 @@ impl Interceptor for Objects {
         if is_postponed || connection.is_busy_for(&current) {
             connection.defer_freeing(self.0, object);
         } else if !self.0.is_root(object) {
-            status::before_freeing(self.0, &connection, object);
+            status::before_freeing(self.0, &connection, object, false);
         }
     }
 
@@ -75,6 +73,8 @@ impl Interceptor for Objects {
         if is_root && !persistent_addresses().contains(&connection.key) {
             connection.forget()
         } else {
+            // That may have rolled a transaction back, which a task that has no handle yet could not tell.
+            (is_root && !connection.is_entered()).then(|| connection.observe(self.0.state(object), None));
             connection.look_again()
         }
     }

@@ -60,6 +60,10 @@ impl Driver for Pdo {
         }
     }
 
+    fn extensions(&self) -> &'static [&'static str] {
+        &["pdo_mysql", "pdo_pgsql", "pdo_sqlite"]
+    }
+
     fn entry(&self, class: Option<&str>, name: &str) -> Option<Entry> {
         Some(usual(match name {
             _ if class == Some("pdostatement") => statement_role(name),

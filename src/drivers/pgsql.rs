@@ -57,6 +57,10 @@ impl Driver for Pgsql {
         Names { function_prefix: Some("pg_"), freed: &["pgsql\\connection"], ..Names::default() }
     }
 
+    fn extensions(&self) -> &'static [&'static str] {
+        &["pgsql"]
+    }
+
     fn entry(&self, _: Option<&str>, name: &str) -> Option<Entry> {
         // What only reads a result needs no lock.
         const LOCAL: [&str; 7] = ["affected_rows", "fetch_", "field", "free", "last_oid", "num", "result"];

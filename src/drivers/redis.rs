@@ -1,12 +1,13 @@
 //! phpredis.
 
 use super::call::DriverCall;
+use super::declared::Declared;
 use super::driver::{Driver, Entry, Handling, Names, Role, USUAL, usual};
 use super::objects::Objects;
 use crate::engine::drivers::objects::intercept_free;
-use crate::engine::drivers::redis::{is_client, is_single, stream_address};
+use crate::engine::drivers::redis::{disconnect, is_client, is_cluster, is_single, stream_address};
 use crate::engine::drivers::{State, persistent_addresses};
-use crate::engine::{Args, PhpResult, Value, settings};
+use crate::engine::{Args, PhpResult, Thrown, Value, settings};
 use crate::hooks::catalog::Kind;
 
 /// Stands for all the sockets that several objects share: which one a call will get is not known.
@@ -38,6 +39,10 @@ fn revive(&DriverCall { role, object, guard, .. }: &DriverCall) -> PhpResult {
         return Ok(());
     }
     connection.keep(false);
+    if role != Role::Connects && is_cluster(object) {
+        // That makes it try again the nodes that it has given up.
+        object.call_method("close", &[])?;
+    }
     if role != Role::Connects && is_single(object) {
         let selected = object.call_method("getdbnum", &[]).and_then(|database| match database.as_int() {
             Some(1..) => object.call_method("select", &[database]),
@@ -57,17 +62,20 @@ impl Driver for Redis {
         Names { classes: &["redis", "redisarray", "rediscluster", "redissentinel"], ..Names::default() }
     }
 
+    fn extensions(&self) -> &'static [&'static str] {
+        &["redis"]
+    }
+
     fn entry(&self, _: Option<&str>, name: &str) -> Option<Entry> {
         Some(usual(match name {
             "__destruct" => return None,
             "__construct" | "connect" | "open" | "pconnect" | "popen" => Role::Connects,
             "psubscribe" | "ssubscribe" | "subscribe" => {
-                return Some((Handling::As(Role::Asks), USUAL.with(Kind::BearsCallbacks)));
+                return Some((Handling::As(Role::Subscribes), USUAL.with(Kind::BearsCallbacks)));
             }
             "discard" => Role::RollsBack,
-            "clearlasterror" | "close" | "getlasterror" | "getmode" | "getoption" | "isconnected" | "setoption" => {
-                Role::Uses
-            }
+            "close" => Role::Closes,
+            "clearlasterror" | "getlasterror" | "getmode" | "getoption" | "isconnected" | "setoption" => Role::Uses,
             _ if name.starts_with('_') && name != "__call" => Role::Uses,
             _ => Role::Asks,
         }))
@@ -102,11 +110,18 @@ impl Driver for Redis {
         }
         revive(call)?;
         let outcome = native(args);
+        (outcome.is_err() && call.guard.connection.is_severed.get()).then(|| disconnect(call.object));
+        let has_thrown = Thrown::is_pending();
+        let is_lost = has_thrown && is_single(call.object) && stream_address(call.object).is_none();
         // No reply tells of a transaction, so this follows the commands that go past.
         for guard in call.second.into_iter().chain([call.guard]) {
             let (connection, is_queued) = (&guard.connection, args.result().class().is_some());
-            connection.declared.update(|declared| declared.after_redis(args.function_name(), is_queued));
-            connection.is_severed.get().then(|| connection.declared.take());
+            connection.declared.update(|before| match before.after_redis(args.function_name(), is_queued) {
+                _ if is_lost || connection.is_severed.get() => Declared::Nothing,
+                // It was cancelled before it had asked, or has failed to begin anything.
+                after if outcome.is_err() || has_thrown && after != Declared::Nothing => before,
+                after => after,
+            });
             connection.observe(State::IDLE, Some((call.caller, &guard.usage)));
         }
         outcome

@@ -38,13 +38,17 @@ fn run(caller: &Caller, args: &mut Args, native: Native) -> PhpResult {
     let _guard =
         stream_lock::take(caller, socket.identity(), if access == Access::Read { Need::Read } else { Need::Write })?;
     let outcome = call();
-    exchange.inspect(|exchange| exchange.end(&outcome));
+    exchange.inspect(|exchange| exchange.end(&outcome, args));
     outcome
 }
 
 impl Driver for Sockets {
     fn names(&self) -> Names {
         Names { function_prefix: Some("socket_"), ..Names::default() }
+    }
+
+    fn extensions(&self) -> &'static [&'static str] {
+        &["sockets"]
     }
 
     fn entry(&self, _: Option<&str>, name: &str) -> Option<Entry> {

@@ -94,10 +94,11 @@ fn keep_status(driver: &dyn Driver, connection: &Rc<Connection>, object: &Value,
     }
 }
 
-/// Freeing a statement talks to the server, which may replace the status of another task.
-pub fn before_freeing(driver: &dyn Driver, connection: &Connection, object: &Value) {
-    let own = Current::find().and_then(|current| Usage::existing(&current)).unwrap_or_default();
-    let last = other_than(&connection.users.last.borrow(), &own);
+/// Freeing a statement talks to the server, which may replace the status of another task. If that was
+/// put off, the running task may be that other one.
+pub fn before_freeing(driver: &dyn Driver, connection: &Connection, object: &Value, is_put_off: bool) {
+    let own = Current::find().filter(|_| !is_put_off).and_then(|current| Usage::existing(&current));
+    let last = other_than(&connection.users.last.borrow(), &own.unwrap_or_default());
     if let Some((last, connection)) = last.zip(Connection::find(connection.key)) {
         keep_status(driver, &connection, object, &last);
     }

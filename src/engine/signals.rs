@@ -1,8 +1,9 @@
 //! PHP's signal handlers and time limit, which normally act only between two opcodes.
 
-use super::function::Function;
 use super::{PhpResult, Thrown, eg, ffi};
-use crate::sys;
+use crate::{request_local, sys};
+use std::cell::Cell;
+use std::iter::successors;
 use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
 
 fn flag(field: *mut ffi::zend_atomic_bool) -> &'static AtomicBool {
@@ -53,8 +54,9 @@ pub fn on_interrupt(listener: fn()) {
     unsafe extern "C" fn interrupted(frame: *mut ffi::zend_execute_data) {
         // SAFETY: both statics are only written at start-up.
         unsafe {
-            _ = std::panic::catch_unwind(LISTENER);
+            // The listener may throw, and pcntl would then lose its signals.
             NEXT.inspect(|next| next(frame));
+            _ = std::panic::catch_unwind(LISTENER);
         }
     }
     // SAFETY: start-up has one thread, and the engine has reset its pointer before.
@@ -63,18 +65,47 @@ pub fn on_interrupt(listener: fn()) {
     };
 }
 
-/// For each signal that the script handles: whether it lets system calls restart. Asking PHP runs the
-/// handlers that are due, which may throw.
-pub fn handlers_restart() -> PhpResult<Vec<bool>> {
-    let Some(get_handler) = Function::find("pcntl_signal_get_handler") else {
-        return Ok(Vec::new());
-    };
-    let restarts = |signal: i32| -> PhpResult<Option<bool>> {
-        // PHP catches some signals itself, so the kernel's table alone does not tell; none is real-time.
-        let Some(restarts) = sys::signals::restarts(signal) else { return Ok(None) };
-        let is_handled =
-            signal >= libc::SIGRTMIN() || get_handler.call(&[i64::from(signal).into()])?.as_int().is_none();
-        Ok(is_handled.then_some(restarts))
-    };
-    (1..32).chain(libc::SIGRTMIN()..=libc::SIGRTMAX()).map(restarts).filter_map(Result::transpose).collect()
+/// The start of an entry of pcntl's queue.
+#[repr(C)]
+struct Queued {
+    next: *const Queued,
+    signal: ffi::zend_long,
+}
+
+request_local! {
+    /// How many entries of pcntl's queue have been reported.
+    static REPORTED: Cell<usize> = 0;
+    static IS_DISPATCHING: Cell<bool> = false;
+}
+
+/// The signals whose handlers have yet to run. `None` if pcntl's globals are not as we know them.
+fn queued() -> Option<Vec<i32>> {
+    let Some((module, globals)) = super::extension("pcntl") else { return Some(Vec::new()) };
+    // The head of the queue follows the table of handlers and some flags, of which 8.5 has more.
+    let (size, head) = if cfg!(php85) { (96, 72) } else { (104, 64) };
+    // SAFETY: that is where the head is. A signal that comes meanwhile only appends a whole entry.
+    (module.globals_size == size).then(|| unsafe {
+        let first = globals.add(head).cast::<*const Queued>().read_volatile();
+        successors(first.as_ref(), |entry| (&raw const entry.next).read_volatile().as_ref())
+            .map(|entry| entry.signal as i32)
+            .collect()
+    })
+}
+
+/// `Some` if signals that the script handles have come since the last call, with whether they all let
+/// system calls restart.
+pub fn take_arrivals() -> Option<bool> {
+    let Some(queued) = queued() else { return Some(false) };
+    let unreported = queued.get(REPORTED.replace(queued.len())..).unwrap_or(&queued);
+    // Handlers that the script runs itself leave old signals in the queue, which ended no wait.
+    let arrived = if IS_DISPATCHING.get() { unreported } else { &unreported[unreported.len().saturating_sub(1)..] };
+    arrived.iter().filter_map(|&signal| sys::signals::restarts(signal)).reduce(|all, this| all && this)
+}
+
+/// pcntl is about to run the handlers of all that it has queued. `last_look` may take those arrivals.
+pub fn before_handlers(last_look: impl FnOnce()) {
+    IS_DISPATCHING.set(true);
+    last_look();
+    IS_DISPATCHING.set(false);
+    REPORTED.set(0);
 }

@@ -98,6 +98,19 @@ impl StreamResource {
         self.open().is_some()
     }
 
+    /// If it is open for writing: a test of whether it still is, which does not keep it so.
+    #[allow(dead_code)]
+    pub fn watch_if_writable(&self) -> Option<impl Fn() -> bool + use<>> {
+        // SAFETY: the stream is valid, and its mode a C string.
+        let (mode, number) = unsafe { (CStr::from_ptr((*self.open()?.raw()).mode.as_ptr()), (*self.raw()).handle) };
+        // SAFETY: the list holds the request's resources, by numbers that are never used twice.
+        let is_open = move || unsafe {
+            let entry = ffi::zend_hash_index_find(&raw const (*eg()).regular_list, number as ffi::zend_ulong);
+            entry.as_ref().is_some_and(|entry| !(*entry.value.res).ptr.is_null())
+        };
+        mode.to_bytes().iter().any(|letter| b"waxc+".contains(letter)).then_some(is_open)
+    }
+
     /// Whether it was never given to PHP code.
     pub fn is_private(&self) -> bool {
         // SAFETY: the stream is valid.

@@ -6,15 +6,18 @@ use crate::request_local;
 use crate::sys::descriptor::{self, wanting};
 use crate::sys::process::{self, Signal, exit_descriptor, family};
 use crate::sys::{self, Instant, Job};
-use libc::{c_int, pid_t};
+use libc::{c_int, pid_t, pollfd};
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::cell::RefCell;
+use std::io::ErrorKind;
 use std::os::fd::{AsRawFd, RawFd};
 use std::rc::Rc;
 use std::time::Duration;
 
 /// How long a child has between SIGTERM and SIGKILL.
 const GRACE: Duration = Duration::from_millis(250);
+/// How often we look at a child that neither a descriptor nor a thread can watch.
+const LOOK_INTERVAL: Duration = Duration::from_millis(5);
 
 type WatchKey = (u32, pid_t, c_int);
 
@@ -81,10 +84,13 @@ pub fn wait_for_change(call: &Call, which: pid_t, options: c_int) -> Result<(), 
     let key = (sys::fork_count(), which, changes);
     let watch = match WATCHES.with_borrow(|watches| watches.get(&key).cloned()) {
         Some(watch) => watch,
-        None => Rc::new(
-            Job::start(move || process::wait_without_reaping(which, changes))
-                .map_err(|error| call.abort(Abort::Failed(error)))?,
-        ),
+        None => match Job::start(move || process::wait_without_reaping(which, changes)) {
+            Ok(watch) => Rc::new(watch),
+            Err(error) if error.kind() == ErrorKind::WouldBlock => {
+                return call.park(Wait { deadline: Instant::after(LOOK_INTERVAL), ..Wait::default() }).map(drop);
+            }
+            Err(error) => return Err(call.abort(Abort::Failed(error))),
+        },
     };
     WATCHES.with_borrow_mut(|watches| watches.insert(key, watch.clone()));
     let woken = call.park(Wait { descriptors: &[wanting(watch.descriptor(), libc::POLLIN)], ..Wait::default() });
@@ -92,16 +98,22 @@ pub fn wait_for_change(call: &Call, which: pid_t, options: c_int) -> Result<(), 
     woken.map(drop)
 }
 
+/// **Suspends**, if there is a call.
+fn is_ready_by(call: Option<&Call>, descriptors: &mut [pollfd], deadline: Option<Instant>) -> bool {
+    let wait = Wait { descriptors, deadline, ..Wait::default() };
+    while call.and_then(|call| call.park_to_clean_up(&wait)) == Some(Woken::Notified) {}
+    descriptor::poll(descriptors, deadline).is_ok_and(|ready| ready > 0)
+}
+
+/// **Suspends**, if there is a call.
 fn exits_by(call: Option<&Call>, process: pid_t, deadline: Option<Instant>) -> bool {
-    let exit = match exit_descriptor(process) {
-        Ok(exit) => exit,
-        Err(error) => return error.raw_os_error() == Some(libc::ESRCH),
-    };
-    let mut descriptors = [wanting(exit.as_raw_fd(), libc::POLLIN)];
-    while call.and_then(|call| call.park_to_clean_up(&Wait { descriptors: &descriptors, deadline, ..Wait::default() }))
-        == Some(Woken::Notified)
-    {}
-    descriptor::poll(&mut descriptors, deadline).is_ok_and(|ready| ready > 0)
+    if let Ok(exit) = exit_descriptor(process) {
+        return is_ready_by(call, &mut [wanting(exit.as_raw_fd(), libc::POLLIN)], deadline);
+    }
+    while process::is_running(process) && deadline.is_some_and(|deadline| Instant::now() < deadline) {
+        is_ready_by(call, &mut [], Instant::after(LOOK_INTERVAL));
+    }
+    !process::is_running(process)
 }
 
 /// Ends and reaps `child`, and returns its status. **Suspends**, for a moment, if there is a call.

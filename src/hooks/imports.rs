@@ -28,6 +28,7 @@ const LIBRARIES: &[(&str, &[&Shims])] = &[
     ("openssl.", &[shims::WAITS, shims::TLS]),
     ("pcntl.", &[shims::WAITS]),
     ("pdo_pgsql.", &[shims::WAITS]),
+    ("pgsql.", &[shims::WAITS]),
     ("redis.", &[shims::WAITS]),
     ("sockets.", &[shims::WAITS, shims::EXT_SOCKETS]),
 ];

@@ -161,7 +161,10 @@ fn run(hook: &Hook, args: &mut Args, is_plain: bool) -> PhpResult {
     require_shims()?;
     let caller = Caller::new(row, found, is_plain, cooperates);
     let involves_connection = is_plain && row.access == Access::Write || has_connections;
-    if !cooperates || involves_connection || row.uses_context || hook.takes_references {
+    if cooperates && row.uses_context {
+        return atomic::around_opening(&caller.current, args, |args| run_in_full(&caller, hook, args));
+    }
+    if !cooperates || involves_connection || hook.takes_references {
         return run_in_full(&caller, hook, args);
     }
     let mut held = [None, None];

@@ -5,6 +5,8 @@ use libc::{c_int, c_short, pollfd};
 use nix::errno::Errno;
 use nix::fcntl::{FcntlArg, OFlag, fcntl};
 use nix::sys::socket::{self, MsgFlags, Shutdown, SockType, getsockopt, sockopt};
+use std::fs::File;
+use std::io::Read;
 use std::os::fd::{BorrowedFd, RawFd};
 use std::time::Duration;
 
@@ -64,6 +66,23 @@ pub fn set_nonblocking(fd: RawFd, nonblocking: bool) {
     _ = unsafe { set(fd, &c_int::from(nonblocking)) };
 }
 
+/// Whether the other end of a socket has stopped sending.
+pub fn has_hung_up(fd: RawFd) -> bool {
+    count_ready(&mut [wanting(fd, libc::POLLRDHUP)]) > 0
+}
+
+/// Runs `act`, which must not block, while no other process that shares `fd` runs one.
+pub fn alone_among_processes<T>(fd: RawFd, act: impl FnOnce() -> T) -> T {
+    let set = |kind: c_int| {
+        let whole = libc::flock { l_type: kind as c_short, l_whence: 0, l_start: 0, l_len: 0, l_pid: 0 };
+        while on(fd, |fd| fcntl(fd, FcntlArg::F_SETLKW(&whole))) == Err(Errno::EINTR) {}
+    };
+    set(libc::F_WRLCK);
+    let result = act();
+    set(libc::F_UNLCK);
+    result
+}
+
 pub fn is_terminal(fd: RawFd) -> bool {
     on(fd, |fd| nix::unistd::isatty(fd)) == Ok(true)
 }
@@ -81,6 +100,15 @@ pub fn leads_to_own_process(fd: RawFd) -> bool {
 /// The device and inode: the same for all descriptors of one file.
 pub fn file_id(fd: RawFd) -> Option<(u64, u64)> {
     on(fd, |fd| nix::sys::stat::fstat(fd)).ok().map(|status| (status.st_dev, status.st_ino))
+}
+
+/// `LOCK_SH` or `LOCK_EX`, if `fd` has a `flock`, however it came by it.
+pub fn held_lock(fd: RawFd) -> Option<c_int> {
+    let mut text = [0; 512];
+    let length = File::open(format!("/proc/self/fdinfo/{fd}")).and_then(|mut file| file.read(&mut text)).ok()?;
+    let text = String::from_utf8_lossy(&text[..length]);
+    let entry = text.lines().find(|line| line.contains("FLOCK"))?;
+    Some(if entry.contains("READ") { libc::LOCK_SH } else { libc::LOCK_EX })
 }
 
 /// When a blocking call in this direction gives up, by the socket's own option.

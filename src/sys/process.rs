@@ -25,6 +25,13 @@ pub fn wait_without_reaping(which: pid_t, changes: c_int) {
     _ = waitid(id, WaitPidFlag::WEXITED | WaitPidFlag::WNOWAIT | WaitPidFlag::from_bits_truncate(changes));
 }
 
+/// False for one that has exited, even if it has yet to be reaped.
+pub fn is_running(process: pid_t) -> bool {
+    let is_zombie = |status: String| status.rsplit_once(") ").is_some_and(|(_, fields)| fields.starts_with('Z'));
+    nix::sys::signal::kill(Pid::from_raw(process), None) != Err(Errno::ESRCH)
+        && !fs::read_to_string(format!("/proc/{process}/stat")).is_ok_and(is_zombie)
+}
+
 pub fn has_children() -> bool {
     waitid(Id::All, WaitPidFlag::WEXITED | WaitPidFlag::WNOWAIT | WaitPidFlag::WNOHANG) != Err(Errno::ECHILD)
 }

@@ -14,6 +14,7 @@ pub mod pdo;
 pub mod postgres;
 pub mod redis;
 pub mod socket;
+pub mod versions;
 
 use super::function::pointers;
 use super::{Value, eg, ffi};

@@ -2,6 +2,7 @@
 //!
 //! The gate finds the C code that needs this. Here is what makes PHP code atomic, and how such code waits.
 
+mod archives;
 pub mod guzzle;
 pub mod magic;
 mod privacy;
@@ -11,6 +12,7 @@ mod variables;
 mod verdicts;
 mod waiting;
 
+pub(super) use archives::around_opening;
 pub use rules::configure;
 pub use spans::{note_connect, note_savepoint, note_transaction};
 pub(super) use verdicts::Verdicts;

@@ -19,13 +19,13 @@ struct Span {
 }
 
 #[derive(Default)]
-struct Spans(RefCell<Vec<Span>>);
+pub(super) struct Spans(RefCell<Vec<Span>>);
 
 impl TaskState for Spans {}
 
 impl Spans {
     /// Those that are over are kept until this returns, since dropping one may run a destructor.
-    fn add(current: &Current, reason: &'static str, is_open: impl Fn(Frame) -> bool + 'static) {
+    pub(super) fn add(current: &Current, reason: &'static str, is_open: impl Fn(Frame) -> bool + 'static) {
         let spans = current.task.locals.get_or_insert(Self::default);
         let _over: Vec<_> =
             Frame::with_current(|top| spans.0.borrow_mut().extract_if(.., |span| !(span.is_open)(top)).collect());

@@ -1,8 +1,8 @@
 //! How atomic code waits: in place, with no switch, but still obeying its deadline.
 
-use crate::core::{self, Abort, Blocker, Current, Signals, Terms, Wait, Woken};
+use crate::core::{self, Abort, Blocker, Current, Terms, Wait, Woken};
+use crate::engine::PhpResult;
 use crate::engine::ambient::Ambient;
-use crate::engine::{PhpResult, signals};
 use crate::hooks::gate;
 use crate::sys::{Instant, descriptor};
 use rustc_hash::FxHashSet;
@@ -23,13 +23,8 @@ pub fn is_better_than_blocking(current: &Current, wait: &Wait) -> bool {
 }
 
 /// Whether a signal that has just arrived ends the wait.
-fn is_interrupted(wait: &Wait) -> PhpResult<bool> {
-    core::get().note_signal();
-    Ok(match wait.signals {
-        Signals::Ignored => false,
-        Signals::Interrupt => true,
-        Signals::InterruptUnlessRestarting => signals::handlers_restart()?.contains(&false),
-    })
+fn is_interrupted(wait: &Wait) -> bool {
+    wait.signals.ends_wait(core::get().note_signal().unwrap_or(true))
 }
 
 /// As [`Current::park`]. **Suspends**, but only for `suspects`, or for the other end of its socket.
@@ -50,7 +45,7 @@ pub fn wait(current: &Current, wait: &Wait, suspects: &dyn Fn() -> Vec<Blocker>)
             Ok(0) if wait.deadline.is_some_and(|deadline| deadline <= Instant::now()) => return Ok(Woken::TimedOut),
             Ok(0) => {}
             Ok(_) => return Ok(Woken::Ready(descriptors.iter().fold(0, |all, it| all | it.revents as u16).into())),
-            Err(nix::Error::EINTR) if is_interrupted(wait)? => return Ok(Woken::Signalled),
+            Err(nix::Error::EINTR) if is_interrupted(wait) => return Ok(Woken::Signalled),
             Err(nix::Error::EINTR) => {}
             Err(error) => return Err(Abort::Failed(error.into())),
         }

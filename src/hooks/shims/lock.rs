@@ -1,6 +1,7 @@
-//! `flock`. The kernel has no event for a lock coming free, and a thread blocked on one could not be
-//! called off. So the first waiter for a file tries again: at once when this process lets go of the
-//! file, else at intervals.
+//! `flock`. The first waiter for a file tries again: at once when this process lets go of the file or a
+//! watch finds it free, else at intervals.
+
+mod watch;
 
 use super::{errno, set_errno, shim};
 use crate::core::{self, Blocker, Queue, Task, Wait};
@@ -14,6 +15,7 @@ use std::cell::RefCell;
 use std::os::fd::RawFd;
 use std::rc::Rc;
 use std::time::Duration;
+use watch::Watch;
 
 const FIRST_RETRY: Duration = Duration::from_millis(1);
 const SLOWEST_RETRY: Duration = Duration::from_millis(16);
@@ -63,11 +65,17 @@ fn holders_of(file: FileId, task: &Rc<Task>) -> Vec<Blocker> {
 }
 
 /// `attempt` gives `None` if the file is locked. **Suspends.**
-fn wait_for_lock(call: &Call, file: FileId, attempt: impl Fn() -> Option<c_int>) -> Result<c_int, Stop> {
+fn wait_for_lock(
+    call: &Call,
+    file: FileId,
+    attempt: impl Fn() -> Option<c_int>,
+    watch: impl Fn() -> Option<Watch>,
+) -> Result<c_int, Stop> {
     let (current, mut interval) = (&call.caller.current, FIRST_RETRY);
     let terms = call.caller.terms();
     let ticket = (!terms.is_atomic)
         .then(|| WAITERS.with_borrow_mut(|all| all.entry(file).or_default().push(current.task.clone())));
+    let mut _last_watch;
     let outcome = loop {
         let is_first = terms.is_atomic
             || core::get().is_excluding()
@@ -75,7 +83,11 @@ fn wait_for_lock(call: &Call, file: FileId, attempt: impl Fn() -> Option<c_int>)
         if let Some(result) = is_first.then(&attempt).flatten() {
             break Ok(result);
         }
-        let mut wait = Wait { deadline: is_first.then(|| Instant::after(interval)).flatten(), ..Wait::default() };
+        let watch =
+            (is_first && interval > FIRST_RETRY && holders_of(file, &current.task).is_empty()).then(&watch).flatten();
+        let watched = watch.as_ref().map(|watch| descriptor::wanting(watch.descriptor(), libc::POLLIN));
+        let deadline = is_first.then(|| Instant::after(interval)).flatten();
+        let mut wait = Wait { descriptors: watched.as_slice(), deadline, ..Wait::default() };
         let holders =
             if terms.is_atomic || core::get().is_excluding() { holders_of(file, &current.task) } else { Vec::new() };
         let waited = if !holders.is_empty() && current.can_wait_for_tasks() {
@@ -85,6 +97,8 @@ fn wait_for_lock(call: &Call, file: FileId, attempt: impl Fn() -> Option<c_int>)
         } else {
             call.park(wait)
         };
+        // The watch must outlast the next attempt.
+        _last_watch = watch;
         if let Err(stop) = waited {
             break Err(stop);
         }
@@ -97,6 +111,12 @@ fn wait_for_lock(call: &Call, file: FileId, attempt: impl Fn() -> Option<c_int>)
     outcome
 }
 
+/// Fails only if a writer has taken the file since the upgrade began.
+fn share_again(fd: RawFd) {
+    // SAFETY: takes no pointer.
+    watch::taking_over(fd, || (unsafe { libc::flock(fd, libc::LOCK_SH | libc::LOCK_NB) } == 0).then_some(()));
+}
+
 pub unsafe extern "C" fn flock(fd: RawFd, operation: c_int) -> c_int {
     // SAFETY: takes no pointer.
     let native = |more| unsafe { libc::flock(fd, operation | more) };
@@ -106,16 +126,27 @@ pub unsafe extern "C" fn flock(fd: RawFd, operation: c_int) -> c_int {
     if operation & libc::LOCK_UN != 0 {
         return native(0);
     }
+    let try_once = || Some(native(libc::LOCK_NB)).filter(|&result| result == 0 || errno() != libc::EWOULDBLOCK);
+    let attempt = || watch::taking_over(fd, try_once);
     let cooperate = |call: &Call| {
         let current = &call.caller.current;
-        let attempt = || Some(native(libc::LOCK_NB)).filter(|&result| result == 0 || errno() != libc::EWOULDBLOCK);
         let file = (operation & libc::LOCK_NB == 0).then(|| descriptor::file_id(fd)).flatten();
-        // A waiter that has just been woken goes first, or one who unlocks and locks again would starve it.
-        if file.and_then(first_waiter).is_some() && !current.is_cancelled() && gate::may_park(current) {
+        let is_exclusive = operation & libc::LOCK_EX != 0;
+        let held = (file.is_some() && is_exclusive).then(|| descriptor::held_lock(fd)).flatten();
+        // The kernel gives up a shared lock as soon as it is asked for an exclusive one.
+        let is_upgrade = held == Some(libc::LOCK_SH);
+        // Waiters go first, or one who unlocks and locks again would starve them. A reader or a holder only
+        // lets them try, as they may be waiting for it.
+        let is_behind = file.and_then(first_waiter).is_some() && !current.is_cancelled() && gate::may_park(current);
+        let queues = is_behind && is_exclusive && held.is_none();
+        if is_behind && !queues {
             call.park(Wait { yields: true, ..Wait::default() })?;
         }
-        let result = match (attempt(), file) {
-            (None, Some(file)) => wait_for_lock(call, file, attempt)?,
+        let result = match ((!queues).then(attempt).flatten(), file) {
+            (None, Some(file)) => wait_for_lock(call, file, attempt, || Watch::start(fd, file, operation))
+                .inspect_err(|&stop| {
+                    (is_upgrade && stop == Stop::Fail(libc::ECANCELED)).then(|| share_again(fd));
+                })?,
             (result, _) => result.unwrap_or(-1),
         };
         if result == 0 {
@@ -124,5 +155,5 @@ pub unsafe extern "C" fn flock(fd: RawFd, operation: c_int) -> c_int {
         }
         Ok(result)
     };
-    shim(-1, || native(0), cooperate)
+    shim(-1, || if operation & libc::LOCK_NB == 0 { native(0) } else { attempt().unwrap_or(-1) }, cooperate)
 }

@@ -55,6 +55,8 @@ pub const WAITS: &Shims = shims![
 pub const LIBPQ: &Shims = shims![
     poll = poll::poll_for_driver,
     __poll_chk = poll::poll_for_driver,
+    send = socket::send,
+    close = poll::close,
     connect = socket::connect,
     getaddrinfo = names::getaddrinfo,
 ];

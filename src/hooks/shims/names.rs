@@ -17,7 +17,10 @@ pub fn off_thread<T: Send + 'static>(call: &Call, work: impl FnOnce() -> T + Sen
     if !gate::may_park(current) && !atomic::is_better_than_blocking(current, &Wait { cancellable, ..Wait::default() }) {
         return Err(Stop::Block);
     }
-    let job = Job::start(work).map_err(|error| call.abort(Abort::Failed(error)))?;
+    let job = Job::start(work).map_err(|error| match error.kind() {
+        std::io::ErrorKind::WouldBlock => Stop::Block,
+        _ => call.abort(Abort::Failed(error)),
+    })?;
     loop {
         call.park(Wait { descriptors: &[wanting(job.descriptor(), libc::POLLIN)], ..Wait::default() })?;
         if let Some(result) = job.take_result() {
@@ -119,8 +122,6 @@ unsafe extern "C" {
         found: *mut *mut hostent,
         error: *mut c_int,
     ) -> c_int;
-    fn __res_ninit(state: *mut ffi::__res_state) -> c_int;
-    fn __res_nclose(state: *mut ffi::__res_state);
 }
 
 pub unsafe extern "C" fn gethostbyname_r(
@@ -216,16 +217,22 @@ pub unsafe extern "C" fn res_nsearch(
     // SAFETY: the caller's arguments, passed on.
     let native = || unsafe { search(state, name, class, kind, answer, length) };
     shim(-1, native, |call| {
+        // SAFETY: those are their types. They are looked up because musl lacks them.
+        let (open, close) = unsafe {
+            symbol::<unsafe extern "C" fn(*mut ffi::__res_state) -> c_int>(c"__res_ninit")
+                .zip(symbol::<unsafe extern "C" fn(*mut ffi::__res_state)>(c"__res_nclose"))
+                .ok_or(Stop::Block)?
+        };
         // SAFETY: the caller passes a C string.
         let name = CString::from(unsafe { CStr::from_ptr(name) });
         // SAFETY: all arguments are this job's own. PHP, too, makes a new state for each search.
         let (size, cause, bytes) = off_thread(call, move || unsafe {
             let (mut state, mut bytes) = (mem::zeroed::<ffi::__res_state>(), vec![0; length as usize]);
-            if __res_ninit(&mut state) != 0 {
+            if open(&mut state) != 0 {
                 return (-1, state.res_h_errno, bytes);
             }
             let size = search(&mut state, name.as_ptr(), class, kind, bytes.as_mut_ptr(), length);
-            __res_nclose(&mut state);
+            close(&mut state);
             (size, state.res_h_errno, bytes)
         })?;
         // SAFETY: the caller's state, and its buffer, which is as long.

@@ -4,10 +4,10 @@ use super::{errno, set_errno, shim, shim_on, with_driver};
 use crate::core::{self, Abort, Wait, Woken};
 use crate::hooks::call::{Call, Stop};
 use crate::hooks::catalog::Access;
-use crate::hooks::gate;
 use crate::hooks::layers::layers;
+use crate::hooks::{Caller, gate};
 use crate::sys::Instant;
-use crate::sys::descriptor::{count_ready, wanting};
+use crate::sys::descriptor::{self, count_ready, wanting};
 use libc::{POLLERR, POLLHUP, POLLIN, POLLOUT, POLLPRI, c_int, c_short, fd_set, nfds_t, pollfd, timeval};
 use std::os::fd::RawFd;
 use std::slice;
@@ -65,9 +65,20 @@ pub unsafe extern "C" fn poll(first: *mut pollfd, count: nfds_t, milliseconds: c
         };
         let deadline = u64::try_from(milliseconds).ok().map(Duration::from_millis).and_then(Instant::after);
         let ready = wait_for(call, descriptors, deadline)?;
-        call.polled.set(socket.filter(|_| ready > 0 && call.driver.is_none()).map(|fd| (fd, deadline)));
+        let is_readable = |_: &RawFd| ready > 0 && descriptors[0].revents & POLLIN != 0 && call.driver.is_none();
+        call.polled.set(socket.filter(is_readable).map(|fd| (fd, deadline)));
         Ok(ready)
     })
+}
+
+impl Caller {
+    /// For a driver that waits outside its library: whether one of `descriptors` became ready. Only
+    /// under [`Caller::gated`]. **Suspends.**
+    pub fn wait_for_any(&self, descriptors: &mut [pollfd], deadline: Option<Instant>) -> bool {
+        let block = |descriptors: &mut [pollfd]| descriptor::poll(descriptors, deadline).unwrap_or(0);
+        let mut copy = descriptors.to_vec();
+        shim(0, || block(&mut copy), |call| wait_for(call, descriptors, deadline)) > 0
+    }
 }
 
 fn poll_at_once(native: impl FnOnce() -> c_int) -> c_int {

@@ -4,7 +4,7 @@ use super::poll::before_close;
 use super::{errno, set_errno, shim};
 use crate::core::{self, Current};
 use crate::engine::stream::is_explicit_close;
-use crate::engine::{Frame, Thrown};
+use crate::engine::{Frame, Thrown, signals};
 use crate::hooks::call::{Call, Stop};
 use crate::hooks::catalog::Kind;
 use crate::hooks::{children, gate, stream_lock};
@@ -174,11 +174,10 @@ pub unsafe extern "C" fn sigprocmask(how: c_int, set: *const libc::sigset_t, bef
     // SAFETY: the caller's arguments, passed on; `set` is null or valid. Nobody else blocks SIGKILL.
     unsafe {
         let is_dispatching = how == libc::SIG_BLOCK && !set.is_null() && libc::sigismember(set, libc::SIGKILL) == 1;
-        // By the time that a script asks for the handlers to be run, the signal has done that already.
-        if let Some(scheduler) = core::existing()
-            .filter(|_| is_dispatching && !Frame::with_current(|top| top.is_under(&["pcntl_signal_dispatch"])))
-        {
-            scheduler.note_signal();
+        if let Some(scheduler) = core::existing().filter(|_| is_dispatching) {
+            // By the time that a script asks for the handlers to be run, the signal has done that already.
+            let is_asked = Frame::with_current(|top| top.is_under(&["pcntl_signal_dispatch"]));
+            signals::before_handlers(|| _ = (!is_asked).then(|| scheduler.note_signal()));
         }
         libc::sigprocmask(how, set, before)
     }

@@ -5,7 +5,9 @@ use super::{errno, set_errno, shim, shim_on, with_driver};
 use crate::core;
 use crate::hooks::call::{Call, Stop};
 use crate::hooks::layers::layers;
-use crate::sys::descriptor::{is_blocking, is_stream_socket, set_nonblocking, socket_deadline, wanting};
+use crate::sys::descriptor::{
+    alone_among_processes, is_blocking, is_stream_socket, set_nonblocking, socket_deadline, wanting,
+};
 use libc::{MSG_DONTWAIT, POLLIN, POLLOUT, c_int, c_short, c_void, sockaddr, socklen_t};
 use std::os::fd::RawFd;
 
@@ -82,6 +84,10 @@ pub fn receive(
     if flags & (libc::MSG_WAITALL | libc::MSG_PEEK | MSG_DONTWAIT) == libc::MSG_WAITALL && is_stream_socket(fd) {
         return completing(call, fd, POLLIN, length, attempt);
     }
+    if flags & (libc::MSG_PEEK | MSG_DONTWAIT) == libc::MSG_PEEK | MSG_DONTWAIT {
+        // PHP is asking whether the peer is still there, which no earlier `poll` has promised an answer to.
+        call.polled.take();
+    }
     let may_block = flags & (MSG_DONTWAIT | libc::MSG_OOB | libc::MSG_ERRQUEUE) == 0;
     let received = retrying(call, fd, POLLIN, may_block, || attempt(0, MSG_DONTWAIT))?;
     call.driver.inspect(|driver| driver.note_progress());
@@ -122,18 +128,31 @@ pub unsafe extern "C" fn accept4(fd: RawFd, address: *mut sockaddr, size: *mut s
     // SAFETY: the caller's arguments, passed on.
     let native = || unsafe { libc::accept4(fd, address, size, flags) };
     let accepted = shim(-1, native, |call| {
-        if !is_blocking(fd) {
-            return Err(Stop::Block);
-        }
+        let promised = call.polled.take().filter(|&(polled, _)| polled == fd);
         // Another process may take the connection that `poll` saw, and `accept` has no flag not to block.
+        // The socket's own flag is shared with that process.
         let attempt = || {
-            set_nonblocking(fd, true);
-            let (accepted, error) = (native(), errno());
-            set_nonblocking(fd, false);
+            let (accepted, error, blocks) = alone_among_processes(fd, || {
+                let blocks = is_blocking(fd);
+                blocks.then(|| set_nonblocking(fd, true));
+                let (accepted, error) = (native(), errno());
+                blocks.then(|| set_nonblocking(fd, false));
+                (accepted, error, blocks)
+            });
             set_errno(error);
-            accepted as isize
+            (accepted, blocks && accepted < 0 && error == libc::EAGAIN)
         };
-        retrying(call, fd, POLLIN, true, attempt).map(|accepted| accepted as c_int)
+        let mut deadline = promised.map(|(_, deadline)| deadline);
+        loop {
+            if let (accepted, false) = attempt() {
+                return Ok(accepted);
+            }
+            if wait_for(call, &mut [wanting(fd, POLLIN)], *deadline.get_or_insert_with(|| socket_deadline(fd, POLLIN)))?
+                == 0
+            {
+                return Err(Stop::Fail(libc::EAGAIN));
+            }
+        }
     });
     if accepted >= 0 && core::existing().is_some() {
         layers().connections.accepted(accepted);

@@ -107,6 +107,11 @@ pub unsafe extern "C" fn get_error(ssl: Ssl, result: c_int) -> c_int {
 
 /// `stream_select()` moves what is pending to the read buffer, into which a parked reader points.
 pub unsafe extern "C" fn pending(ssl: Ssl) -> c_int {
+    // Newer PHP ignores `errno`, and takes the error above for the end of the stream unless input is pending.
+    let is_cancelled = |call: &Call| call.check() == Err(Stop::Fail(libc::ECANCELED)) && call.tls_step.get().is_some();
+    if with_stream_call(|call| call.is_some_and(is_cancelled)) {
+        return 1;
+    }
     // SAFETY: the caller's argument, passed on.
     unsafe { if streams::is_peeked_for_reader(|| (real().get_fd)(ssl)) { 0 } else { (real().pending)(ssl) } }
 }
