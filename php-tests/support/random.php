@@ -43,26 +43,17 @@ function run(string ...$names): void
 {
     $kinds = kinds(...$names);
     array_map(fn (Kind $kind) => $kind->start(), $kinds);
-    set_error_handler(function (int $level, string $message, string $file, int $line): bool {
-        $isReported = error_reporting() & $level & ~E_DEPRECATED & ~E_USER_DEPRECATED;
-        return $isReported ? throw new \ErrorException($message, 0, $level, $file, $line) : true;
-    });
+    throwWarnings();
     $first = (int) (getenv('RANDOM_SEED') ?: 1);
     $until = time() + (int) getenv('RANDOM_SECONDS');
     [$held, $memory, $completed, $actions] = [descriptors(), new MemoryWatch(), [], 0];
     for ($seed = $first; $seed < $first + PROGRAMS || time() < $until; $seed++) {
-        $program = new Program($seed, $kinds);
-        Scope::first([$program->run(...), fn () => reportHang($seed, $program)]);
-        [$faults, $events] = [$program->audit(), $program->events];
-        $completed += array_flip($program->completed);
-        $actions += count($program->completed);
-        unset($program);
+        $done = check($seed, $kinds);
+        [$completed, $actions, $done] = [$completed + array_flip($done), $actions + count($done), null];
         gc_collect_cycles();
         if (!eventually(fn () => !array_diff(descriptors(), $held))) {
-            $faults[] = 'left open: ' . implode(' ', array_diff(descriptors(), $held));
+            report("seed $seed has left open:", array_diff(descriptors(), $held), []);
         }
-        $faults && report("seed $seed:", $faults, $events);
-        unset($events);
         $memory->note();
     }
     $memory->isGrowing() && print("memory keeps growing\n");
@@ -77,6 +68,23 @@ function run(string ...$names): void
         $line = sprintf("%s: seeds %d to %d, %d actions\n", implode('+', $names), $first, $seed - 1, $actions);
         file_put_contents($log, $line, FILE_APPEND);
     }
+}
+
+function throwWarnings(): void
+{
+    set_error_handler(function (int $level, string $message, string $file, int $line): bool {
+        $isReported = error_reporting() & $level & ~E_DEPRECATED & ~E_USER_DEPRECATED;
+        return $isReported ? throw new \ErrorException($message, 0, $level, $file, $line) : true;
+    });
+}
+
+/** @return list<string> the actions that the program has completed; on a fault, the script ends */
+function check(int $seed, array $kinds): array
+{
+    $program = new Program($seed, $kinds);
+    Scope::first([$program->run(...), fn () => reportHang($seed, $program)]);
+    ($faults = $program->audit()) && report("seed $seed:", $faults, $program->events);
+    return $program->completed;
 }
 
 function report(string $headline, array $lines, array $events): never

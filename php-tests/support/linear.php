@@ -1,0 +1,30 @@
+<?php
+
+require_once __DIR__ . '/scale.php';
+
+function processor_seconds(Closure $work): float
+{
+    $used = function (): float {
+        $usage = getrusage();
+        return $usage['ru_utime.tv_sec'] + $usage['ru_stime.tv_sec']
+            + ($usage['ru_utime.tv_usec'] + $usage['ru_stime.tv_usec']) / 1e6;
+    };
+    $start = $used();
+    $work();
+    return $used() - $start;
+}
+
+/**
+ * Says whether ten times the size costs nearer to 10 than to 100 times as much. It counts processor time, which other
+ * processes hardly change, and tries again before it says no. `$work` returns how many things it has done.
+ */
+function growth(string $name, int $size, Closure $work): void
+{
+    gc_disable(); // Each collection visits every task, natively too.
+    $cost = fn (int $size): float => processor_seconds(fn () => $work($size) === $size || print("$name: work lost\n"));
+    $cost($size);
+    for ($ratios = []; count($ratios) < 4 && min([INF, ...$ratios]) > 32;) {
+        $ratios[] = round(3 / ($cost($size) + $cost($size) + $cost($size)) * $cost(10 * $size));
+    }
+    echo "$name: ", min($ratios) <= 32 ? 'linear' : implode(', ', $ratios) . ' times as long', "\n";
+}
