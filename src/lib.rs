@@ -45,6 +45,7 @@ static HOOKS: hooks::Layers =
 pub fn module(module: ModuleBuilder) -> ModuleBuilder {
     module
         .startup_function(start_module)
+        .request_startup_function(start_request)
         .request_shutdown_function(end_request)
         .post_deactivate_function(after_request)
         .info_function(describe)
@@ -72,6 +73,10 @@ extern "C" fn start_module(_: i32, module_number: i32) -> i32 {
     let message = format!("Phaenon cannot start: {refusal}");
     ext_php_rs::error::php_error(&ext_php_rs::flags::ErrorType::CoreWarning, &message);
     FAILURE
+}
+
+extern "C" fn start_request(_: i32, _: i32) -> i32 {
+    tell_all(Component::start_request)
 }
 
 extern "C" fn end_request(_: i32, _: i32) -> i32 {

@@ -125,6 +125,7 @@ impl CancelScope {
         let scope = parent.add_child(is_shield, deadline, data);
         scope.timer.set(deadline.map(|at| scheduler.add_timer(at, scope.clone())));
         grace.is_some().then(|| scope.open_grace());
+        scheduler.update_dumper();
         scope
     }
 
@@ -133,6 +134,7 @@ impl CancelScope {
         self.close_grace();
         self.is_exclusive.get().then(|| get().end_exclusive_scope(self));
         self.detach();
+        get().update_dumper();
         self.supervisor.take();
     }
 

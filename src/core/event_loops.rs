@@ -136,7 +136,7 @@ impl Scheduler {
         }
         ran.map(|()| Ticked {
             has_jobs: self.has_queued_jobs(),
-            has_descriptors: self.descriptor_waits.get() > 0,
+            has_descriptors: self.expects_input(),
             next_timer: self.reactor.borrow().timers.next(),
         })
     }

@@ -84,7 +84,6 @@ impl CancelScope {
     }
 
     /// Has an open scope that has no grace expire at this time, with no cancellation before; or not at all.
-    #[allow(dead_code)]
     pub fn set_limit(self: &Rc<Self>, at: Option<Instant>) {
         if !self.has_expired() {
             if at.is_some() {

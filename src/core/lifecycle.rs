@@ -15,6 +15,8 @@ pub trait Component: Sync {
     fn start_module(&self) {}
     /// All extensions have started, and nothing has been compiled. Functions are wrapped here.
     fn install(&self) {}
+    /// A request starts. Every request pays for this, whether or not it uses tasks.
+    fn start_request(&self) {}
     /// A request needs the scheduler for the first time.
     fn engage(&self) {}
     /// All tasks have been given up on, after a fatal error or at the end of the request.
@@ -48,7 +50,6 @@ pub struct Layers {
 pub type ScopeBody<'a> = &'a mut dyn FnMut(&Rc<CancelScope>, &Current) -> PhpResult<Value>;
 
 /// As `Scope::run()` with no options, for the layers below that class. **Suspends.**
-#[allow(dead_code)]
 pub fn open_scope(body: ScopeBody) -> PhpResult<Value> {
     (layers().open_scope)(body)
 }

@@ -4,6 +4,7 @@
 
 mod cancel_scope;
 mod cancel_tree;
+mod channel;
 pub mod classes;
 mod current;
 mod event_loops;
@@ -21,15 +22,16 @@ mod run;
 mod run_queue;
 mod scheduler;
 mod semaphore;
+mod signals;
 mod task;
 mod teardown;
 mod worker;
 
 pub use cancel_scope::{CancelScope, Cancellations, Limits, Reason, Timeout};
+pub use channel::{Channel, Failure as ChannelFailure};
 pub use current::Current;
 pub use event_loops::{EventLoop, is_callback_fiber};
 pub use exclusion::Blocker;
-#[allow(unused_imports)]
 pub use lifecycle::{Component, Layers, ScopeBody, connect, open_scope};
 pub use locals::{Child, Locals, TaskState};
 pub use lock::{Lock, Terms};
@@ -38,5 +40,6 @@ pub use queue::{Queue, Ticket};
 pub use report::TaskReport;
 pub use scheduler::{Core, Listener, Scheduler, any_exists, existing, get};
 pub use semaphore::Semaphore;
+pub use signals::dump_if_asked;
 pub use task::Task;
 pub use worker::{NewTask, Supervisor};

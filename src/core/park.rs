@@ -21,6 +21,8 @@ use std::time::Duration;
 const TIME_SLICE: Duration = Duration::from_millis(5);
 /// Hooked calls start to watch the clock after this many in a row that did not wait.
 const CALLS_PER_SLICE: u32 = 256;
+/// How many tasks [`Scheduler::wake_soon`] may put ahead of I/O and timers.
+const EXTRA_JOBS: usize = 64;
 
 /// What a handled signal does to a wait.
 #[derive(Clone, Copy, PartialEq, Default)]
@@ -301,6 +303,19 @@ impl Scheduler {
             task.state.set(State::Ready);
             task.woken.set(why);
             self.enqueue(Ready::Woken(task.clone()));
+        }
+    }
+
+    /// Wakes a parked task, and lets it run before the reactor's next turn. Tasks that only talk to each
+    /// other then switch directly.
+    #[inline]
+    pub(super) fn wake_soon(&self, task: Rc<Task>, why: Woken) {
+        debug_assert!(task.state.get() == State::Parked);
+        task.state.set(State::Ready);
+        task.woken.set(why);
+        self.enqueue(Ready::Woken(task));
+        if self.extra_jobs.replace(self.extra_jobs.get() + 1) < EXTRA_JOBS {
+            self.budget.update(|budget| budget + 1);
         }
     }
 

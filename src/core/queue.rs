@@ -48,6 +48,11 @@ impl<T> Queue<T> {
     }
 
     #[inline]
+    pub fn first(&self) -> Option<&T> {
+        self.entries.get(self.first as usize)?.item.as_ref()
+    }
+
+    #[inline]
     pub fn push(&mut self, item: T) -> Ticket {
         self.insert(self.last, item)
     }
@@ -156,6 +161,7 @@ mod tests {
                         queue.retain(|item| item % 7 != number);
                     }
                 }
+                prop_assert_eq!(queue.first(), model.first());
                 most = most.max(model.len());
                 prop_assert_eq!(&queue.iter().copied().collect::<Vec<_>>(), &model);
                 prop_assert_eq!((queue.len(), queue.entries.len()), (model.len(), most));

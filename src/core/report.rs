@@ -1,18 +1,21 @@
-//! Describing the live tasks, for `Scope::tasks()` and for deadlocks.
+//! Describing the live tasks, for `Scope::tasks()`, the dump signal and deadlocks.
 
 use super::task::State;
 use super::worker::Assignment;
-use super::{Scheduler, Task};
+use super::{Current, Scheduler, Task};
 use crate::engine::{Frame, Site, Value};
 use crate::sys::Instant;
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 use std::fmt::Write;
 use std::rc::Rc;
 use std::time::Duration;
 
 /// Frames of these are the machinery of a wait, not its place.
-const MACHINERY: &[&str] = &["Amp\\", "Revolt\\", "Phaenon\\"];
+const MACHINERY: &[&str] = &["Amp\\", "Revolt\\", "Phaenon\\Concurrent\\", "Phaenon\\Internal\\", "Phaenon\\Revolt\\"];
 const DEADLOCK_LINES: usize = 100;
+/// Tasks may spawn each other to any depth.
+const DEEPEST_INDENT: usize = 20;
+const DUMPED_FRAMES: usize = 30;
 
 pub struct TaskReport {
     pub id: u64,
@@ -62,6 +65,27 @@ impl Task {
     }
 }
 
+/// Writes what `task` is doing, and the calls that led there.
+fn describe_stack(text: &mut String, task: &Task, running: Option<&Current>, indent: usize) {
+    let mut write_calls = |doing: &str, top: Frame| {
+        _ = writeln!(text, "{doing}");
+        let bottom = task.fiber.as_ref().map(|fiber| fiber.fiber().bottom());
+        let own = top.stack().take_while(|frame| Some(frame.id()) != bottom).filter(|frame| !frame.site().is_ours());
+        for frame in own.take(DUMPED_FRAMES) {
+            let name = Some(frame.name()).filter(|name| !name.is_empty()).map_or("{main}".into(), |name| name + "()");
+            _ = writeln!(text, "{:indent$}    {name} at {}", "", frame.site());
+        }
+    };
+    let waited = task.waited().map_or("waits".into(), |time| format!("has waited {:.3} s", time.as_secs_f64()));
+    if let Some((call, _)) = task.waiting() {
+        task.with_stack(|top| write_calls(&format!("{waited} in {call}"), top));
+    } else if running.is_some_and(|running| std::ptr::eq(&*running.task, task)) {
+        Frame::with_current(|top| write_calls("is running", top));
+    } else {
+        text.push_str("is running\n");
+    }
+}
+
 impl Scheduler {
     pub(super) fn for_each_unstarted(&self, mut visit: impl FnMut(&Assignment)) {
         let (exclusions, running) = (self.exclusions.borrow(), self.queue.borrow());
@@ -90,6 +114,31 @@ impl Scheduler {
     /// Whether any spawned task exists besides `task`.
     pub fn has_tasks_besides(&self, task: &Task) -> bool {
         self.top.subtree().iter().map(|scope| scope.live_tasks()).sum::<usize>() > usize::from(task.fiber.is_some())
+    }
+
+    /// The tree of all tasks, each with its stack. It runs no PHP code.
+    pub(super) fn describe_tasks(&self) -> String {
+        let (tasks, running) = (self.list_tasks(), Current::find());
+        let mut callers: Vec<_> = self.callers.borrow().iter().cloned().collect();
+        callers.extend(running.iter().map(|it| it.task.clone()).filter(|it| it.fiber.is_none() && !it.is_waiting()));
+        let mut text = format!("Phaenon: process {} has {} tasks\n", std::process::id(), tasks.len());
+        for caller in callers {
+            text.push_str("the caller ");
+            describe_stack(&mut text, &caller, running.as_ref(), 0);
+        }
+        let (live, mut children) = (tasks.iter().map(|task| task.id).collect(), FxHashMap::<_, Vec<_>>::default());
+        tasks.iter().rev().for_each(|task| children.entry(task.parent(&live)).or_default().push(task));
+        let mut pending: Vec<_> = children.remove(&None).into_iter().flatten().map(|task| (task, 2)).collect();
+        while let Some((task, indent)) = pending.pop() {
+            _ = write!(text, "{:indent$}task {}, spawned at {}, ", "", task.id, task.spawned);
+            match &task.started {
+                Some(started) => describe_stack(&mut text, started, running.as_ref(), indent),
+                None => text.push_str("is queued\n"),
+            }
+            let deeper = DEEPEST_INDENT.min(indent + 2);
+            pending.extend(children.remove(&Some(task.id)).into_iter().flatten().map(|child| (child, deeper)));
+        }
+        text
     }
 
     pub(super) fn describe_deadlock(&self) -> String {

@@ -45,7 +45,7 @@ impl Scheduler {
     }
 
     pub(super) fn is_stuck(&self) -> bool {
-        !self.has_queued_jobs() && self.descriptor_waits.get() == 0 && self.reactor.borrow().timers.next().is_none()
+        !self.has_queued_jobs() && !self.expects_input() && self.reactor.borrow().timers.next().is_none()
     }
 
     /// Waits for events, for at most `limit`, and grants a budget for all that is then queued.
@@ -72,6 +72,7 @@ impl Scheduler {
         }
         self.turned_at.update(|earlier| earlier.map(|_| Instant::now()));
         self.budget.set(self.queue.borrow().jobs.len());
+        self.extra_jobs.set(0);
         Ok(())
     }
 

@@ -4,6 +4,7 @@ use super::event_loops::EventLoops;
 use super::exclusion::Exclusion;
 use super::lifecycle::layers;
 use super::run_queue::{Ready, RunQueue};
+use super::signals::{self, CaughtSignals};
 use super::{CancelScope, Component, Locals, Queue, Task, UntilNextWait, Woken, classes};
 use crate::engine::fiber::StackId;
 use crate::engine::{self, Thrown, late};
@@ -48,6 +49,8 @@ pub struct Scheduler {
     pub(super) lapsed: RefCell<FxHashSet<u64>>,
     /// How many more jobs may run before the reactor gets a turn.
     pub(super) budget: Cell<usize>,
+    /// How many jobs [`Scheduler::wake_soon`] has added to the budget since that turn.
+    pub(super) extra_jobs: Cell<usize>,
     /// Where the loop is, while a worker that it switched to is running.
     pub(super) dispatcher: Cell<Option<StackId>>,
     /// The parent of all outermost scopes, and the home of queued callbacks. It is no scope itself.
@@ -84,6 +87,7 @@ pub struct Scheduler {
     pub(super) next_tick: Cell<Option<Instant>>,
     /// Whether a scope has expired, which may have tasks that PHP code has suspended.
     pub(super) look_for_suspended: Cell<bool>,
+    pub(super) signals: CaughtSignals,
     pub(super) has_signalled_tasks: Cell<bool>,
     pub(super) bailout_seen: Cell<bool>,
     pub(super) shutting_down: Cell<bool>,
@@ -130,6 +134,7 @@ pub struct Core;
 impl Component for Core {
     fn start_module(&self) {
         late::listen(classes::after_autoload);
+        engine::ticker::listen(signals::dump_if_asked);
         engine::ticker::listen(|| _ = super::grace::check_running_code().map_err(Thrown::throw));
     }
 
@@ -166,6 +171,11 @@ impl Scheduler {
 
     pub fn has_queued_jobs(&self) -> bool {
         !self.queue.borrow().jobs.is_empty()
+    }
+
+    /// Whether a descriptor or a signal can end a wait.
+    pub(super) fn expects_input(&self) -> bool {
+        self.descriptor_waits.get() + self.signals.awaited.get() > 0
     }
 
     pub fn add_timer(&self, at: Instant, listener: Rc<dyn Listener>) -> TimerKey {

@@ -144,7 +144,7 @@ impl Scheduler {
             for task in self.frozen.take().into_iter().flat_map(|(_, around)| around) {
                 if task.state.get() == State::Frozen {
                     task.state.set(State::Parked);
-                    self.notify(&task);
+                    self.wake(&task, task.woken.get());
                 }
             }
         }

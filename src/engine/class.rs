@@ -77,8 +77,10 @@ impl Property {
 impl Class {
     builtin!(
         closure = zend_ce_closure,
+        countable = zend_ce_countable,
         error = zend_ce_error,
         exception = zend_ce_exception,
+        iterator_aggregate = zend_ce_aggregate,
         logic_exception = spl_ce_LogicException,
         throwable = zend_ce_throwable,
         traversable = zend_ce_traversable,

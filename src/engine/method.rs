@@ -1,6 +1,6 @@
-//! Declaring final classes of static methods.
+//! Declaring final classes and functions.
 
-use super::{Args, PhpResult, Value, ffi, without_panic};
+use super::{Args, Class, PhpResult, Value, ffi, without_panic};
 use std::ffi::{CStr, c_char};
 use std::{mem, ptr};
 
@@ -18,6 +18,8 @@ impl Type {
     pub const INT: Self = Self(ffi::MAY_BE_LONG, None);
     pub const ITERABLE: Self = Self(ffi::MAY_BE_ARRAY, Some(c"Traversable"));
     pub const MIXED: Self = Self(ffi::MAY_BE_ANY, None);
+    /// For a constructor, which declares no return type.
+    pub const NONE: Self = Self(0, None);
     pub const NUMBER: Self = Self(ffi::MAY_BE_DOUBLE | ffi::MAY_BE_LONG, None);
     pub const OBJECT: Self = Self(ffi::MAY_BE_OBJECT, None);
     pub const STRING: Self = Self(ffi::MAY_BE_STRING, None);
@@ -44,14 +46,22 @@ impl Type {
 
 pub type Parameters = &'static [(&'static CStr, Type)];
 
-/// A public static method. Build one with [`method!`].
+/// A public method. Build one with [`method!`].
 pub struct Method {
     pub name: &'static CStr,
     pub required: Parameters,
-    /// These default to null, or if that is not allowed to false.
+    /// These default to null, or if that is not allowed to false or 0.
     pub optional: Parameters,
     pub returns: Type,
     pub handler: Handler,
+    pub flags: u32,
+}
+
+impl Method {
+    /// For a class whose other methods are not.
+    pub const fn made_static(self) -> Self {
+        Self { flags: ffi::ZEND_ACC_STATIC, ..self }
+    }
 }
 
 /// `method!(c"name", function, [required], [optional], returns)`, where `function` is a
@@ -64,7 +74,7 @@ macro_rules! method {
             // SAFETY: only the engine calls this, as a function's handler.
             method::handle(unsafe { Args::new(call, result) }, $function);
         }
-        method::Method { name: $name, required: &$required, optional: &$optional, returns: $returns, handler }
+        method::Method { name: $name, required: &$required, optional: &$optional, returns: $returns, handler, flags: 0 }
     }};
 }
 
@@ -77,11 +87,16 @@ pub fn handle(args: Args, function: impl FnOnce(&Args) -> PhpResult<Value>) {
     }
 }
 
-fn entry(method: &Method) -> ffi::zend_function_entry {
+fn entry(method: &Method, flags: u32) -> ffi::zend_function_entry {
     let head = method.returns.info(ptr::without_provenance(method.required.len()), ptr::null());
     let required = method.required.iter().map(|(name, type_)| type_.info(name.as_ptr(), ptr::null()));
     let optional = method.optional.iter().map(|(name, type_)| {
-        type_.info(name.as_ptr(), if type_.0 == ffi::MAY_BE_BOOL { c"false" } else { c"null" }.as_ptr())
+        let default = match type_.0 {
+            ffi::MAY_BE_BOOL => c"false",
+            ffi::MAY_BE_LONG => c"0",
+            _ => c"null",
+        };
+        type_.info(name.as_ptr(), default.as_ptr())
     });
     let infos = [head].into_iter().chain(required).chain(optional).collect::<Vec<_>>().leak();
     let mut entry = end();
@@ -89,7 +104,7 @@ fn entry(method: &Method) -> ffi::zend_function_entry {
     entry.handler = Some(method.handler);
     entry.arg_info = infos.as_ptr();
     entry.num_args = infos.len() as u32 - 1;
-    entry.flags = ffi::ZEND_ACC_PUBLIC | ffi::ZEND_ACC_STATIC;
+    entry.flags = flags | method.flags;
     entry
 }
 
@@ -100,7 +115,7 @@ fn end() -> ffi::zend_function_entry {
 
 /// Registers functions, under their full names. For module start-up only.
 pub fn register_functions(functions: &[Method]) {
-    let entries = functions.iter().map(|function| ffi::zend_function_entry { flags: 0, ..entry(function) });
+    let entries = functions.iter().map(|function| entry(function, 0));
     let entries = entries.chain([end()]).collect::<Vec<_>>().leak();
     // SAFETY: the list ends as it must, and is leaked.
     unsafe {
@@ -110,12 +125,18 @@ pub fn register_functions(functions: &[Method]) {
 
 /// Registers a final class of static methods. For module start-up only.
 pub fn register_class<'a>(name: &str, methods: impl IntoIterator<Item = &'a Method>) {
-    let entries = methods.into_iter().map(entry).chain([end()]).collect::<Vec<_>>().leak();
+    declare_class(name, methods, ffi::ZEND_ACC_PUBLIC | ffi::ZEND_ACC_STATIC);
+}
+
+pub(super) fn declare_class<'a>(name: &str, methods: impl IntoIterator<Item = &'a Method>, flags: u32) -> Class {
+    let entries = methods.into_iter().map(|method| entry(method, flags)).chain([end()]).collect::<Vec<_>>().leak();
     // SAFETY: what `INIT_CLASS_ENTRY` does; the engine copies the entry and keeps the leaked list.
     unsafe {
         let mut class: ffi::zend_class_entry = mem::zeroed();
         class.name = ffi::zend_string_init_interned.unwrap_unchecked()(name.as_ptr().cast(), name.len(), true);
         class.info.internal.builtin_functions = entries.as_ptr();
-        (*ffi::zend_register_internal_class(&mut class)).ce_flags |= ffi::ZEND_ACC_FINAL;
+        let class = ffi::zend_register_internal_class(&mut class);
+        (*class).ce_flags |= ffi::ZEND_ACC_FINAL;
+        Class::from_raw(class)
     }
 }

@@ -13,6 +13,7 @@ pub mod ffi;
 pub mod fiber;
 mod frame;
 pub mod function;
+pub mod instances;
 pub mod late;
 mod libxml;
 pub mod lifetimes;

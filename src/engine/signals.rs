@@ -45,6 +45,11 @@ impl Interrupter {
     pub fn interrupt(&self) {
         self.0.store(true, SeqCst);
     }
+
+    /// Setting it interrupts.
+    pub fn into_flag(self) -> &'static AtomicBool {
+        self.0
+    }
 }
 
 /// Has `listener` called whenever the VM is interrupted. For module start-up only.

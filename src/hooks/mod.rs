@@ -41,6 +41,10 @@ impl Component for Hooks {
         install::install();
     }
 
+    fn start_request(&self) {
+        settings::start_request();
+    }
+
     fn engage(&self) {
         _ = imports::patch();
     }

@@ -20,7 +20,13 @@ pub fn is_after_scope() -> bool {
 
 /// Until `Scope` is used, a test such as `class_exists()` fails, or libraries would take us for amp.
 pub fn is_used() -> bool {
-    is_after_scope() || !Frame::with_current(|top| top.is_testing_for_class())
+    is_after_scope() || is_needed()
+}
+
+/// Whether the class is asked for by more than a test. Libraries test for `DeferredFuture` to learn
+/// whether amp 3 is installed, and then call its functions.
+pub fn is_needed() -> bool {
+    !Frame::with_current(|top| top.is_testing_for_class())
 }
 
 pub struct Amp;

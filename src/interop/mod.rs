@@ -5,6 +5,7 @@ mod phasync;
 mod revolt;
 mod revolt_driver;
 mod runtime;
+mod signals;
 
 pub use amp::{Amp, note_scope_use};
 pub use phasync::Phasync;
@@ -14,7 +15,7 @@ use crate::core::Component;
 use crate::core::classes::PhpClass;
 use crate::engine::{Class, PhpResult, Thrown};
 use crate::php_class;
-use amp::{is_after_scope, is_used};
+use amp::{is_after_scope, is_needed, is_used};
 
 pub struct Interop;
 
@@ -25,7 +26,10 @@ const CLASSES: &[PhpClass] = &[
     php_class!("Amp\\CancelledException", "amp/CancelledException.php", is_used),
     php_class!("Amp\\CompositeCancellation", "amp/CompositeCancellation.php", is_used),
     php_class!("Amp\\DeferredCancellation", "amp/DeferredCancellation.php", is_used),
+    php_class!("Amp\\DeferredFuture", "amp/DeferredFuture.php", is_needed),
     php_class!("Amp\\NullCancellation", "amp/NullCancellation.php", is_used),
+    php_class!("Amp\\SignalCancellation", "amp/SignalCancellation.php", is_used),
+    php_class!("Amp\\SignalException", "amp/SignalException.php", is_used),
     php_class!("Amp\\TimeoutCancellation", "amp/TimeoutCancellation.php", is_used),
     php_class!("Amp\\TimeoutException", "amp/TimeoutException.php", is_used),
     php_class!("Phaenon\\Internal\\Token", "amp/Token.php"),

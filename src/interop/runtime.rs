@@ -1,6 +1,6 @@
 //! `Phaenon\Internal\Runtime`: what our PHP classes need of the scheduler. It is not public API.
 
-use super::revolt_driver;
+use super::{revolt_driver, signals};
 use crate::core::{self, Abort, Current, Listener, Wait};
 use crate::engine::method::{Method, Type, register_class};
 use crate::engine::stream::StreamResource;
@@ -21,6 +21,7 @@ const ID: (&std::ffi::CStr, Type) = (c"id", Type::INT);
 const METHODS: &[Method] = &[
     method!(c"park", park, [KEY, (c"cancellable", Type::BOOL)], [(c"futures", Type::ARRAY.or_null())], Type::VOID),
     method!(c"wake", wake, [KEY], [], Type::VOID),
+    method!(c"useFutures", use_futures, [], [], Type::VOID),
     method!(c"queue", queue, [CALLBACK], [], Type::VOID),
     method!(c"schedule", schedule, [(c"hrtime", Type::INT), CALLBACK], [], Type::INT),
     method!(c"unschedule", unschedule, [ID], [], Type::VOID),
@@ -37,7 +38,7 @@ request_local! {
 }
 
 pub fn register() {
-    register_class("Phaenon\\Internal\\Runtime", METHODS.iter().chain(revolt_driver::METHODS));
+    register_class("Phaenon\\Internal\\Runtime", METHODS.iter().chain(revolt_driver::METHODS).chain(signals::METHODS));
 }
 
 /// Waits for `wake($key)`, or for no reason: callers check their condition in a loop. It is for
@@ -56,6 +57,12 @@ fn park(args: &Args) -> PhpResult<Value> {
 
 fn wake(args: &Args) -> PhpResult<Value> {
     core::get().notify_key(args.any(0).identity());
+    Ok(Value::null())
+}
+
+/// Lets `Amp\Future` be loaded before any scope has been opened.
+fn use_futures(_: &Args) -> PhpResult<Value> {
+    super::note_scope_use();
     Ok(Value::null())
 }
 

@@ -1,4 +1,4 @@
-//! Showing the live tasks: to the program, and on a signal to whoever runs it.
+//! `Scope::tasks()`.
 
 use crate::core::{self, TaskReport};
 use crate::engine::{Args, Array, PhpResult, Value};

@@ -1,10 +1,12 @@
 //! The public classes of `Phaenon\Concurrent`.
 
+mod channel;
 mod debugging;
 mod fan_out;
 mod futures;
 mod methods;
 mod outcome;
+mod permits;
 pub mod pool;
 mod supervisor;
 pub mod task_local;
@@ -17,7 +19,10 @@ use crate::php_class;
 
 #[rustfmt::skip]
 const CLASSES: &[PhpClass] = &[
+    php_class!("Phaenon\\Concurrent\\ChannelClosedException", "php/ChannelClosedException.php"),
+    php_class!("Phaenon\\Concurrent\\Semaphore", "php/Semaphore.php"),
     php_class!("Phaenon\\Concurrent\\TaskLocal", "php/TaskLocal.php"),
+    php_class!("Phaenon\\Internal\\Channel", "php/Channel.php"),
     php_class!("Phaenon\\Internal\\Futures", "php/Futures.php"),
 ];
 
@@ -31,7 +36,11 @@ pub struct Scopes;
 impl Component for Scopes {
     fn start_module(&self) {
         register_class("Phaenon\\Concurrent\\Scope", methods::METHODS);
-        register_class("Phaenon\\Internal\\Scopes", supervisor::METHODS.iter().chain(task_local::METHODS));
+        register_class(
+            "Phaenon\\Internal\\Scopes",
+            supervisor::METHODS.iter().chain(task_local::METHODS).chain(permits::METHODS),
+        );
+        channel::register();
     }
 
     fn abandon(&self) {

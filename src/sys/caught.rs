@@ -1,46 +1,39 @@
 //! Catching signals without PHP's help. The handler only counts, and rings a descriptor.
 
-use super::fork_count;
 use nix::sys::eventfd::{EfdFlags, EventFd};
-use nix::sys::signal::{SaFlags, SigAction, SigHandler, SigSet, Signal, sigaction};
+pub use nix::sys::signal::Signal;
+use nix::sys::signal::{SaFlags, SigAction, SigHandler, SigSet, sigaction};
 use std::collections::BTreeMap;
-use std::io;
-use std::os::fd::{AsRawFd, BorrowedFd, RawFd};
-use std::sync::Mutex;
-use std::sync::atomic::{AtomicI32, AtomicU32, Ordering::SeqCst};
+use std::os::fd::{AsRawFd, RawFd};
+use std::sync::atomic::{AtomicBool, AtomicPtr, AtomicU32, Ordering::SeqCst};
+use std::sync::{Mutex, OnceLock};
+use std::{io, ptr};
 
 /// By signal. The first is the sum.
 static COUNTS: [AtomicU32; 32] = [const { AtomicU32::new(0) }; 32];
-/// An eventfd that is never closed, since a handler on another thread may be about to write to it.
-static BELL: AtomicI32 = AtomicI32::new(-1);
-static BELL_FORKS: AtomicU32 = AtomicU32::new(u32::MAX);
+/// Forked children share it, and only wake each other for nothing.
+static BELL: OnceLock<EventFd> = OnceLock::new();
+/// See [`Catcher::raising`].
+static FLAG: AtomicPtr<AtomicBool> = AtomicPtr::new(ptr::null_mut());
 /// How many catch each signal, and what was done with it before.
 static CATCHERS: Mutex<BTreeMap<Signal, (usize, SigAction)>> = Mutex::new(BTreeMap::new());
-
-fn bell() -> BorrowedFd<'static> {
-    // SAFETY: it is opened before any handler is set, and never closed.
-    unsafe { BorrowedFd::borrow_raw(BELL.load(SeqCst)) }
-}
 
 extern "C" fn count(signal: libc::c_int) {
     let errno = nix::errno::Errno::last_raw();
     [0, signal as usize].iter().filter_map(|&index| COUNTS.get(index)).for_each(|it| _ = it.fetch_add(1, SeqCst));
-    _ = nix::unistd::write(bell(), &1u64.to_ne_bytes());
+    // SAFETY: it is null or comes from a static reference.
+    unsafe { FLAG.load(SeqCst).as_ref() }.inspect(|flag| flag.store(true, SeqCst));
+    BELL.get().inspect(|bell| _ = bell.write(1));
     nix::errno::Errno::set_raw(errno);
 }
 
-/// A descriptor that is readable from a caught signal until [`silence`]. A forked child gets its own.
+/// A descriptor that is written to at each caught signal, and never read or closed.
 pub fn descriptor() -> io::Result<RawFd> {
-    if BELL_FORKS.load(SeqCst) != fork_count() {
-        let bell = Box::leak(Box::new(EventFd::from_flags(EfdFlags::EFD_CLOEXEC | EfdFlags::EFD_NONBLOCK)?));
-        BELL.store(bell.as_raw_fd(), SeqCst);
-        BELL_FORKS.store(fork_count(), SeqCst);
+    if let Some(bell) = BELL.get() {
+        return Ok(bell.as_raw_fd());
     }
-    Ok(BELL.load(SeqCst))
-}
-
-pub fn silence() {
-    _ = descriptor().map(|_| nix::unistd::read(bell(), &mut [0; 8]));
+    let bell = EventFd::from_flags(EfdFlags::EFD_CLOEXEC | EfdFlags::EFD_NONBLOCK)?;
+    Ok(BELL.get_or_init(|| bell).as_raw_fd())
 }
 
 /// A number that changes whenever a signal is caught here.
@@ -49,44 +42,56 @@ pub fn total() -> u32 {
     COUNTS[0].load(SeqCst)
 }
 
-/// `SIGUSR1`, `USR1` or `10`. Those that report a fault, or cannot be caught, are refused.
-pub fn parse(name: &str) -> Option<Signal> {
+/// Those that report a fault, or cannot be caught, are refused.
+pub fn by_number(number: i64) -> Option<Signal> {
     use Signal::*;
-    let name = name.trim().to_ascii_uppercase();
-    let by_number = name.parse::<i32>().ok().and_then(|number| Signal::try_from(number).ok());
-    let signal = by_number.or_else(|| format!("SIG{}", name.trim_start_matches("SIG")).parse().ok())?;
+    let signal = Signal::try_from(i32::try_from(number).ok()?).ok()?;
     (![SIGKILL, SIGSTOP, SIGSEGV, SIGBUS, SIGFPE, SIGILL].contains(&signal)).then_some(signal)
+}
+
+/// `SIGUSR1`, `USR1` or `10`.
+pub fn by_name(name: &str) -> Option<Signal> {
+    let name = name.trim().to_ascii_uppercase();
+    let named = || format!("SIG{}", name.trim_start_matches("SIG")).parse().ok().map(|signal: Signal| signal as i64);
+    by_number(name.parse().ok().or_else(named)?)
+}
+
+fn action(handler: SigHandler) -> SigAction {
+    SigAction::new(handler, SaFlags::SA_RESTART | SaFlags::SA_ONSTACK, SigSet::empty())
+}
+
+/// Has the signal ignored whenever nobody is catching it.
+pub fn ignore(signal: Signal) -> io::Result<()> {
+    match CATCHERS.lock().expect("nothing panics under it").get_mut(&signal) {
+        Some((_, before)) => *before = action(SigHandler::SigIgn),
+        // SAFETY: no handler is involved.
+        None => _ = unsafe { sigaction(signal, &action(SigHandler::SigIgn)) }?,
+    }
+    Ok(())
 }
 
 /// Keeps a signal from doing what it did before, until this is dropped.
 pub struct Catcher {
     signal: Signal,
     seen: u32,
+    flag: *mut AtomicBool,
 }
 
 impl Catcher {
-    pub fn counting(signal: Signal) -> io::Result<Self> {
+    pub fn new(signal: Signal) -> io::Result<Self> {
         descriptor()?;
         let (mut catchers, seen) = (CATCHERS.lock().expect("nothing panics under it"), Self::count(signal));
         // SAFETY: the handler only touches atomics and writes, and this library is never unloaded.
-        let before = unsafe { sigaction(signal, &Self::action(SigHandler::Handler(count))) }?;
+        let before = unsafe { sigaction(signal, &action(SigHandler::Handler(count))) }?;
         catchers.entry(signal).or_insert((0, before)).0 += 1;
-        Ok(Self { signal, seen })
+        Ok(Self { signal, seen, flag: ptr::null_mut() })
     }
 
-    /// Has the signal ignored whenever nobody is counting it.
-    pub fn ignoring(signal: Signal) -> io::Result<()> {
-        let mut catchers = CATCHERS.lock().expect("nothing panics under it");
-        match catchers.get_mut(&signal) {
-            Some((_, before)) => *before = Self::action(SigHandler::SigIgn),
-            // SAFETY: no handler is involved.
-            None => _ = unsafe { sigaction(signal, &Self::action(SigHandler::SigIgn)) }?,
-        }
-        Ok(())
-    }
-
-    fn action(handler: SigHandler) -> SigAction {
-        SigAction::new(handler, SaFlags::SA_RESTART | SaFlags::SA_ONSTACK, SigSet::empty())
+    /// Has the handler set `flag` too, until this is dropped or another catcher asks for the same.
+    pub fn raising(mut self, flag: &'static AtomicBool) -> Self {
+        self.flag = ptr::from_ref(flag).cast_mut();
+        FLAG.store(self.flag, SeqCst);
+        self
     }
 
     fn count(signal: Signal) -> u32 {
@@ -101,15 +106,18 @@ impl Catcher {
 
 impl Drop for Catcher {
     fn drop(&mut self) {
+        _ = FLAG.compare_exchange(self.flag, ptr::null_mut(), SeqCst, SeqCst);
         let mut catchers = CATCHERS.lock().expect("nothing panics under it");
         let Some((users, before)) = catchers.get_mut(&self.signal) else { return };
         *users -= 1;
         if *users == 0 {
+            let is_ours =
+                |action: &SigAction| libc::sigaction::from(*action).sa_sigaction == (count as *const ()).addr();
             // SAFETY: each is an action that the kernel has given us.
             unsafe {
                 // A handler that the script has set meanwhile stays.
-                let is_ours = |it: &SigAction| matches!(it.handler(), SigHandler::Handler(set) if std::ptr::fn_addr_eq(set, count as extern "C" fn(_)));
-                _ = sigaction(self.signal, before).ok().filter(|it| !is_ours(it)).map(|it| sigaction(self.signal, &it));
+                let replaced = sigaction(self.signal, before).ok().filter(|action| !is_ours(action));
+                replaced.inspect(|action| _ = sigaction(self.signal, action));
             }
             catchers.remove(&self.signal);
         }

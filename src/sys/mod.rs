@@ -2,7 +2,6 @@
 //! PHP, and is what a port to kqueue would replace.
 
 pub mod alarm;
-#[allow(dead_code)]
 pub mod caught;
 mod clock;
 pub mod descriptor;

@@ -4,7 +4,7 @@ use crate::core::{self, Abort, Blocker, Current, Terms, Wait, Woken};
 use crate::engine::PhpResult;
 use crate::engine::ambient::Ambient;
 use crate::hooks::gate;
-use crate::sys::{Instant, descriptor};
+use crate::sys::{Instant, caught, descriptor};
 use rustc_hash::FxHashSet;
 use std::time::Duration;
 
@@ -19,12 +19,15 @@ pub fn is_better_than_blocking(current: &Current, wait: &Wait) -> bool {
     // Such code runs from the loop itself, and has no deadline of its own.
     let Some(scope) = current.scope.as_ref().filter(|_| !current.task.is_waiting()) else { return false };
     let can_be_cancelled = scope.deadline().is_some() || scope.has_source || scope.reason().is_some();
-    wait.cancellable && can_be_cancelled || scope.can_expire() || !wait.descriptors.is_empty()
+    wait.cancellable && can_be_cancelled
+        || scope.can_expire()
+        || !wait.descriptors.is_empty()
+        || core::get().catches_dump_signal()
 }
 
-/// Whether a signal that has just arrived ends the wait.
-fn is_interrupted(wait: &Wait) -> bool {
-    wait.signals.ends_wait(core::get().note_signal().unwrap_or(true))
+/// Whether a signal that has just arrived ends the wait. One that the extension catches itself does not.
+fn is_interrupted(wait: &Wait, is_ours: bool) -> bool {
+    core::get().note_signal().or((!is_ours).then_some(true)).is_some_and(|restarts| wait.signals.ends_wait(restarts))
 }
 
 /// As [`Current::park`]. **Suspends**, but only for `suspects`, or for the other end of its socket.
@@ -41,11 +44,13 @@ pub fn wait(current: &Current, wait: &Wait, suspects: &dyn Fn() -> Vec<Blocker>)
         }
         let next_asking = scope.filter(|scope| scope.has_source).and_then(|_| Instant::after(ASKING_INTERVAL));
         let ends = [wait.deadline, scope.and_then(|scope| scope.next_deadline()), next_asking, patient_until];
+        let signals = caught::total();
+        core::dump_if_asked();
         match descriptor::poll(&mut descriptors, ends.into_iter().flatten().min()) {
             Ok(0) if wait.deadline.is_some_and(|deadline| deadline <= Instant::now()) => return Ok(Woken::TimedOut),
             Ok(0) => {}
             Ok(_) => return Ok(Woken::Ready(descriptors.iter().fold(0, |all, it| all | it.revents as u16).into())),
-            Err(nix::Error::EINTR) if is_interrupted(wait) => return Ok(Woken::Signalled),
+            Err(nix::Error::EINTR) if is_interrupted(wait, caught::total() != signals) => return Ok(Woken::Signalled),
             Err(nix::Error::EINTR) => {}
             Err(error) => return Err(Abort::Failed(error.into())),
         }

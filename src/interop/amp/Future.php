@@ -32,6 +32,30 @@ final class Future
         throw new \Error(self::class . ' cannot be serialized');
     }
 
+    /** @internal */
+    public static function pending(): self
+    {
+        return new self();
+    }
+
+    /**
+     * @internal
+     * @param bool $isReported Whether a scope reports the failure, as it does that of a task.
+     */
+    public function resolve(bool $succeeded, mixed $outcome, bool $isReported = false): void
+    {
+        if ($this->succeeded !== null) {
+            throw new \Error('Operation is no longer pending');
+        }
+        [$this->succeeded, $this->outcome] = [$succeeded, $outcome];
+        if (!$succeeded && !$isReported) {
+            $this->unhandled = new Unhandled($outcome);
+            $this->unhandled->seen = $this->handled;
+        }
+        Runtime::wake($this);
+        $this->runCallbacks();
+    }
+
     public function isComplete(): bool
     {
         return $this->succeeded !== null;
@@ -101,22 +125,16 @@ final class Future
         $next = new self();
         $this->ignore()->callbacks[] = function () use ($step, $next): void {
             try {
-                $next->outcome = $step();
-                if ($next->outcome instanceof self) {
+                $outcome = $step();
+                if ($outcome instanceof self) {
                     throw new \Error('A callback cannot return an Amp\Future; await it instead');
                 }
-                $next->succeeded = true;
             } catch (\Throwable $failure) {
-                [$next->succeeded, $next->outcome] = [false, $failure];
-                // A task's own failure is reported by its scope.
-                $isFromCallback = $failure !== $this->outcome || $this->unhandled !== null;
-                if ($isFromCallback) {
-                    $next->unhandled = new Unhandled($failure);
-                    $next->unhandled->seen = $next->handled;
-                }
+                $next->resolve(false, $failure, $failure === $this->outcome && $this->unhandled === null);
+
+                return;
             }
-            Runtime::wake($next);
-            $next->runCallbacks();
+            $next->resolve(true, $outcome);
         };
         if ($this->succeeded !== null) {
             $this->runCallbacks();

@@ -30,7 +30,7 @@ class Token implements Cancellation
     ) {
     }
 
-    final public function __destruct()
+    public function __destruct()
     {
         $this->stopListening();
     }

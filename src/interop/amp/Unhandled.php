@@ -4,7 +4,7 @@ declare(strict_types=1);
 
 namespace Phaenon\Internal;
 
-/** Warns of a callback's failure if its future is destroyed before anybody has looked at it. */
+/** Warns of a failure that no scope reports, if its future is destroyed before anybody has looked at it. */
 final class Unhandled
 {
     public bool $seen = false;

@@ -1,0 +1,104 @@
+--TEST--
+After its grace a scope is unwound: past every catch, through every finally, and out of any loop
+--FILE--
+<?php
+use Phaenon\Concurrent\Scope;
+
+require __DIR__ . '/../support/amp.php';
+require __DIR__ . '/../support/outcome.php';
+
+function hard(string $label, Closure $body): void
+{
+    outcome("$label, as the body", fn () => Scope::run($body, timeout: 0.01, grace: 0.02));
+    outcome("$label, as a task", fn () => Scope::run(fn () => Scope::spawn($body), timeout: 0.01, grace: 0.02));
+}
+
+function stubborn(): never
+{
+    while (true) {
+        try {
+            thrown(fn () => sleep(NEVER));
+            sleep(NEVER);
+        } catch (Throwable) {
+        }
+    }
+}
+
+hard('catching', stubborn(...));
+hard('spinning', function () {
+    for ($i = 0; true; $i++) {
+        $text = "round $i" . strlen(str_repeat('x', $i % 7));
+    }
+});
+hard('waiting in finally', function () {
+    try {
+        try {
+            stubborn();
+        } finally {
+            echo "inner finally\n";
+            usleep(1);
+            echo "not reached\n";
+        }
+    } finally {
+        echo "outer finally\n";
+    }
+});
+hard('swallowed by finally', function () {
+    while (true) {
+        (function () {
+            try {
+                stubborn();
+            } finally {
+                return;
+            }
+        })();
+    }
+});
+hard('in atomic code', fn () => Scope::atomic(stubborn(...)));
+hard('in an inner scope', fn () => Scope::map([1, 2], stubborn(...)));
+hard('a shield keeps its timeout', function () {
+    try {
+        stubborn();
+    } finally {
+        Scope::shield(fn () => print(json_encode(time_nanosleep(0, 150_000_000)) . "\n"), timeout: 60);
+    }
+});
+
+outcome('in time', fn () => Scope::run(fn () => thrown(fn () => sleep(NEVER))::class, timeout: 0.01, grace: 60));
+outcome('never cancelled', fn () => Scope::run(fn () => Scope::sleep(0.03) ?? 'done', grace: 0));
+outcome('after a failure', fn () => Scope::run(function () {
+    Scope::spawn(stubborn(...));
+    Scope::spawn(after(1, new Exception('failed')));
+}, grace: 0.01));
+outcome('a sibling outside goes on', fn () => Scope::map([
+    fn () => thrown(fn () => Scope::run(stubborn(...), timeout: 0, grace: 0))::class,
+    fn () => Scope::sleep(0.05) ?? 'done',
+], fn ($task) => $task()));
+outcome('negative', fn () => Scope::run(fn () => 1, grace: -1));
+?>
+--EXPECT--
+catching, as the body: throws Cancelled < Timeout
+catching, as a task: throws Cancelled < Timeout
+spinning, as the body: throws Cancelled < Timeout
+spinning, as a task: throws Cancelled < Timeout
+inner finally
+outer finally
+waiting in finally, as the body: throws Cancelled < Timeout
+inner finally
+outer finally
+waiting in finally, as a task: throws Cancelled < Timeout
+swallowed by finally, as the body: throws Cancelled < Timeout
+swallowed by finally, as a task: throws Cancelled < Timeout
+in atomic code, as the body: throws Cancelled < Timeout
+in atomic code, as a task: throws Cancelled < Timeout
+in an inner scope, as the body: throws Cancelled < Timeout
+in an inner scope, as a task: throws Cancelled < Timeout
+true
+a shield keeps its timeout, as the body: throws Cancelled < Timeout
+true
+a shield keeps its timeout, as a task: throws Cancelled < Timeout
+in time: "Amp\\CancelledException"
+never cancelled: "done"
+after a failure: throws Exception(failed)
+a sibling outside goes on: ["Amp\\CancelledException","done"]
+negative: throws ValueError(Phaenon\Concurrent\Scope::run(): Argument #4 ($grace) must be a number greater than or equal to 0)

@@ -1,0 +1,117 @@
+--TEST--
+A channel passes items in order, holds back senders, and drains once it is closed
+--FILE--
+<?php
+use Phaenon\Concurrent\Channel;
+use Phaenon\Concurrent\Scope;
+
+require __DIR__ . '/../support/amp.php';
+require __DIR__ . '/../support/outcome.php';
+
+foreach ([0, 2] as $capacity) {
+    outcome("capacity $capacity", fn () => Scope::run(function () use ($capacity) {
+        [$channel, $sent] = [new Channel($capacity), 0];
+        Scope::spawn(function () use ($channel, &$sent) {
+            foreach ([null, false, 3, 4] as $item) {
+                $channel->send($item);
+                $sent++;
+            }
+            $channel->close();
+        });
+        Scope::sleep(0.005);
+        return [$sent, count($channel), iterator_to_array($channel)];
+    }));
+}
+
+$channel = new Channel(capacity: 1);
+outcome('trySend', fn () => [$channel->trySend('a'), $channel->trySend('b'), $channel->count()]);
+$channel->close();
+$channel->close();
+outcome('send when closed', fn () => $channel->send('c'));
+outcome('trySend when closed', fn () => $channel->trySend('c'));
+outcome('drains', fn () => $channel->receive());
+outcome('drained', fn () => $channel->receive());
+
+outcome('trySend needs a receiver', fn () => Scope::run(function () {
+    $channel = new Channel();
+    $received = Scope::spawn($channel->receive(...));
+    $tooEarly = $channel->trySend(1);
+    Scope::sleep(0);
+    return [$tooEarly, $channel->trySend(2), $channel->trySend(3), count($channel), $received->await()];
+}));
+
+outcome('waiters are served in order', fn () => Scope::run(function () {
+    [$in, $out] = [new Channel(), new Channel()];
+    $receivers = array_map(fn () => Scope::spawn($in->receive(...)), [1, 2, 3]);
+    array_map(fn ($item) => Scope::spawn(fn () => $out->send($item)), [1, 2, 3]);
+    Scope::sleep(0);
+    array_map($in->send(...), ['a', 'b', 'c']);
+    return [Scope::all($receivers), $out->receive(), $out->receive(), $out->receive()];
+}));
+
+outcome('a newcomer does not overtake', fn () => Scope::run(function () {
+    $channel = new Channel(2);
+    $first = Scope::spawn($channel->receive(...));
+    Scope::sleep(0);
+    array_map($channel->send(...), [1, 2]);
+    return [$channel->receive(), $first->await()];
+}));
+
+outcome('closing ends all waits', fn () => Scope::run(function () {
+    [$full, $empty] = [new Channel(1), new Channel()];
+    $full->send('kept');
+    $waits = [fn () => $full->send('refused'), $empty->receive(...)];
+    $ended = array_map(fn ($wait) => Scope::spawn(fn () => thrown($wait)::class), $waits);
+    Scope::sleep(0);
+    [$full->close(), $empty->close()];
+    return [array_unique(Scope::all($ended)), iterator_to_array($full)];
+}));
+
+$channel = new Channel(3);
+array_map($channel->send(...), [1, 2, 3]);
+foreach ($channel as $item) {
+    break;
+}
+outcome('break takes no more', fn () => [$item, count($channel)]);
+
+outcome('a busy pair starves no timer', fn () => Scope::first([
+    function () {
+        for ($channel = new Channel(1); true; $channel->receive()) {
+            $channel->send(1);
+        }
+    },
+    fn () => Scope::sleep(0.01) ?? 'woke',
+]));
+
+outcome('capacity', fn () => new Channel(-1));
+outcome('type', fn () => new Channel('many'));
+outcome('serialize', fn () => serialize($channel));
+var_dump(thrown(fn () => clone $channel) instanceof Error, $channel == new Channel(3));
+
+$channel = new Channel(1);
+$channel->send([$channel]);
+$weak = WeakReference::create($channel);
+unset($channel);
+gc_collect_cycles();
+outcome('a cycle is collected', $weak->get(...));
+?>
+--EXPECT--
+capacity 0: [0,0,[null,false,3,4]]
+capacity 2: [2,2,[null,false,3,4]]
+trySend: [true,false,1]
+send when closed: throws Phaenon\Concurrent\ChannelClosedException(The channel is closed)
+trySend when closed: throws Phaenon\Concurrent\ChannelClosedException(The channel is closed)
+drains: "a"
+drained: throws Phaenon\Concurrent\ChannelClosedException(The channel is closed)
+trySend needs a receiver: [false,true,false,0,2]
+waiters are served in order: [["a","b","c"],1,2,3]
+a newcomer does not overtake: [2,1]
+closing ends all waits: [["Phaenon\\Concurrent\\ChannelClosedException"],["kept"]]
+break takes no more: [1,2]
+a busy pair starves no timer: "woke"
+capacity: throws ValueError(Phaenon\Concurrent\Channel::__construct(): Argument #1 ($capacity) must be greater than or equal to 0)
+type: throws TypeError(Phaenon\Concurrent\Channel::__construct(): Argument #1 ($capacity) must be of type int, string given)
+serialize: throws Exception(Serialization of 'Phaenon\Concurrent\Channel' is not allowed)
+bool(true)
+bool(false)
+a cycle is collected: null
