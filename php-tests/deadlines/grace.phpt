@@ -30,6 +30,32 @@ hard('spinning', function () {
         $text = "round $i" . strlen(str_repeat('x', $i % 7));
     }
 });
+$loops = [
+    'one slow call' => function () {
+        while (strlen(hash_pbkdf2('sha1', 'a', 'b', 2000) . 'x')) {
+        }
+    },
+    'a slow argument' => function () {
+        for ($keep = fn (string $text, object $other) => 0; true;) {
+            $keep(hash_pbkdf2('sha1', 'a', 'b', 2000), new stdClass());
+        }
+    },
+    'foreach' => function () {
+        foreach (new InfiniteIterator(new ArrayIterator([1, 2])) as $key => $value) {
+            $pairs = ["$key$value" => [$key, $value]];
+        }
+    },
+    'arithmetic' => function () {
+        for ($i = 0; true; $i++) {
+        }
+    },
+    'a generator' => fn () => iterator_count((function () {
+        for ($i = 0; true; $i++) {
+            yield "$i of $i";
+        }
+    })()),
+];
+array_map(hard(...), array_keys($loops), $loops);
 hard('waiting in finally', function () {
     try {
         try {
@@ -81,6 +107,16 @@ catching, as the body: throws Cancelled < Timeout
 catching, as a task: throws Cancelled < Timeout
 spinning, as the body: throws Cancelled < Timeout
 spinning, as a task: throws Cancelled < Timeout
+one slow call, as the body: throws Cancelled < Timeout
+one slow call, as a task: throws Cancelled < Timeout
+a slow argument, as the body: throws Cancelled < Timeout
+a slow argument, as a task: throws Cancelled < Timeout
+foreach, as the body: throws Cancelled < Timeout
+foreach, as a task: throws Cancelled < Timeout
+arithmetic, as the body: throws Cancelled < Timeout
+arithmetic, as a task: throws Cancelled < Timeout
+a generator, as the body: throws Cancelled < Timeout
+a generator, as a task: throws Cancelled < Timeout
 inner finally
 outer finally
 waiting in finally, as the body: throws Cancelled < Timeout

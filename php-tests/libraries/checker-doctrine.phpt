@@ -12,7 +12,9 @@ phaenon.atomic_libraries=0
 <?php
 require __DIR__ . '/../support/doctrine.php';
 $db = dbal($site = Site::start());
-show('connecting', flags('Connection', '_conn', fn () => fan([1, 2], fn () => $db->fetchOne('SELECT 1'))));
+show('transactions', flags('Connection', 'transactionNestingLevel', fn () => fan([1, 2], function () use ($db) {
+    $db->transactional(fn () => after(5));
+})));
 
 $manager = entityManager($site);
 $customers = $manager->getRepository(Customer::class)->findAll();
@@ -24,6 +26,6 @@ show('flush', flags('UnitOfWork', 'entityUpdates', fn () => fan($customers, func
 })));
 ?>
 --EXPECT--
-connecting: flagged
+transactions: flagged
 collection: flagged
 flush: flagged

@@ -24,8 +24,8 @@ class Gateway
     }
 }
 
-show('container', flags('Application', 'with', fn () => fan([1, 2], fn () => $app->make(Gateway::class))));
-show('views', flags('Factory', 'renderCount', fn () => fan($users, profile(...))));
+show('container', flags('Container', 'with', fn () => fan([1, 2], fn () => $app->make(Gateway::class))));
+show('views', flags('CompilerEngine', 'lastCompiled', fn () => fan($users, profile(...))));
 show('mass assignment', flags('Model', 'unguarded', fn () => race(
     fn () => User::create(['name' => 'eve']),
     fn () => Order::forceCreate(['item' => 'x']),

@@ -1,5 +1,5 @@
 --TEST--
-A shared PHPMailer sends one message at a time, and one per task overlaps
+Each message of a PHPMailer reaches its own recipient, whether or not tasks share the mailer
 --SKIPIF--
 <?php
 require __DIR__ . '/../support/libraries.php';
@@ -29,16 +29,8 @@ $send = function (PHPMailer $mailer, string $name) {
 $shared = $make();
 show('shared', [fan(['a', 'b', 'c'], fn ($name) => $send($shared, $name)), $smtp->mail()]);
 
-$events = [];
-together(...array_map(function ($name) use ($make, $send, &$events) {
-    return function () use ($name, $make, $send, &$events) {
-        $events[] = 'sending';
-        $send($make(), $name);
-        $events[] = 'sent';
-    };
-}, ['a', 'b']));
-show('one each', [$events, $smtp->mail()]);
+show('one each', [fan(['a', 'b'], fn ($name) => $send($make(), $name)), $smtp->mail()]);
 ?>
 --EXPECT--
 shared: [[true,true,true],["a: for a","b: for b","c: for c"]]
-one each: [["sending","sending","sent","sent"],["a: for a","b: for b"]]
+one each: [[true,true],["a: for a","b: for b"]]

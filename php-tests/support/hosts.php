@@ -32,7 +32,8 @@ function needs_host(string $sapi): void
 function host_environment(): array
 {
     preg_match_all('/^([\w.]+)=(.*)/m', shell_exec("printf '%s\n' " . getenv('TEST_PHP_EXTRA_ARGS')), $settings);
-    $lines = array_map(fn (string $name, string $value): string => "$name=\"$value\"\n", $settings[1], $settings[2]);
+    $line = fn (string $name, string $value): string => ctype_alnum($value) ? "$name=$value\n" : "$name=\"$value\"\n";
+    $lines = array_map($line, $settings[1], $settings[2]);
     file_put_contents($ini = scratch_path(), [...$lines, "display_errors=1\nhtml_errors=0\n"]);
     return ['PHPRC' => $ini, 'PHP_INI_SCAN_DIR' => '/nonexistent'] + getenv();
 }

@@ -5,7 +5,7 @@
 //! reached by interrupting the VM.
 
 use super::{CancelScope, Current, Listener, Reason, Scheduler, Task, Woken, existing, get};
-use crate::engine::{Frame, PhpResult, Thrown, ticker};
+use crate::engine::{Frame, PhpResult, Thrown, interrupted, ticker};
 use crate::sys::{Event, Instant, TimerKey};
 use std::cell::Cell;
 use std::rc::Rc;
@@ -13,10 +13,26 @@ use std::time::Duration;
 
 /// How often running code is looked at while a scope with a grace is open.
 const TICK: Duration = Duration::from_millis(10);
+/// How soon it is looked at again if it cannot be unwound where it is.
+const RETRY: Duration = Duration::from_micros(50);
 /// For how many ticks `finally` blocks may run before they are unwound in their turn.
 const TICKS_TO_CLEAN_UP: u8 = 10;
 /// Unwinding these in the middle would break the tasks outside the scope.
 const MACHINERY: &[&str] = &["Amp\\", "Revolt\\", "Phaenon\\Revolt\\", "phasync\\Drivers\\"];
+
+/// The time of an unwound task's `finally` blocks, in ticks. It is halved whenever they use it up, so a
+/// loop whose `finally` swallows the unwinding is soon caught outside that block.
+#[derive(Clone, Copy)]
+pub(super) struct CleanUp {
+    granted: u8,
+    left: u8,
+}
+
+impl Task {
+    fn begin_clean_up(&self) {
+        self.clean_up.update(|it| it.or(Some(CleanUp { granted: TICKS_TO_CLEAN_UP, left: TICKS_TO_CLEAN_UP })));
+    }
+}
 
 #[derive(Default)]
 pub(super) struct Grace {
@@ -135,13 +151,13 @@ impl Current {
     /// What unwinds this task, whose scope has expired.
     #[cold]
     pub fn expiry(&self) -> Thrown {
-        self.task.ticks_left.set(Some(TICKS_TO_CLEAN_UP));
+        self.task.begin_clean_up();
         Thrown::unwinding()
     }
 
     /// Whether the running code, in an expired scope, may be in a `finally` block.
     pub fn has_been_unwound(&self) -> bool {
-        self.task.ticks_left.get().is_some()
+        self.task.clean_up.get().is_some()
     }
 
     fn unwind_if_expired(&self, scope: &Rc<CancelScope>, is_tick: bool) -> PhpResult {
@@ -152,17 +168,25 @@ impl Current {
         });
         let Some(can_unwind) = can_unwind else { return Ok(()) };
         if can_unwind {
-            scope.refresh()?;
+            // SAFETY: as below.
+            scope.refresh().inspect_err(|_| unsafe { interrupted::prepare_to_throw() })?;
         }
-        let ticks_left = &self.task.ticks_left;
-        if scope.has_expired() && ticks_left.get().is_some_and(|ticks| ticks > 0) {
-            ticks_left.update(|ticks| ticks.map(|ticks| ticks - u8::from(is_tick)));
-        } else if !can_unwind {
-            ticker::interrupt_again();
-        } else if scope.has_expired() {
-            return Err(self.expiry());
+        let clean_up = &self.task.clean_up;
+        if scope.has_expired() && clean_up.get().is_some_and(|it| it.left > 0) {
+            clean_up.update(|it| it.map(|it| CleanUp { left: it.left - u8::from(is_tick), ..it }));
+            return Ok(());
         }
-        Ok(())
+        if !can_unwind || scope.has_expired() {
+            // Not at once: the VM would answer that without having moved on.
+            Instant::after(RETRY).inspect(|&soon| ticker::interrupt_at(soon));
+        }
+        if !can_unwind || !scope.has_expired() {
+            return Ok(());
+        }
+        clean_up.update(|it| it.map(|it| CleanUp { granted: it.granted / 2, left: it.granted / 2 }));
+        // SAFETY: this runs for an interrupt, whose listener throws what is returned.
+        unsafe { interrupted::prepare_to_throw() };
+        Err(self.expiry())
     }
 }
 
@@ -182,7 +206,7 @@ impl Scheduler {
             task.is_suspended_by_php() && task.scope.borrow().as_ref().is_some_and(|scope| scope.has_expired())
         };
         for task in self.tasks().into_iter().filter(is_due) {
-            task.ticks_left.set(Some(TICKS_TO_CLEAN_UP));
+            task.begin_clean_up();
             self.switch_to(&task, Some(Thrown::unwinding()))?;
         }
         Ok(())

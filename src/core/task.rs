@@ -1,5 +1,6 @@
 //! Tasks, the things that wait.
 
+use super::grace::CleanUp;
 use super::interruptions::Interruption;
 use super::worker::Assignment;
 use super::{CancelScope, Locals, Signals, Ticket, Woken, existing, get};
@@ -66,7 +67,7 @@ pub struct Task {
     /// Set from an interruption to the end of its call.
     pub(super) interrupted_at_once: Cell<Option<bool>>,
     /// Set once an expired scope has unwound it: for how long its `finally` blocks may still run.
-    pub(super) ticks_left: Cell<Option<u8>>,
+    pub(super) clean_up: Cell<Option<CleanUp>>,
     /// The id of the last task that it has spawned, or 0.
     pub(super) last_spawn: Cell<u64>,
     pub locals: Locals,

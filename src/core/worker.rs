@@ -226,7 +226,7 @@ impl Scheduler {
         task.state.set(State::Running);
         task.abandonments.set(self.abandonments.get());
         task.interruptions.borrow_mut().clear();
-        task.ticks_left.set(None);
+        task.clean_up.set(None);
         task.last_spawn.set(0);
         task.calls_without_wait.set(0);
         task.busy_since.set(None);

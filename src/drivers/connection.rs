@@ -9,7 +9,7 @@ use crate::core::{self, Blocker, Current, Lock, Task, UntilNextWait};
 use crate::engine::drivers::State;
 use crate::engine::request::output;
 use crate::engine::{Frame, PhpResult, Thrown, Value};
-use crate::hooks::{Caller, atomic};
+use crate::hooks::{Caller, atomic, gate};
 use crate::request_local;
 use crate::sys::descriptor;
 use rustc_hash::FxHashMap;
@@ -359,7 +359,8 @@ impl ConnectionGuard {
                     "{function}(): another task is using this connection, and PHP cannot switch to it from here"
                 )));
             }
-            let queued = lock.queue(current, caller.terms(), &shares, std::mem::replace(&mut has_queued, true));
+            let queued = gate::checked(current, || lock.queue(current, caller.terms(), &shares, has_queued));
+            has_queued = true;
             if queued.inspect_err(|_| connection.free_deferred_if_idle()).map_err(|abort| abort.into_thrown(current))? {
                 connection.observe(state(), None);
                 break;

@@ -88,6 +88,17 @@ impl<'a> Frame<'a> {
         }
     }
 
+    /// What a user function was passed beyond its parameters.
+    pub(super) fn extra_arguments(self) -> &'a [ffi::zval] {
+        let Some(data) = self.data().filter(|_| self.flags() & ffi::ZEND_CALL_FREE_EXTRA_ARGS != 0) else { return &[] };
+        // SAFETY: only a user function's frame has that flag, and keeps them after its variables and temporaries.
+        unsafe {
+            let function = &(*data.func).op_array;
+            let first = self.0.cast::<ffi::zval>().add(SLOTS + function.last_var as usize + function.T as usize);
+            std::slice::from_raw_parts(first, data.This.u2.num_args.saturating_sub(function.num_args) as usize)
+        }
+    }
+
     /// `None` for the engine's placeholder frames.
     #[inline]
     pub fn function(self) -> Option<Function<'a>> {

@@ -14,6 +14,7 @@ pub mod fiber;
 mod frame;
 pub mod function;
 pub mod instances;
+pub mod interrupted;
 pub mod late;
 mod libxml;
 pub mod lifetimes;

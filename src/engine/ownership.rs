@@ -56,7 +56,7 @@ impl Graph {
     fn see_frame(&mut self, frame: Frame) {
         // A file's variables are those of its includer, or the globals.
         if frame.flags() & (ffi::ZEND_CALL_CODE | ffi::ZEND_CALL_HAS_SYMBOL_TABLE) == 0 {
-            frame.variables().iter().for_each(|variable| _ = self.see(variable));
+            frame.variables().iter().chain(frame.extra_arguments()).for_each(|variable| _ = self.see(variable));
         }
         if let Some(this) = frame.this().and_then(Value::counted) {
             self.add(this, u32::from(frame.flags() & ffi::ZEND_CALL_RELEASE_THIS != 0));

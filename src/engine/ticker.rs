@@ -2,7 +2,6 @@
 
 use super::lifetimes::ModuleLocal;
 use super::signals::{self, Interrupter};
-use super::{Frame, ffi};
 use crate::request_local;
 use crate::sys::{self, Instant, Job};
 use std::cell::RefCell;
@@ -92,28 +91,6 @@ pub fn interrupt_at(at: Instant) {
     });
 }
 
-/// Has the VM stop again at its next chance.
-pub fn interrupt_again() {
-    // SAFETY: it is used at once.
-    unsafe { Interrupter::new() }.interrupt();
-}
-
 pub fn take_interrupted_at() -> Option<Instant> {
     TICKER.with_borrow(|ticker| ticker.as_ref()?.with_shared(|shared, _| shared.interrupted_at.take())?)
-}
-
-impl Frame<'_> {
-    /// Whether this interrupted frame can be unwound. The engine takes the instruction that is next for
-    /// one that has run, and would free arguments that it has yet to pass.
-    pub fn can_throw_between_instructions(self) -> bool {
-        let Some((data, next)) = self.data().zip(self.instruction()) else { return false };
-        let is_temporary = |kind: u8| u32::from(kind) & (ffi::IS_TMP_VAR | ffi::IS_VAR) != 0;
-        let is_clean = match u32::from(next.opcode) {
-            ffi::ZEND_FE_FETCH_R | ffi::ZEND_FE_FETCH_RW => true,
-            ffi::ZEND_CATCH | ffi::ZEND_HANDLE_EXCEPTION | ffi::ZEND_GENERATOR_CREATE | ffi::ZEND_ROPE_INIT => false,
-            ffi::ZEND_RECV | ffi::ZEND_RECV_INIT | ffi::ZEND_RECV_VARIADIC => false,
-            _ => !is_temporary(next.op1_type) && !is_temporary(next.op2_type),
-        };
-        is_clean && data.call.is_null() && !self.site().is_ours()
-    }
 }

@@ -160,5 +160,11 @@ pub fn terms(current: &Current, cancellable: bool) -> Terms {
 /// As [`Current::park`], for a wait that [`may_park`] has allowed. **Suspends.**
 #[inline(always)]
 pub fn park(current: &Current, wait: &Wait) -> Result<Woken, Abort> {
-    if settings().check { check::park(current, wait) } else { current.park(wait) }
+    checked(current, || current.park(wait))
+}
+
+/// Lets the checker, if it is on, see what other tasks change during `wait`. **Suspends.**
+#[inline(always)]
+pub fn checked<T>(current: &Current, wait: impl FnOnce() -> T) -> T {
+    if settings().check { check::watching(current, wait) } else { wait() }
 }

@@ -32,5 +32,13 @@ pub fn withdraw_request() -> PhpResult {
         let waiter = top.caller().filter(is_handler)?.stack().find(|frame| !is_handler(frame))?;
         waiter.this().filter(|_| is_in(waiter, "GuzzleHttp\\Promise\\Promise")).cloned()
     });
-    promise.map_or(Ok(()), |promise| promise.call_method("cancel", &[]).map(drop))
+    let Some(promise) = promise else { return Ok(()) };
+    // A pool that this task is waiting for is given up too, with its other transfers.
+    let pools: Vec<_> = Frame::with_current(|top| {
+        let pools = top.stack().filter(|frame| is_in(*frame, "GuzzleHttp\\Promise\\EachPromise"));
+        let pending = |pool: &Value| Some(pool.class()?.and_parents().find_map(|it| it.property("pending"))?.get(pool));
+        pools.filter_map(Frame::this).filter_map(pending).collect()
+    });
+    let others = pools.iter().flat_map(Value::entries).map(|(_, pending)| pending);
+    [promise].into_iter().chain(others).try_for_each(|promise| promise.call_method("cancel", &[]).map(drop))
 }

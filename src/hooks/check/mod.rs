@@ -3,7 +3,7 @@
 mod races;
 mod stalls;
 
-pub use races::{has_findings, park, report};
+pub use races::{has_findings, report, watching};
 pub use stalls::{note_cause, switch};
 
 use crate::engine::{self, Thrown};

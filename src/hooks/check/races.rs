@@ -1,7 +1,7 @@
 //! Finding properties that another task has changed while a task was waiting inside their object or class.
 
 use super::warn_once;
-use crate::core::{Abort, Current, Wait, Woken};
+use crate::core::Current;
 use crate::engine::snapshot::Snapshot;
 use crate::engine::{Class, Frame, PhpResult, Site, Thrown, Value};
 use crate::hooks::gate;
@@ -72,11 +72,11 @@ impl Watched {
     }
 }
 
-/// As [`Current::park`]. **Suspends.**
+/// Notes what other tasks change during `wait`. **Suspends.**
 #[cold]
-pub fn park(current: &Current, wait: &Wait) -> Result<Woken, Abort> {
+pub fn watching<T>(current: &Current, wait: impl FnOnce() -> T) -> T {
     let watched = Frame::with_current(|top| Watched::all(current, top));
-    let woken = current.park(wait);
+    let woken = wait();
     for finding in watched.iter().flat_map(|watched| watched.compare(current.task.id())) {
         FINDINGS.with_borrow_mut(|all| all.iter().all(|known| known.place != finding.place).then(|| all.push(finding)));
     }
