@@ -3,7 +3,8 @@
 /**
  * latency.php ADDRESS TARGET: relays connections to TARGET, and holds each answer back for 1 ms.
  *
- * On bare loopback an answer is often there before the client waits for it, which hides races.
+ * On bare loopback an answer is often there before the client waits for it, which hides races. While a file
+ * named "hold" exists, no answer passes, and each connection that has one waiting leaves a file "held.*".
  */
 
 function relay($client, $server): void
@@ -14,6 +15,10 @@ function relay($client, $server): void
         foreach ($ready as $end) {
             $bytes = (string) @fread($end, 1 << 16);
             $end === $server && usleep(1000);
+            for (clearstatcache(); $end === $server && file_exists('hold'); clearstatcache()) {
+                touch('held.' . getmypid());
+                usleep(1000);
+            }
             if ($bytes === '' || !@fwrite($end === $server ? $client : $server, $bytes)) {
                 return;
             }

@@ -19,6 +19,7 @@ require_once __DIR__ . '/databases.php';
 require_once __DIR__ . '/processes.php';
 require_once __DIR__ . '/streams.php';
 require_once __DIR__ . '/random-kind.php';
+require_once __DIR__ . '/random-client.php';
 require_once __DIR__ . '/random-program.php';
 require_once __DIR__ . '/random-redis.php';
 require_once __DIR__ . '/random-sql.php';

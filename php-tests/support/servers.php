@@ -70,6 +70,73 @@ final class Server
         ]);
     }
 
+    public static function memcached(): self
+    {
+        $server = new self();
+        $command = [self::program('memcached'), '-l', $server->host, '-p', $server->port, '-u', 'root', '-t', '1'];
+        return $server->start(null, $command);
+    }
+
+    public static function mongodb(): self
+    {
+        $server = new self();
+        return $server->start(null, [
+            self::program('mongod'), '--dbpath', '.', '--bind_ip', $server->host, '--port', $server->port,
+            '--nounixsocket', '--wiredTigerCacheSizeGB', '0.25',
+        ]);
+    }
+
+    /** Its suffix is dc=test, and cn=admin,dc=test has the password "secret". */
+    public static function ldap(): self
+    {
+        $server = new self();
+        file_put_contents("$server->directory/slapd.conf", <<<CONF
+            include /etc/ldap/schema/core.schema
+            database ldif
+            suffix dc=test
+            rootdn cn=admin,dc=test
+            rootpw secret
+            directory $server->directory
+            CONF);
+        $url = $server->url('', 'ldap');
+        return $server->start(null, [self::program('slapd'), '-d', '0', '-f', 'slapd.conf', '-h', $url]);
+    }
+
+    /** Anonymous users may write. */
+    public static function ftp(): self
+    {
+        $server = new self();
+        $command = ['/usr/bin/python3', '-m', 'pyftpdlib', '-w', '-i', $server->host, '-p', $server->port, '-d', '.'];
+        return $server->start(null, $command);
+    }
+
+    public static function rabbitmq(): self
+    {
+        [$server, $mapper, $node] = [new self(), new self(), new self()];
+        $mapper->start(null, ['env', "ERL_EPMD_ADDRESS=$mapper->host", 'epmd', '-port', $mapper->port]);
+        file_put_contents("$server->directory/rabbitmq.conf", <<<CONF
+            listeners.tcp.1 = $server->host:$server->port
+            distribution.listener.interface = 127.0.0.1
+            loopback_users = none
+            CONF);
+        rmdir($node->directory);
+        return $server->start(null, [
+            'env', "HOME=$server->directory", 'RABBITMQ_MNESIA_BASE=data', 'RABBITMQ_LOG_BASE=logs',
+            "RABBITMQ_CONFIG_FILE=$server->directory/rabbitmq.conf", 'RABBITMQ_ENABLED_PLUGINS_FILE=plugins',
+            "RABBITMQ_NODENAME=test$server->port@localhost", "RABBITMQ_DIST_PORT=$node->port",
+            "ERL_EPMD_PORT=$mapper->port", 'RABBITMQ_SERVER_ADDITIONAL_ERL_ARGS=+S 1 -start_epmd false',
+            '/usr/lib/rabbitmq/bin/rabbitmq-server',
+        ]);
+    }
+
+    /** See soap-service.php. */
+    public static function soap(): self
+    {
+        $server = new self();
+        $command = [self::program('sh'), '-c', 'exec "$0" ' . getenv('TEST_PHP_EXTRA_ARGS') . ' "$@"', PHP_BINARY];
+        return $server->start(null, [...$command, '-S', "$server->host:$server->port", __DIR__ . '/soap-service.php']);
+    }
+
     /** See origin.php for its routes. With TLS, its certificate is for "localhost". */
     public static function http(bool $tls = false): self
     {
@@ -92,6 +159,18 @@ final class Server
         $relay = new self();
         $addresses = [$relay->url('', 'tcp'), $this->url('', 'tcp')];
         return $relay->start('listening', [PHP_BINARY, '-n', __DIR__ . '/latency.php', ...$addresses]);
+    }
+
+    /** Has a relay keep all answers back, or let them pass again. */
+    public function hold(bool $holds = true): void
+    {
+        $holds ? touch("$this->directory/hold") : array_map(unlink(...), glob("$this->directory/h[oe]ld*"));
+    }
+
+    /** On how many connections a relay has kept an answer back. */
+    public function held(): int
+    {
+        return count(glob("$this->directory/held.*"));
     }
 
     /** What an SMTP server has received since the last call, sorted, each as "recipient: body". */
@@ -134,7 +213,8 @@ final class Server
         chmod("$this->directory/key.pem", 0600);
     }
 
-    private function start(string $readyLine, array $command, string $signal = 'KILL'): self
+    /** With no `$readyLine`, it is ready once it accepts a connection. */
+    private function start(?string $readyLine, array $command, string $signal = 'KILL'): self
     {
         touch("$this->directory/log");
         $streams = [['pipe', 'r'], ['null'], ['null']];
@@ -142,8 +222,9 @@ final class Server
         $this->warden = proc_open($command, $streams, $pipes, $this->directory);
         $this->lifeline = $pipes[0];
         register_shutdown_function($this->kill(...));
-        for ($giveUp = time() + 40; time() < $giveUp; usleep(10_000)) {
-            if (str_contains($log = file_get_contents("$this->directory/log"), $readyLine)) {
+        for ($giveUp = time() + 90; time() < $giveUp; usleep(10_000)) {
+            $log = file_get_contents("$this->directory/log");
+            if ($readyLine ? str_contains($log, $readyLine) : @stream_socket_client($this->url('', 'tcp'))) {
                 return $this;
             }
         }

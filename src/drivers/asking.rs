@@ -99,8 +99,11 @@ impl DriverWait for Asking<'_> {
     }
 
     fn suspects(&self) -> Vec<Blocker> {
-        let connection =
-            self.connection.filter(|_| self.subject.is_some_and(|(driver, object, _)| driver.has_row_locks(object)));
-        connection.map(|connection| connection.suspects(&self.caller.current)).unwrap_or_default()
+        let locks = self.subject.and_then(|(driver, object, _)| driver.locks(object));
+        self.connection.zip(locks).map(|(own, locks)| own.suspects(&self.caller.current, locks)).unwrap_or_default()
+    }
+
+    fn blocks_in_kernel(&self) -> bool {
+        true
     }
 }

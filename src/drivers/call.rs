@@ -2,7 +2,7 @@
 
 use super::asking::{Asking, Listening};
 use super::connection::{Connection, ConnectionGuard};
-use super::driver::{Driver, Role};
+use super::driver::{Driver, Locks, Role};
 use super::{connecting, status, usage};
 use crate::core::Abort;
 use crate::engine::drivers::State;
@@ -77,6 +77,7 @@ impl DriverCall<'_> {
             && caller.cooperates
             && caller.is_cancellable()
             && caller.current.is_cancelled()
+            && driver.locks(object) != Some(Locks::File)
         {
             return Err(Abort::Cancelled.into_thrown(&caller.current));
         }
@@ -101,7 +102,7 @@ impl DriverCall<'_> {
         }
         let state = driver.state(object);
         connection.observe(state, Some((self.caller, &self.guard.usage)));
-        connection.is_in_transaction().then(|| connection.has_row_locks.set(driver.has_row_locks(object)));
+        connection.is_in_transaction().then(|| connection.locks.set(driver.locks(object)));
         state.is_dead.then(|| loans::spoil(&self.caller.current));
     }
 }

@@ -1,7 +1,7 @@
 //! One connection: its lock, and the claims that reserve it.
 
 use super::declared::Declared;
-use super::driver::{Driver, HalfChanged};
+use super::driver::{Driver, HalfChanged, Locks};
 use super::exchanges::Step;
 use super::status::{self, Users};
 use super::usage::Usage;
@@ -51,7 +51,8 @@ pub struct Connection {
     /// Whether the grounds for each claim were there when we last looked.
     grounds: [Cell<bool>; 2],
     may_have_stale_claim: Cell<bool>,
-    pub has_row_locks: Cell<bool>,
+    /// What its transaction may have locked.
+    pub locks: Cell<Option<Locks>>,
     /// The socket in which the holder has asked and is waiting.
     pub waiting_on: Cell<Option<RawFd>>,
     /// Whether that is for the messages of a subscription.
@@ -277,11 +278,14 @@ impl Connection {
         going.first().inspect(|(driver, object)| status::before_freeing(*driver, self, object, true));
     }
 
-    /// The tasks with a transaction on another connection, whose row locks this one may be waiting for.
-    pub fn suspects(&self, current: &Current) -> Vec<Blocker> {
+    /// The tasks with a transaction on another connection, whose `locks` this one may be waiting for.
+    pub fn suspects(&self, current: &Current, locks: Locks) -> Vec<Blocker> {
         let all: Vec<_> = CONNECTIONS.with_borrow(|all| all.values().filter_map(Weak::upgrade).collect());
         let may_lock = |other: &&Rc<Self>| {
-            other.key != self.key && other.has_row_locks.get() && other.is_in_transaction() && !other.admits(current)
+            other.key != self.key
+                && other.locks.get() == Some(locks)
+                && other.is_in_transaction()
+                && !other.admits(current)
         };
         all.iter().filter(may_lock).flat_map(|other| other.lock.blockers()).collect()
     }

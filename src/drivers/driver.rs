@@ -1,6 +1,7 @@
 //! What a driver has to say about its functions and objects.
 
 use super::call::{self, DriverCall};
+use super::status;
 use crate::engine::drivers::State;
 use crate::engine::drivers::versions::unknown_version;
 use crate::engine::function::{Function, Native};
@@ -37,6 +38,14 @@ impl Role {
     pub fn is_sure_to_ask(self) -> bool {
         matches!(self, Self::Asks | Self::Executes | Self::Subscribes)
     }
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Locks {
+    /// On a server.
+    Rows,
+    /// There is no server, so only a locked file makes a call wait.
+    File,
 }
 
 /// How a function is run.
@@ -96,6 +105,11 @@ pub trait Driver: Sync {
         false
     }
 
+    /// The object that the status is read from.
+    fn root(&self, object: &Value) -> Option<Value> {
+        Some(object.clone())
+    }
+
     /// Never asked while a call on the connection is parked.
     fn state(&self, _object: &Value) -> State {
         State::IDLE
@@ -116,9 +130,9 @@ pub trait Driver: Sync {
         true
     }
 
-    /// Whether its server makes a statement wait for the locks of other connections' transactions.
-    fn has_row_locks(&self, _object: &Value) -> bool {
-        false
+    /// What a statement may have to wait for, if another connection's transaction has locked it.
+    fn locks(&self, _object: &Value) -> Option<Locks> {
+        None
     }
 
     /// `Some` if no other task may run during this connecting call, with the addresses of the
@@ -142,14 +156,24 @@ pub trait Driver: Sync {
         None
     }
 
+    /// The functions and methods that take only the object, and whose answers are all of its status.
+    fn reporters(&self) -> &'static [&'static str] {
+        &[]
+    }
+
+    /// The role of the function, or the method, with this name if it is one of those.
+    fn reporting(&self, name: &str) -> Option<Role> {
+        self.reporters().iter().any(|it| it.rsplit("::").next() == Some(name)).then_some(Role::Reports)
+    }
+
     /// Whether it has [`Role::Reports`] calls.
     fn has_status(&self) -> bool {
-        false
+        !self.reporters().is_empty()
     }
 
     /// A copy of what the last statement left for [`Role::Reports`] calls.
-    fn copy_status(&self, _object: &Value) -> Option<Rc<dyn Any>> {
-        None
+    fn copy_status(&self, object: &Value) -> Option<Rc<dyn Any>> {
+        status::copy_answers(self.reporters(), &self.has_status().then(|| self.root(object))??)
     }
 
     /// The last insert id, if that is kept apart from the status. **Suspends.**
@@ -158,8 +182,8 @@ pub trait Driver: Sync {
     }
 
     /// Answers a [`Role::Reports`] call from what was copied for this task, and says whether it has.
-    fn report(&self, _object: &Value, _args: &mut Args, _native: Native) -> PhpResult<bool> {
-        Ok(false)
+    fn report(&self, object: &Value, args: &mut Args, _native: Native) -> PhpResult<bool> {
+        Ok(status::noted_answer(self, object, args).map(|answer| args.set_result(answer)).is_some())
     }
 
     /// Stands around the reading of a property.
@@ -223,7 +247,6 @@ pub fn names_to_wrap(driver: &dyn Driver) -> Names {
 
 impl super::Drivers {
     /// The extensions, with their versions, that keep a driver from cooperating.
-    #[allow(dead_code)]
     pub fn refused() -> Vec<String> {
         super::DRIVERS.iter().flat_map(|&driver| unknown_versions(driver)).collect()
     }

@@ -4,6 +4,7 @@
 //! or an unread answer is a *claim*, which keeps siblings out for longer. Each driver is one file that
 //! implements [`driver::Driver`], and is listed here.
 
+mod amqp;
 mod asking;
 mod call;
 mod connecting;
@@ -12,6 +13,10 @@ mod curl;
 mod declared;
 mod driver;
 mod exchanges;
+mod ftp;
+mod ldap;
+mod memcached;
+mod mongodb;
 #[cfg(php_mysqlnd)]
 mod mysqli;
 mod objects;
@@ -19,7 +24,9 @@ mod objects;
 mod pdo;
 mod pgsql;
 mod redis;
+mod soap;
 mod sockets;
+mod sqlite;
 mod status;
 mod usage;
 
@@ -33,18 +40,24 @@ use crate::hooks;
 use driver::Driver;
 
 static DRIVERS: &[&dyn Driver] = &[
+    &amqp::Amqp,
     &curl::Curl,
+    &ftp::Ftp,
+    &ldap::Ldap,
+    &memcached::Memcached,
+    &mongodb::Mongodb,
     #[cfg(php_mysqlnd)]
     &mysqli::Mysqli,
     #[cfg(php_pdo)]
     &pdo::Pdo,
     &pgsql::Pgsql,
     &redis::Redis,
+    &soap::Soap,
     &sockets::Sockets,
+    &sqlite::Sqlite,
 ];
 
 /// The functions and methods that cooperate under their plain names, and the classes of drivers, for `phpinfo()`.
-#[allow(dead_code)]
 pub fn cooperating() -> String {
     let mut names = hooks::cooperating(Function::all().into_iter().chain(hooks::catalogued_methods()));
     let classes = DRIVERS.iter().flat_map(|driver| driver.names().classes);

@@ -1,7 +1,7 @@
 //! mysqli, on mysqlnd.
 
 use super::asking::Listening;
-use super::driver::{Driver, Entry, Handling, Names, Role, USUAL, statement_role, usual};
+use super::driver::{Driver, Entry, Handling, Locks, Names, Role, USUAL, statement_role, usual};
 use super::{call, status};
 use crate::core::Signals;
 use crate::engine::drivers::State;
@@ -95,8 +95,8 @@ impl Driver for Mysqli {
         connection(object).map_or(State::IDLE, Mysql::state)
     }
 
-    fn has_row_locks(&self, _: &Value) -> bool {
-        true
+    fn locks(&self, _: &Value) -> Option<Locks> {
+        Some(Locks::Rows)
     }
 
     /// Connecting a link again swaps its connection, and its properties take no lock.

@@ -1,22 +1,18 @@
-//! PDO, on any of its drivers. Only those for MySQL and PostgreSQL wait.
+//! PDO, on any of its drivers. Only those for MySQL, PostgreSQL and SQLite wait.
 
 use super::call::DriverCall;
-use super::driver::{Driver, Entry, HalfChanged, Names, Role, statement_role, usual};
-use super::status;
+use super::driver::{Driver, Entry, HalfChanged, Handling, Locks, Names, Role, USUAL, statement_role, usual};
+use super::{sqlite, status};
 use crate::engine::drivers::pdo::{Client, PdoObject, disown_result};
 use crate::engine::drivers::{State, persistent_addresses};
 use crate::engine::function::{Function, Native};
 use crate::engine::{Args, PhpResult, Thrown, Value};
+use crate::hooks::catalog::Row;
 use crate::sys::Job;
-use std::any::Any;
-use std::rc::Rc;
 
 const ATTR_PERSISTENT: i64 = 12;
 
 pub struct Pdo;
-
-/// `errorCode()` and `errorInfo()`.
-struct LastError(Value, Value);
 
 fn client(object: &Value) -> Client<'_> {
     PdoObject::of(object).map_or(Client::Other, PdoObject::client)
@@ -28,17 +24,6 @@ fn is_postgres(object: &Value) -> bool {
 
 fn is_postgres_statement(object: &Value) -> bool {
     PdoObject::of(object).is_some_and(PdoObject::is_statement) && is_postgres(object)
-}
-
-fn ask(object: &Value, method: &str) -> Option<Value> {
-    let (pdo, method) = (PdoObject::of(object)?.root()?, Function::find(method)?);
-    status::copying(|| method.call_on(&pdo).ok())
-}
-
-fn may_insert(sql: &[u8]) -> bool {
-    const WORDS: [&[u8]; 6] = [b"insert", b"replace", b"merge", b"nextval", b"call", b"last_insert_id"];
-    let mut words = sql.split(|&byte| !byte.is_ascii_alphabetic() && byte != b'_');
-    words.any(|word| WORDS.iter().any(|known| word.eq_ignore_ascii_case(known)))
 }
 
 impl Driver for Pdo {
@@ -68,7 +53,12 @@ impl Driver for Pdo {
         Some(usual(match name {
             _ if class == Some("pdostatement") => statement_role(name),
             "getavailabledrivers" => return None,
-            "__construct" | "connect" => Role::Connects,
+            "__construct" | "connect" => {
+                return Some((
+                    Handling::As(Role::Connects),
+                    Row { after_any_call: Some(sqlite::note_opening), ..USUAL },
+                ));
+            }
             "begintransaction" | "commit" | "exec" | "prepare" | "query" => Role::Asks,
             "rollback" => Role::RollsBack,
             "getnotify" | "pgsqlgetnotify" => Role::Listens,
@@ -94,11 +84,15 @@ impl Driver for Pdo {
     }
 
     fn may_wait(&self, object: &Value, _: Role) -> bool {
-        self.has_row_locks(object)
+        self.locks(object).is_some_and(|locks| locks == Locks::Rows || sqlite::may_sleep())
     }
 
-    fn has_row_locks(&self, object: &Value) -> bool {
-        !matches!(client(object), Client::Other)
+    fn locks(&self, object: &Value) -> Option<Locks> {
+        match client(object) {
+            Client::Other => None,
+            Client::Sqlite => Some(Locks::File),
+            _ => Some(Locks::Rows),
+        }
     }
 
     /// Which of the persistent connections it will be is not known beforehand.
@@ -119,7 +113,9 @@ impl Driver for Pdo {
                 call.guard.connection.declared.update(|declared| declared.after_sql(sql));
             }
             // MySQL's id is that of the last statement, whatever its kind.
-            if !matches!(client(call.object), Client::Postgres(_) | Client::Other) || may_insert(sql) {
+            if !matches!(client(call.object), Client::Postgres(_) | Client::Sqlite | Client::Other)
+                || status::may_insert(sql)
+            {
                 status::note_insert(call.guard);
             }
         }
@@ -134,34 +130,30 @@ impl Driver for Pdo {
         }
     }
 
-    fn has_status(&self) -> bool {
-        true
+    fn root(&self, object: &Value) -> Option<Value> {
+        PdoObject::of(object)?.root()
     }
 
-    fn copy_status(&self, object: &Value) -> Option<Rc<dyn Any>> {
-        Some(Rc::new(LastError(ask(object, "pdo::errorcode")?, ask(object, "pdo::errorinfo")?)))
+    fn reporters(&self) -> &'static [&'static str] {
+        &["pdo::errorcode", "pdo::errorinfo"]
     }
 
     fn last_insert_id(&self, object: &Value) -> Option<Value> {
         match client(object) {
             Client::Postgres(postgres) => postgres.last_insert_id(),
-            _ => ask(object, "pdo::lastinsertid"),
+            _ => status::ask(Function::find("pdo::lastinsertid")?, &self.root(object)?),
         }
     }
 
     fn report(&self, object: &Value, args: &mut Args, _: Native) -> PhpResult<bool> {
-        let noted = status::noted(self.address(object), |notes, usage| {
-            let error = || notes.status.as_ref()?.downcast_ref::<LastError>();
-            match args.function_name() {
-                b"errorCode" => error().map(|error| Some(error.0.clone())),
-                b"errorInfo" => error().map(|error| Some(error.1.clone())),
-                // The value of a named sequence cannot be kept.
-                _ if args.optional(0).is_some() && is_postgres(object) => {
-                    notes.is_insert_displaced(usage).then_some(None)
-                }
-                _ => notes.insert_id.clone()?.map(Some),
+        let noted = match args.function_name() {
+            // The value of a named sequence cannot be kept.
+            b"lastInsertId" if args.optional(0).is_some() && is_postgres(object) => {
+                status::noted(self.address(object), |notes, usage| notes.is_insert_displaced(usage).then_some(None))
             }
-        });
+            b"lastInsertId" => status::noted(self.address(object), |notes, _| notes.insert_id.clone()?.map(Some)),
+            _ => status::noted_answer(self, object, args).map(Some),
+        };
         let Some(noted) = noted else { return Ok(false) };
         args.set_result(noted.ok_or_else(|| {
             Thrown::error("PDO::lastInsertId(): another task has inserted since this task did; call it without a name, or before waiting")

@@ -1,7 +1,7 @@
 //! The `pg_*` functions.
 
 use super::call::DriverCall;
-use super::driver::{Driver, Entry, Handling, Names, Role, USUAL, usual};
+use super::driver::{Driver, Entry, Handling, Locks, Names, Role, USUAL, usual};
 use super::usage::Usage;
 use crate::core::{self, Current};
 use crate::engine::drivers::postgres::{PgObject, Postgres};
@@ -97,8 +97,8 @@ impl Driver for Pgsql {
             .filter(|link| role != Role::Connects && self.address(link).is_some())
     }
 
-    fn has_row_locks(&self, _: &Value) -> bool {
-        true
+    fn locks(&self, _: &Value) -> Option<Locks> {
+        Some(Locks::Rows)
     }
 
     fn connects_alone(&self, args: &Args) -> Option<Vec<usize>> {

@@ -8,12 +8,14 @@ use super::driver::Driver;
 use super::usage::Usage;
 use crate::core::Current;
 use crate::engine::ambient::Ambient;
-use crate::engine::{HeldWarnings, PhpResult, Thrown, Value};
+use crate::engine::function::Function;
+use crate::engine::{Args, HeldWarnings, PhpResult, Thrown, Value};
 use crate::request_local;
 use rustc_hash::FxHashMap;
 use std::any::Any;
 use std::cell::{Cell, RefCell};
 use std::rc::{Rc, Weak};
+use std::slice;
 
 request_local! {
     static IS_COPYING: Cell<bool> = false;
@@ -76,14 +78,39 @@ pub fn is_copying() -> bool {
     IS_COPYING.get()
 }
 
-/// Runs `ask`, whose calls of the driver's functions then go straight through, and raise no warning.
-#[cfg_attr(not(php_pdo), expect(dead_code))]
-pub fn copying<T>(ask: impl FnOnce() -> T) -> T {
+/// Calls one of the driver's functions, which then goes straight through, and raises no warning.
+pub fn ask(function: Function, object: &Value) -> Option<Value> {
     let _quietly = (Ambient::set_aside(), HeldWarnings::new());
     IS_COPYING.set(true);
-    let answer = ask();
+    let answer =
+        if function.class().is_some() { function.call_on(object) } else { function.call(slice::from_ref(object)) };
     IS_COPYING.set(false);
-    answer
+    answer.ok()
+}
+
+/// What each of [`Driver::reporters`] has answered, by its name.
+struct Answers(Vec<(&'static str, Value)>);
+
+pub fn copy_answers(reporters: &[&'static str], object: &Value) -> Option<Rc<dyn Any>> {
+    let answer = |&name: &&'static str| Some((name.rsplit("::").next()?, ask(Function::find(name)?, object)?));
+    Some(Rc::new(Answers(reporters.iter().filter_map(answer).collect())))
+}
+
+/// What the running call would have returned, if another task has used the connection since this one did.
+pub fn noted_answer(driver: &(impl Driver + ?Sized), object: &Value, args: &Args) -> Option<Value> {
+    noted(driver.address(object), |notes, _| {
+        let Answers(answers) = notes.status.as_ref()?.downcast_ref()?;
+        answers
+            .iter()
+            .find(|(name, _)| name.as_bytes().eq_ignore_ascii_case(args.function_name()))
+            .map(|it| it.1.clone())
+    })
+}
+
+pub fn may_insert(sql: &[u8]) -> bool {
+    const WORDS: [&[u8]; 6] = [b"insert", b"replace", b"merge", b"nextval", b"call", b"last_insert_id"];
+    let mut words = sql.split(|&byte| !byte.is_ascii_alphabetic() && byte != b'_');
+    words.any(|word| WORDS.iter().any(|known| word.eq_ignore_ascii_case(known)))
 }
 
 /// Copies the status for `user`, unless that has been done since its last call.
@@ -122,7 +149,6 @@ pub fn take_over(call: &DriverCall) {
 }
 
 /// After a call that may have made an insert id.
-#[cfg_attr(not(php_pdo), expect(dead_code))]
 pub fn note_insert(ConnectionGuard { connection, usage, .. }: &ConnectionGuard) {
     connection.users.inserter.replace(Rc::downgrade(usage));
     with_notes(usage, connection, |notes| notes.insert_id = Some(None));

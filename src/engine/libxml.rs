@@ -2,7 +2,7 @@
 
 use super::ambient::Ambient;
 use super::function::Function;
-use super::{extension, ffi, symbol};
+use super::{Value, extension, ffi, symbol};
 use crate::request_local;
 use std::cell::Cell;
 use std::ffi::{c_char, c_int, c_void};
@@ -44,6 +44,12 @@ request_local! {
 #[inline]
 fn libxml() -> Option<Libxml> {
     FOUND.get().unwrap_or_else(find)
+}
+
+/// What `libxml_set_streams_context()` was given.
+pub(super) fn stream_context() -> Option<Value> {
+    // SAFETY: see `Globals`. The value is copied at once.
+    extension("libxml").map(|(_, globals)| unsafe { Value::view(&(*globals.cast::<Globals>()).stream_context) }.clone())
 }
 
 #[cold]

@@ -11,6 +11,7 @@ pub mod drivers;
 mod exception;
 pub mod ffi;
 pub mod fiber;
+pub mod file_object;
 mod frame;
 pub mod function;
 pub mod instances;

@@ -99,7 +99,6 @@ impl StreamResource {
     }
 
     /// If it is open for writing: a test of whether it still is, which does not keep it so.
-    #[allow(dead_code)]
     pub fn watch_if_writable(&self) -> Option<impl Fn() -> bool + use<>> {
         // SAFETY: the stream is valid, and its mode a C string.
         let (mode, number) = unsafe { (CStr::from_ptr((*self.open()?.raw()).mode.as_ptr()), (*self.raw()).handle) };

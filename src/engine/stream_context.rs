@@ -24,13 +24,14 @@ fn with_entry(array: &Value, key: &Value, value: &Value) -> Value {
 }
 
 impl ContextOptions {
-    /// For the context among the arguments, or that of a stream among them, or the default one.
-    pub fn of(args: &Args) -> Option<Self> {
+    /// For the context among the arguments, or that of a stream among them, or libxml's, or the default one.
+    pub fn of(args: &Args, is_of_libxml: bool) -> Option<Self> {
         // SAFETY: a resource's type says what it points to, and a context keeps its resource.
         unsafe {
             let is_context = |resource: &*mut ffi::zend_resource| (**resource).type_ == ffi::php_le_stream_context();
             let resource = (args.all().filter_map(Value::resource).find(is_context))
                 .or_else(|| args.all().find_map(StreamResource::of)?.context())
+                .or_else(|| is_of_libxml.then(super::libxml::stream_context)??.resource())
                 .or_else(|| (*fg()).default_context.as_ref().map(|context| context.res))
                 .filter(is_context)?;
             (*resource).gc.refcount += 1;

@@ -3,11 +3,12 @@
 use super::catalog::Kind;
 use super::layers::layers;
 use super::streams::{self, Held};
-use super::{Caller, atomic, gate, loans};
-use crate::core::{self, Abort, Blocker, Wait, Woken};
+use super::{Caller, atomic, gate, loans, sessions};
+use crate::core::{self, Abort, Blocker, Task, Wait, Woken};
 use crate::engine::fiber::{Slot, Stack};
+use crate::engine::file_object::FileObject;
 use crate::engine::stream_context::ContextOptions;
-use crate::engine::{self, Args, FrameId, HeldWarnings, PhpResult};
+use crate::engine::{Args, Frame, FrameId, HeldWarnings, PhpResult, Thrown, Value};
 use crate::sys::Instant;
 use std::cell::{Cell, RefCell};
 use std::ffi::c_int;
@@ -72,6 +73,18 @@ pub trait DriverWait {
     }
 }
 
+#[cold]
+fn lock_of_other_task(waiter: &Task, holder: &Task) -> Thrown {
+    let place = holder.waiting().map(|(function, site)| format!(", which waits in {function}() at {site},"));
+    Thrown::error(&format!(
+        "{}(): task {} needs a lock that task {}{} holds, and PHP cannot switch to it from here",
+        Frame::current_name(),
+        waiter.id(),
+        holder.id(),
+        place.unwrap_or_default(),
+    ))
+}
+
 /// What a call has besides its caller.
 #[derive(Clone, Copy)]
 pub(super) struct Resources<'a> {
@@ -134,7 +147,7 @@ impl Call<'_> {
             if call.failure.get().is_none() && !call.inner_was_aborted.get() {
                 return Ok(());
             }
-            call.conclude_aborted(args.and_then(|args| args.result().as_bytes()))
+            call.conclude_aborted(args)
         })
     }
 
@@ -188,7 +201,7 @@ impl Call<'_> {
             return Err(Stop::Block);
         }
         let wait = Wait { cancellable: true, signals: row.signals, ..wait };
-        let woken = if !gate::may_park(current) {
+        let woken = if row.kind == Kind::KeepsGlobals || !gate::may_park(current) {
             self.wait_atomically(&wait)?
         } else if self.driver.is_none() && self.context.is_none() {
             self.held[0].as_ref().inspect(|held| held.describe(&mut current.task.working_set.borrow_mut()));
@@ -233,6 +246,44 @@ impl Call<'_> {
         self.try_park(wait)?.map_err(|abort| self.abort(abort))
     }
 
+    /// Lets the tasks that hold a lock get on, if they could not otherwise, until `key` is notified. Returns
+    /// false if there are none such. **Suspends.**
+    pub fn wait_for_holders(&self, key: usize, holders: impl FnOnce() -> Vec<Blocker>) -> Result<bool, Stop> {
+        let (current, terms) = (&self.caller.current, self.caller.terms());
+        let holders = if terms.is_atomic || core::get().is_excluding() { holders() } else { Vec::new() };
+        let Some(holder) = holders.first() else { return Ok(false) };
+        if !current.can_wait_for_tasks() {
+            return Err(self.abort(lock_of_other_task(&current.task, &holder.task).into()));
+        }
+        // With no deadline, the wait shows that it depends on those tasks alone.
+        let woken = current.wait_for_tasks(&Wait { key, ..Wait::default() }, terms, || holders);
+        woken.map(|_| true).map_err(|abort| self.abort(abort))
+    }
+
+    /// The tasks that may hold the lock between whose tries this call is sleeping.
+    pub fn lock_suspects(&self) -> Vec<Blocker> {
+        match self.driver {
+            Some(driver) => driver.suspects(),
+            None if self.caller.row.kind == Kind::InRequest => sessions::holders(&self.caller.current),
+            None => Vec::new(),
+        }
+    }
+
+    /// As [`Self::park`], but `suspects` run meanwhile even if this is atomic code. **Suspends.**
+    #[inline]
+    pub fn park_past(&self, wait: Wait, suspects: impl FnOnce() -> Vec<Blocker>) -> Result<Woken, Stop> {
+        let (current, suspects) = (&self.caller.current, suspects());
+        if suspects.is_empty() || !current.can_wait_for_tasks() {
+            return self.park(wait);
+        }
+        current.wait_for_tasks(&wait, self.caller.terms(), || suspects).map_err(|abort| self.abort(abort))
+    }
+
+    /// Takes what it does not yet hold of its streams, if it can without waiting.
+    pub fn hold_whole_streams(&self) -> bool {
+        self.and_outer_calls().all(|call| call.held.iter().flatten().all(Held::try_hold_whole))
+    }
+
     /// A short wait that not even an aborted call can do without. **Suspends.**
     pub fn park_to_clean_up(&self, wait: &Wait) -> Option<Woken> {
         if !gate::may_park(&self.caller.current) {
@@ -244,19 +295,21 @@ impl Call<'_> {
         woken.map_err(|abort| self.abort(abort)).ok()
     }
 
-    /// `input` is the string that the call returned.
     #[cold]
-    fn conclude_aborted(&self, input: Option<&[u8]>) -> PhpResult {
+    fn conclude_aborted(&self, args: Option<&Args>) -> PhpResult {
+        let input = args.and_then(|args| args.result().as_bytes());
         drop(self.warnings.take());
         let (abort, kind) = (self.abort.take(), self.caller.row.kind);
         // A filter can hold back a whole record until the read under it fails.
         let is_complete = kind == Kind::ReturnsRecord && input.is_some() && matches!(abort, Some(Abort::Cancelled));
-        if is_complete || abort.is_none() && !(self.inner_was_aborted.get() && engine::Thrown::is_pending()) {
+        if is_complete || abort.is_none() && !(self.inner_was_aborted.get() && Thrown::is_pending()) {
             return Ok(());
         }
         // What the native function threw in its turn (a PDOException, say) is only a symptom.
-        let native = engine::Thrown::check();
-        if let (Kind::ReturnsInput, Some(input), Some(held)) = (kind, input, &self.held[0]) {
+        let native = Thrown::check();
+        let line = (kind == Kind::KeepsLine).then(|| FileObject::of(args?.this()?)?.take_line()).flatten();
+        let input = if kind == Kind::ReturnsInput { input } else { line.as_ref().and_then(Value::as_bytes) };
+        if let Some((input, held)) = input.zip(self.held[0].as_ref()) {
             held.put_back(input);
         }
         if self.driver.is_some() || self.held[0].is_some() {

@@ -30,6 +30,12 @@ pub enum Kind {
     ReturnsInput,
     /// Returns a whole record or nothing.
     ReturnsRecord,
+    /// Keeps the line that it has read in its object, from where that goes back if it is cancelled.
+    KeepsLine,
+    /// Has libxml open a URL.
+    ParsesXml,
+    /// Its own native code cannot bear other tasks running, so it only obeys the deadline.
+    KeepsGlobals,
     /// Opens a persistent socket.
     Persists,
     /// The same, if its fifth argument says so.
@@ -47,7 +53,6 @@ pub enum Kind {
     /// Its native code can bear other tasks running from inside any of its callbacks.
     BearsCallbacks,
     /// The same, for its `__doRequest()` alone.
-    #[allow(dead_code)]
     BearsRequest,
 }
 
@@ -103,7 +108,6 @@ pub const fn direct(name: &'static str, access: Access) -> Row {
 
 impl Row {
     /// Whether other tasks may run from inside this callback of the function.
-    #[allow(dead_code)]
     pub fn bears(&self, callback: Function) -> bool {
         self.kind == Kind::BearsCallbacks
             || self.kind == Kind::BearsRequest && callback.name().eq_ignore_ascii_case(b"__dorequest")
@@ -169,6 +173,37 @@ pub(super) const ROWS: &[Row] = &[
     hooked("pcntl_wait", Access::None).on_signal(Signals::InterruptUnlessRestarting),
     hooked("pcntl_waitpid", Access::None).on_signal(Signals::InterruptUnlessRestarting),
     direct("pcntl_fork", Access::None).with(Kind::Forks),
+    plain("pcntl_waitid", Access::None).on_signal(Signals::InterruptUnlessRestarting),
+    plain("pcntl_sigtimedwait", Access::None).on_signal(Signals::Interrupt),
+    plain("pcntl_sigwaitinfo", Access::None).on_signal(Signals::Interrupt),
+    plain("mail", Access::None).with(Kind::OwnsChild),
+    plain("mb_send_mail", Access::None).with(Kind::OwnsChild),
+
+    plain("sem_acquire", Access::None),
+    Row { after_any_call: Some(super::shims::note_removal), ..direct("sem_remove", Access::None) },
+    plain("msg_receive", Access::None).on_signal(Signals::Interrupt),
+    plain("msg_send", Access::None).on_signal(Signals::Interrupt),
+
+    plain("splfileinfo::openfile", Access::None).with_context(),
+    plain("splfileobject::__construct", Access::None).with_context(),
+    plain("splfileobject::current", Access::Read).with(Kind::KeepsLine),
+    plain("splfileobject::fflush", Access::Write),
+    plain("splfileobject::fgetc", Access::Read).with(Kind::ReturnsInput),
+    plain("splfileobject::fgetcsv", Access::Read).with(Kind::KeepsLine),
+    plain("splfileobject::fgets", Access::Read).with(Kind::KeepsLine),
+    plain("splfileobject::flock", Access::Shared).on_signal(Signals::InterruptUnlessRestarting),
+    plain("splfileobject::fpassthru", Access::Read),
+    plain("splfileobject::fputcsv", Access::Write),
+    plain("splfileobject::fread", Access::Read).with(Kind::ReturnsInput),
+    plain("splfileobject::fscanf", Access::Read).with(Kind::KeepsLine),
+    plain("splfileobject::fwrite", Access::Write),
+    plain("splfileobject::getcurrentline", Access::Read).with(Kind::KeepsLine),
+    plain("splfileobject::next", Access::Read).with(Kind::KeepsLine),
+    plain("splfileobject::rewind", Access::Exclusive).with(Kind::KeepsLine),
+    plain("splfileobject::seek", Access::Exclusive),
+    direct("splfileobject::__tostring", Access::Exclusive),
+    direct("splfileobject::fseek", Access::Exclusive),
+    direct("splfileobject::ftruncate", Access::Exclusive),
 
     plain("fscanf", Access::Read),
     plain("fprintf", Access::Write),
@@ -185,6 +220,17 @@ pub(super) const ROWS: &[Row] = &[
     plain("file", Access::None).with_context(),
     plain("file_put_contents", Access::Read).with_context(),
     plain("get_headers", Access::None).with_context(),
+    plain("get_meta_tags", Access::None).with_context(),
+    plain("getimagesize", Access::None).with_context(),
+    plain("hash_file", Access::None).with_context(),
+    plain("hash_hmac_file", Access::None).with_context(),
+    plain("md5_file", Access::None).with_context(),
+    plain("sha1_file", Access::None).with_context(),
+    plain("domdocument::load", Access::None).with(Kind::ParsesXml).with_context(),
+    plain("domdocument::loadhtmlfile", Access::None).with(Kind::ParsesXml).with_context(),
+    plain("simplexml_load_file", Access::None).with(Kind::ParsesXml).with_context(),
+    plain("fdatasync", Access::Exclusive),
+    plain("fsync", Access::Exclusive),
 
     plain("checkdnsrr", Access::None),
     plain("dns_check_record", Access::None),

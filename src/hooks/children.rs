@@ -53,10 +53,14 @@ pub fn mark_awaited(child: pid_t, awaited: bool) -> bool {
     AWAITED.with_borrow_mut(|marked| if awaited { !marked.insert(child) } else { marked.remove(&child) })
 }
 
+pub fn is_awaited(child: pid_t) -> bool {
+    AWAITED.with_borrow(|marked| marked.contains(&child))
+}
+
 /// Keeps the status of `child` for the task that awaits it, if one does. Natively no other code
 /// runs during that task's call, so nobody else ever sees its child.
 pub fn keep_for_owner(child: pid_t, status: c_int) -> bool {
-    let is_awaited = AWAITED.with_borrow(|marked| marked.contains(&child));
+    let is_awaited = is_awaited(child);
     if is_awaited && (libc::WIFEXITED(status) || libc::WIFSIGNALED(status)) {
         KEPT.with_borrow_mut(|kept| kept.insert(child, status));
     }

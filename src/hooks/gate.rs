@@ -74,7 +74,7 @@ fn is_stream_method(function: Function) -> bool {
 fn is_safe(frame: Frame, function: Function) -> bool {
     if !function.is_user() {
         return match tag_of(function) {
-            Some(Tag::Wrapped(hook)) => hook.row.waits,
+            Some(Tag::Wrapped(hook)) => hook.row.waits && hook.row.kind != Kind::KeepsGlobals,
             Some(Tag::Transparent) => true,
             // The bottom of a Fiber has no name.
             None if matches!(function.name(), b"" | b"__invoke") => true,

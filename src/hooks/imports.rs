@@ -22,17 +22,28 @@ macro_rules! shims {
 
 /// Libraries, by the start of their file name, and their shims. PHP itself is patched besides.
 const LIBRARIES: &[(&str, &[&Shims])] = &[
+    ("ftp.", &[shims::WAITS]),
     ("libcurl", &[shims::WAITS]),
-    ("libpq", &[shims::LIBPQ]),
+    ("liblber", &[shims::CLIENT, shims::BLOCKING_CLIENT]),
+    ("libldap", &[shims::CLIENT]),
+    ("libmemcached.", &[shims::CLIENT, shims::NAMES]),
+    ("libmongoc", &[shims::CLIENT, shims::NAMES, shims::MONGODB]),
+    ("libpq", &[shims::CLIENT, shims::NAMES]),
+    ("librabbitmq", &[shims::CLIENT, shims::NAMES]),
+    ("libsqlite3", &[shims::SQLITE]),
+    ("memcached.", &[shims::WAITS]),
+    ("mongodb.", &[shims::CLIENT, shims::NAMES, shims::MONGODB]),
     ("mysqlnd.", &[shims::WAITS]),
     ("openssl.", &[shims::WAITS, shims::TLS]),
-    ("pcntl.", &[shims::WAITS]),
+    ("pcntl.", &[shims::WAITS, shims::PCNTL]),
     ("pdo_pgsql.", &[shims::WAITS]),
     ("pgsql.", &[shims::WAITS]),
     ("redis.", &[shims::WAITS]),
     ("sockets.", &[shims::WAITS, shims::EXT_SOCKETS]),
+    ("sysvmsg.", &[shims::SYSTEM_V]),
+    ("sysvsem.", &[shims::SYSTEM_V]),
 ];
-const PHP: &[&Shims] = &[shims::WAITS, shims::TLS, shims::EXT_SOCKETS, shims::PHP_ONLY];
+const PHP: &[&Shims] = &[shims::WAITS, shims::TLS, shims::PCNTL, shims::SYSTEM_V, shims::PHP_ONLY];
 
 fn loaded_libraries() -> Vec<PathBuf> {
     unsafe extern "C" fn note(info: *mut libc::dl_phdr_info, _: usize, paths: *mut c_void) -> c_int {

@@ -13,6 +13,7 @@ mod imports;
 mod install;
 mod layers;
 pub mod loans;
+mod sessions;
 mod settings;
 mod shims;
 pub mod stream_lock;

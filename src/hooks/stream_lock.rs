@@ -86,7 +86,7 @@ pub struct StreamGuard {
     lock: Rc<StreamLock>,
     task: Rc<Task>,
     share: Option<Ticket>,
-    holds: [bool; 2],
+    holds: [Cell<bool>; 2],
     has_pinned: bool,
 }
 
@@ -96,8 +96,13 @@ pub fn take(caller: &Caller, key: usize, need: Need) -> PhpResult<StreamGuard> {
     let own = &caller.current.task;
     // A closer frees nothing that is pinned, and so may pass the call that its own task waits in.
     let task = if own.is_waiting() && need != Need::Close { own.stand_in() } else { own.clone() };
-    let mut guard =
-        StreamGuard { lock: StreamLock::find_or_add(key), task, share: None, holds: [false; 2], has_pinned: false };
+    let mut guard = StreamGuard {
+        lock: StreamLock::find_or_add(key),
+        task,
+        share: None,
+        holds: Default::default(),
+        has_pinned: false,
+    };
     let is_inside = match need {
         Need::Read => guard.try_hold(READING),
         Need::Write => guard.try_hold(WRITING),
@@ -121,14 +126,18 @@ impl StreamGuard {
     }
 
     #[inline(always)]
-    fn try_hold(&mut self, direction: usize) -> bool {
-        self.holds[direction] = self.lock.directions[direction].try_acquire(&self.task);
-        self.holds[direction]
+    fn try_hold(&self, direction: usize) -> bool {
+        self.holds[direction].set(self.lock.directions[direction].try_acquire(&self.task));
+        self.holds[direction].get()
+    }
+
+    pub fn try_hold_both(&self) -> bool {
+        [READING, WRITING].into_iter().all(|direction| self.holds[direction].get() || self.try_hold(direction))
     }
 
     #[inline(always)]
     fn give_up(&mut self, direction: usize) {
-        if std::mem::take(&mut self.holds[direction]) {
+        if self.holds[direction].take() {
             self.lock.directions[direction].release(&self.task);
         }
     }
@@ -147,8 +156,9 @@ impl StreamGuard {
     /// **Suspends.**
     fn hold(&mut self, caller: &Caller, need: Need, direction: usize) -> Result<(), Abort> {
         while !self.try_hold(direction) {
-            if self.lock.directions[direction].queue(&caller.current, Self::terms(caller, need)?, &|_| false, false)? {
-                self.holds[direction] = true;
+            let (lock, terms) = (&self.lock.directions[direction], Self::terms(caller, need)?);
+            if super::gate::checked(&caller.current, || lock.queue(&caller.current, terms, &|_| false, false))? {
+                self.holds[direction].set(true);
                 break;
             }
         }

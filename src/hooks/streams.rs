@@ -6,6 +6,7 @@ use super::catalog::{Access, Kind};
 use super::gate::may_park;
 use super::stream_lock::{self, Need, Occupancy, StreamGuard};
 use crate::core::{self, Current};
+use crate::engine::file_object::FileObject;
 use crate::engine::stream::{Socket, StreamResource};
 use crate::engine::{Args, Array, PhpResult, Value};
 use crate::request_local;
@@ -52,6 +53,10 @@ impl Held {
             .with_pin(|pin| (working_set.lock, working_set.stream) = (self.guard.address(), pin.stream().addresses()));
     }
 
+    pub fn try_hold_whole(&self) -> bool {
+        self.guard.try_hold_both()
+    }
+
     pub fn put_back(&self, input: &[u8]) {
         self.guard.with_pin(|pin| (!input.is_empty()).then(|| pin.stream().unread(input)));
     }
@@ -72,12 +77,24 @@ pub fn take_locks(caller: &Caller, args: &mut Args, held: &mut [Option<Held>; 2]
 #[inline(never)] // Its locals would stay on the stack of a parked task.
 fn take_direction<const WRITES: bool>(caller: &Caller, args: &Args, slot: &mut Option<Held>) -> PhpResult {
     let need = if WRITES { Need::Write } else { Need::Read };
-    args.all().find_map(StreamResource::of).map_or(Ok(()), |resource| hold(caller, resource, need, slot))
+    args.all()
+        .find_map(StreamResource::of)
+        .or_else(|| stream_of_this(args))
+        .map_or(Ok(()), |resource| hold(caller, resource, need, slot))
+}
+
+#[cold]
+fn stream_of_this(args: &Args) -> Option<StreamResource> {
+    FileObject::of(args.this()?)?.stream()
 }
 
 #[inline(never)]
 fn take_each_lock(caller: &Caller, args: &mut Args, held: &mut [Option<Held>; 2]) -> PhpResult<bool> {
     let (current, row) = (&caller.current, caller.row);
+    if let Some(resource) = args.this().and_then(|_| stream_of_this(args)) {
+        let need = if row.access == Access::Shared { Need::Shared } else { Need::Both };
+        return hold(caller, resource, need, &mut held[0]).map(|()| true);
+    }
     let (mut index, mut slots) = (0, held.iter_mut());
     while let Some(argument) = args.get(index) {
         index += 1;

@@ -164,7 +164,7 @@ fn run(hook: &Hook, args: &mut Args, is_plain: bool) -> PhpResult {
     if cooperates && row.uses_context {
         return atomic::around_opening(&caller.current, args, |args| run_in_full(&caller, hook, args));
     }
-    if !cooperates || involves_connection || hook.takes_references {
+    if !cooperates || involves_connection || hook.takes_references || row.kind == Kind::InRequest {
         return run_in_full(&caller, hook, args);
     }
     let mut held = [None, None];
@@ -178,7 +178,10 @@ fn run(hook: &Hook, args: &mut Args, is_plain: bool) -> PhpResult {
 #[inline(never)]
 fn run_in_full(caller: &Caller, hook: &Hook, args: &mut Args) -> PhpResult {
     let row = hook.row;
-    let context = (row.uses_context && caller.cooperates).then(|| ContextOptions::of(args)).flatten().map(RefCell::new);
+    let context = (row.uses_context && caller.cooperates)
+        .then(|| ContextOptions::of(args, row.kind == Kind::ParsesXml))
+        .flatten()
+        .map(RefCell::new);
     (row.connects && caller.cooperates).then(|| atomic::note_connect(&caller.current, None));
     let _connecting = match row.kind {
         Kind::MayPersist | Kind::Persists => streams::lock_to_connect(caller, args)?,
@@ -201,6 +204,9 @@ fn run_in_full(caller: &Caller, hook: &Hook, args: &mut Args) -> PhpResult {
             }
         };
         context.iter().for_each(|context| context.borrow_mut().leave());
+        if row.kind == Kind::InRequest {
+            super::sessions::note(&caller.current);
+        }
         if row.access == Access::Peek {
             streams::nudge_reader(args);
         }

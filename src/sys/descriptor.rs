@@ -3,11 +3,12 @@
 use super::Instant;
 use libc::{c_int, c_short, pollfd};
 use nix::errno::Errno;
-use nix::fcntl::{FcntlArg, OFlag, fcntl};
+use nix::fcntl::{FcntlArg, OFlag, SpliceFFlags, fcntl};
 use nix::sys::socket::{self, MsgFlags, Shutdown, SockType, getsockopt, sockopt};
+use std::ffi::CStr;
 use std::fs::File;
 use std::io::Read;
-use std::os::fd::{BorrowedFd, RawFd};
+use std::os::fd::{AsRawFd, BorrowedFd, OwnedFd, RawFd};
 use std::time::Duration;
 
 /// Runs a system call on `fd`. One on a descriptor that is not open only fails.
@@ -81,6 +82,23 @@ pub fn alone_among_processes<T>(fd: RawFd, act: impl FnOnce() -> T) -> T {
     let result = act();
     set(libc::F_UNLCK);
     result
+}
+
+pub fn duplicate(fd: RawFd) -> std::io::Result<File> {
+    on(fd, |fd| Ok(fd.try_clone_to_owned()))?.map(File::from)
+}
+
+/// Whether a FIFO that was opened without waiting has a writer, or has had one since.
+pub fn has_had_writer(fifo: &OwnedFd) -> bool {
+    // Copying from an empty FIFO would block if it has a writer, and gives nothing if it has none.
+    let copy = |(_reader, scratch)| nix::fcntl::tee(fifo, scratch, 1, SpliceFFlags::SPLICE_F_NONBLOCK);
+    count_ready(&mut [wanting(fifo.as_raw_fd(), libc::POLLIN)]) != 0
+        || std::io::pipe().map(copy).is_ok_and(|it| it != Ok(0))
+}
+
+pub fn is_anonymous_pipe(path: &CStr) -> bool {
+    const PIPEFS_MAGIC: u32 = 0x5049_5045;
+    nix::sys::statfs::statfs(path).is_ok_and(|mount| mount.filesystem_type().0 as u32 == PIPEFS_MAGIC)
 }
 
 pub fn is_terminal(fd: RawFd) -> bool {

@@ -9,9 +9,11 @@ pub mod directory;
 mod epoll;
 mod fork;
 mod jobs;
+pub mod mounts;
 pub mod prefetch;
 pub mod process;
 mod reactor;
+pub mod semaphore;
 pub mod signals;
 mod timers;
 

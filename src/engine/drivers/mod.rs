@@ -3,8 +3,8 @@
 //! Each kind of object has a type here that only an object of that class can be viewed as. A view of
 //! a connection must not be kept while PHP code runs, which could close it, unless a lock prevents that.
 
+pub mod clients;
 pub mod curl;
-#[allow(dead_code)]
 pub mod globals;
 #[cfg(php_mysqlnd)]
 pub mod mysql;
@@ -14,6 +14,7 @@ pub mod pdo;
 pub mod postgres;
 pub mod redis;
 pub mod socket;
+pub mod sqlite;
 pub mod versions;
 
 use super::function::pointers;
@@ -38,6 +39,11 @@ impl State {
 fn index_among(object: &Value, classes: &[&str]) -> Option<usize> {
     let class = object.class()?.native_ancestor()?;
     classes.iter().position(|name| class.is_named(name))
+}
+
+/// Whether `object` is of one of these native classes, or of a subclass.
+pub fn is_of(object: &Value, classes: &[&str]) -> bool {
+    index_among(object, classes).is_some()
 }
 
 /// The driver's own struct, at whose end `object` lies.

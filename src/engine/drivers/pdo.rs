@@ -3,11 +3,10 @@
 #[cfg(php_mysqlnd)]
 use super::mysql::Mysql;
 use super::postgres::Postgres;
-use super::{State, container, first_field, index_among};
-use crate::engine::lifetimes::ModuleLocal;
+use super::{State, container, first_field, index_among, sqlite};
 use crate::engine::ownership::values;
-use crate::engine::{Value, eg, ffi, symbol};
-use std::ffi::{CStr, c_int, c_void};
+use crate::engine::{Value, eg, ffi};
+use std::ffi::CStr;
 
 /// A `PDO` or a `PDOStatement`.
 #[derive(Clone, Copy)]
@@ -22,6 +21,7 @@ pub enum Client<'a> {
     #[cfg(php_mysqlnd)]
     Mysql(Mysql<'a>),
     Postgres(Postgres<'a>),
+    Sqlite,
     /// One whose waits are not redirected.
     Other,
 }
@@ -76,19 +76,18 @@ impl<'a> PdoObject<'a> {
         }
         // SAFETY: pdo_pgsql's data starts with its connection.
         let postgres = self.client_of(b"pgsql").and_then(|server| unsafe { Postgres::from_raw(server.cast()) });
-        postgres.map_or(Client::Other, Client::Postgres)
+        postgres
+            .map(Client::Postgres)
+            .or_else(|| self.client_of(b"sqlite").map(|_| Client::Sqlite))
+            .unwrap_or(Client::Other)
     }
 
     /// Whether a transaction is open, however it began. `None` if the driver cannot say.
     fn asked_in_transaction(self) -> Option<bool> {
-        static AUTOCOMMIT: ModuleLocal<Option<unsafe extern "C" fn(*mut c_void) -> c_int>> = ModuleLocal::new();
-        // SAFETY: pdo_sqlite's data starts with its database, and that is the function's type. The
-        // rest is what `PDO::inTransaction()` does.
+        // SAFETY: pdo_sqlite's data starts with its database. The rest is what `PDO::inTransaction()` does.
         unsafe {
-            if let Some(database) = self.client_of(b"sqlite").filter(|database| !database.is_null())
-                && let Some(autocommit) = AUTOCOMMIT.get_or_init(|| symbol(c"sqlite3_get_autocommit"))
-            {
-                return Some(autocommit(database.cast()) == 0);
+            if let Some(is_open) = self.client_of(b"sqlite").and_then(|it| sqlite::is_in_transaction(it.cast())) {
+                return Some(is_open);
             }
             let handle = self.handle()?;
             (*handle).methods.as_ref()?.in_transaction.map(|test| test(handle))
@@ -97,7 +96,7 @@ impl<'a> PdoObject<'a> {
 
     /// Whether a transaction that SQL began goes unnoticed by [`Self::state`].
     pub fn is_blind_to_sql(self) -> bool {
-        matches!(self.client(), Client::Other) && self.asked_in_transaction().is_none()
+        matches!(self.client(), Client::Other | Client::Sqlite) && self.asked_in_transaction().is_none()
     }
 
     /// Must not be asked while a call on the connection is parked.
@@ -106,7 +105,7 @@ impl<'a> PdoObject<'a> {
             #[cfg(php_mysqlnd)]
             Client::Mysql(mysql) => mysql.state(),
             Client::Postgres(postgres) => postgres.state(),
-            Client::Other => {
+            Client::Other | Client::Sqlite => {
                 // SAFETY: the handle is valid.
                 let is_begun = || self.handle().is_some_and(|handle| unsafe { (*handle).in_txn() });
                 State { in_transaction: Some(self.asked_in_transaction().unwrap_or_else(is_begun)), ..State::IDLE }

@@ -1,5 +1,4 @@
 //! The versions of extensions whose private structs are laid out as this folder expects.
-#![allow(dead_code)]
 
 use crate::engine::{extension, ffi};
 use std::ffi::CStr;
@@ -14,6 +13,9 @@ fn series_of(version: &str) -> Option<Series> {
 
 fn is_known(name: &str, series: Series) -> bool {
     match name {
+        "amqp" => ((1, 11)..=(2, 1)).contains(&series),
+        "memcached" => ((3, 2)..=(3, 3)).contains(&series),
+        "mongodb" => ((1, 15)..=(2, 0)).contains(&series),
         "redis" => ((5, 3)..=(6, 3)).contains(&series),
         // The others come with PHP, and change their structs only from one series to the next.
         _ => series == (ffi::PHP_MAJOR_VERSION, ffi::PHP_MINOR_VERSION),

@@ -8,6 +8,14 @@ pub fn is_active() -> bool {
     session_globals().is_some_and(|session| unsafe { (*session).session_status } == ffi::php_session_active)
 }
 
+/// The id of the session that is being opened, or is active.
+pub fn id() -> Option<Vec<u8>> {
+    // SAFETY: the globals hold a string or null, which is copied at once.
+    let id = unsafe { (*session_globals()?).id };
+    // SAFETY: as above.
+    (!id.is_null()).then(|| unsafe { crate::engine::value::string_bytes(id) }.to_vec())
+}
+
 /// Whether a method of a user's save handler is running.
 pub fn is_in_save_handler() -> bool {
     // SAFETY: a plain read of this thread's globals.

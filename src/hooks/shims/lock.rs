@@ -87,16 +87,10 @@ fn wait_for_lock(
             (is_first && interval > FIRST_RETRY && holders_of(file, &current.task).is_empty()).then(&watch).flatten();
         let watched = watch.as_ref().map(|watch| descriptor::wanting(watch.descriptor(), libc::POLLIN));
         let deadline = is_first.then(|| Instant::after(interval)).flatten();
-        let mut wait = Wait { descriptors: watched.as_slice(), deadline, ..Wait::default() };
-        let holders =
-            if terms.is_atomic || core::get().is_excluding() { holders_of(file, &current.task) } else { Vec::new() };
-        let waited = if !holders.is_empty() && current.can_wait_for_tasks() {
-            // With no deadline, the wait shows that it depends on those tasks alone.
-            (wait.deadline, wait.key) = (None, key_of(file));
-            current.wait_for_tasks(&wait, terms, || holders).map_err(|abort| call.abort(abort))
-        } else {
-            call.park(wait)
-        };
+        let wait = Wait { descriptors: watched.as_slice(), deadline, ..Wait::default() };
+        let waited = call
+            .wait_for_holders(key_of(file), || holders_of(file, &current.task))
+            .and_then(|has_waited| if has_waited { Ok(()) } else { call.park(wait).map(drop) });
         // The watch must outlast the next attempt.
         _last_watch = watch;
         if let Err(stop) = waited {

@@ -4,17 +4,25 @@
 //! Each is `unsafe` as its namesake is, and asks the same of its arguments.
 
 mod datagrams;
+mod fifos;
+mod files;
 mod lock;
+mod mail;
 mod names;
 mod pipes;
 mod poll;
 mod process;
+mod retry;
+mod signals;
 mod sleep;
 mod socket;
 mod stacks;
+mod system_v;
 mod tls;
+mod waitid;
 
 pub use pipes::Pipes;
+pub use system_v::note_removal;
 
 use super::call::{Call, DriverWait, Stop};
 use super::gate;
@@ -51,15 +59,34 @@ pub const WAITS: &Shims = shims![
     getaddrinfo = names::getaddrinfo,
 ];
 
-/// libpq is also reached through the streams of large objects, which take no lock on the connection.
-pub const LIBPQ: &Shims = shims![
+pub const PCNTL: &Shims = shims![
+    sigtimedwait = signals::sigtimedwait,
+    sigwaitinfo = signals::sigwaitinfo,
+    syscall = waitid::syscall,
+    waitid = waitid::waitid,
+];
+
+pub const SYSTEM_V: &Shims = shims![msgrcv = system_v::msgrcv, msgsnd = system_v::msgsnd, semop = system_v::semop];
+
+/// A client library is also reached by calls that take no lock on its connection, such as those of a large
+/// object's stream or of a session handler. It waits only under its driver.
+pub const CLIENT: &Shims = shims![
     poll = poll::poll_for_driver,
     __poll_chk = poll::poll_for_driver,
     send = socket::send,
     close = poll::close,
     connect = socket::connect,
-    getaddrinfo = names::getaddrinfo,
 ];
+
+pub const SQLITE: &Shims = shims![nanosleep = sleep::nanosleep_for_driver, usleep = sleep::usleep_for_driver];
+
+pub const NAMES: &Shims = shims![getaddrinfo = names::getaddrinfo];
+
+/// For one that reads and writes blocking sockets as files.
+pub const BLOCKING_CLIENT: &Shims = shims![read = socket::read_for_driver, write = socket::write_for_driver];
+
+/// libmongoc looks for a server until its own timeout, whatever fails, and must not spin meanwhile.
+pub const MONGODB: &Shims = shims![usleep = sleep::usleep_to_the_end];
 
 pub const EXT_SOCKETS: &Shims = shims![write = socket::write];
 
@@ -79,6 +106,12 @@ pub const PHP_ONLY: &Shims = shims![
     popen = process::popen,
     pclose = process::pclose,
     fclose = poll::fclose,
+    open = fifos::open,
+    open64 = fifos::open,
+    read = files::read,
+    write = files::write,
+    fsync = files::fsync,
+    fdatasync = files::fdatasync,
     mmap = stacks::mmap,
     mmap64 = stacks::mmap,
     mprotect = stacks::mprotect,
@@ -96,13 +129,13 @@ pub fn set_errno(errno: c_int) {
 /// The body of a shim: `cooperate` if the gate is open, and else (or if that stops short) `native`.
 #[inline]
 pub fn shim<T>(failed: T, native: impl FnOnce() -> T, cooperate: impl FnOnce(&Call) -> Result<T, Stop>) -> T {
-    shim_on(None, failed, native, cooperate)
+    shim_on(&[], failed, native, cooperate)
 }
 
-/// As [`shim`], for a call on one socket. An interrupted driver finds that shut.
+/// As [`shim`], for a call on sockets. An interrupted driver finds those shut.
 #[inline]
 fn shim_on<T>(
-    socket: Option<RawFd>,
+    sockets: &[RawFd],
     failed: T,
     native: impl FnOnce() -> T,
     cooperate: impl FnOnce(&Call) -> Result<T, Stop>,
@@ -115,7 +148,9 @@ fn shim_on<T>(
         match outcome.unwrap_or_else(|_| Err(call.abort(Thrown::internal_error().into()))) {
             Ok(result) => result,
             Err(Stop::Fail(libc::ECANCELED))
-                if call.driver.zip(socket).is_some_and(|(driver, fd)| driver.hang_up(fd)) =>
+                if call
+                    .driver
+                    .is_some_and(|driver| !sockets.is_empty() && sockets.iter().all(|&fd| driver.hang_up(fd))) =>
             {
                 native()
             }

@@ -12,7 +12,10 @@ use crate::hooks::call::{Call, Stop};
 use crate::hooks::children;
 use crate::sys::descriptor::{count_ready, is_terminal, wanting, would_wait};
 use libc::{POLLIN, POLLOUT, c_short};
-use std::os::fd::RawFd;
+use std::cell::Cell;
+use std::fs::File;
+use std::io::Write;
+use std::os::fd::{AsRawFd, RawFd};
 
 /// The unit in which the kernel buffers a terminal's output.
 const TERMINAL_ROOM: usize = 256;
@@ -36,10 +39,25 @@ fn until_ready(call: &Call, fd: RawFd, direction: c_short) -> Result<c_short, St
     Ok(descriptors[0].revents)
 }
 
+/// Writes until `rest` is empty or the pipe has failed. **Suspends.**
+pub(super) fn write_all(call: &Call, mut pipe: &File, rest: &Cell<&[u8]>) -> Result<(), Stop> {
+    while !rest.get().is_empty() {
+        until_ready(call, pipe.as_raw_fd(), POLLOUT)?;
+        let Ok(count) = pipe.write(&rest.get()[..rest.get().len().min(libc::PIPE_BUF)]) else { break };
+        rest.set(&rest.get()[count..]);
+    }
+    Ok(())
+}
+
 /// The descriptor of a stream that may block, in a request that has tasks.
 #[inline]
 fn pollable(stream: Stream) -> Option<RawFd> {
-    let fd = (core::existing().is_some() && stream.is_unseekable()).then(|| stream.descriptor())??;
+    core::existing()?;
+    if !stream.is_unseekable() {
+        super::files::expect(stream);
+        return None;
+    }
+    let fd = stream.descriptor()?;
     // Whoever uses a pipe again after a cancellation has taken over its child.
     children::behind(fd).map(|child| children::mark_awaited(child, false));
     Some(fd)

@@ -57,7 +57,12 @@ pub unsafe extern "C" fn poll(first: *mut pollfd, count: nfds_t, milliseconds: c
     }
     // SAFETY: the caller passes `count` entries.
     let socket = (count == 1).then(|| unsafe { (*first).fd });
-    shim_on(socket, -1, native, |call| {
+    // SAFETY: as above.
+    let all = || {
+        unsafe { slice::from_raw_parts(first, count as usize) }.iter().map(|it| it.fd).filter(|&fd| fd >= 0).collect()
+    };
+    let several: Vec<_> = if count > 1 && with_driver(|_| ()).is_some() { all() } else { Vec::new() };
+    shim_on(if count > 1 { &several } else { socket.as_slice() }, -1, native, |call| {
         let descriptors = match count {
             0 => &mut [],
             // SAFETY: as above.
@@ -164,6 +169,7 @@ pub(super) fn before_close(fd: RawFd) {
         let saved = errno();
         scheduler.closing(fd);
         super::lock::releasing(fd);
+        super::files::closing(fd);
         layers().connections.closing(fd);
         with_driver(|driver| driver.note_progress());
         set_errno(saved);

@@ -1,7 +1,7 @@
 //! Waiting for children; and `popen`, whose libc version hides the child and waits inside `pclose`.
 
 use super::poll::before_close;
-use super::{errno, set_errno, shim};
+use super::{errno, mail, set_errno, shim};
 use crate::core::{self, Current};
 use crate::engine::stream::is_explicit_close;
 use crate::engine::{Frame, Thrown, signals};
@@ -118,6 +118,8 @@ fn open_pipe(command: &CStr, mode: &CStr) -> io::Result<*mut FILE> {
         b'r' => (reader.into(), writer.into(), libc::STDOUT_FILENO),
         _ => (writer.into(), reader.into(), libc::STDIN_FILENO),
     };
+    let is_mail = gate::with_open(|call| call.is_some_and(|call| call.caller.row.name.ends_with("mail")));
+    let ours = if is_mail { mail::collect(ours)? } else { ours };
     let child = spawn_shell(command, &theirs, target)?;
     // SAFETY: a valid descriptor and mode.
     let file = unsafe { libc::fdopen(ours.as_raw_fd(), mode.as_ptr()) };
@@ -154,7 +156,12 @@ pub unsafe extern "C" fn pclose(file: *mut FILE) -> c_int {
         let Some(child) = children::disown(libc::fileno(file)) else {
             return libc::pclose(file);
         };
+        let (fd, mut is_ended) = (libc::fileno(file), false);
         libc::fclose(file);
+        mail::send(fd, || is_ended = gate::with_open(|call| (children::end(call, child), true).1));
+        if is_ended {
+            return -1;
+        }
         if (children::mark_awaited(child, false) || is_unwinding_cancelled()) && !is_explicit_close() {
             return gate::with_open(|call| children::end(call, child)).unwrap_or(-1);
         }

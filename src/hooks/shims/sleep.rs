@@ -1,8 +1,9 @@
 //! The three ways in which PHP sleeps.
 
-use super::shim;
+use super::{shim, with_driver};
 use crate::core::{Wait, Woken};
 use crate::hooks::call::{Call, Stop};
+use crate::hooks::gate;
 use crate::sys::{Instant, timespec};
 use libc::{c_int, c_uint};
 use std::time::Duration;
@@ -15,7 +16,7 @@ fn pause(call: &Call, duration: Duration) -> Result<(), (Stop, Duration)> {
     }
     let deadline = Instant::after(duration).unwrap_or(Instant::NEVER);
     loop {
-        match call.park(Wait { deadline: Some(deadline), ..Wait::default() }) {
+        match call.park_past(Wait { deadline: Some(deadline), ..Wait::default() }, || call.lock_suspects()) {
             Ok(Woken::TimedOut) => return Ok(()),
             Ok(_) => {}
             Err(stop) => return Err((stop, deadline.remaining())),
@@ -65,4 +66,22 @@ pub unsafe extern "C" fn nanosleep(wanted: *const libc::timespec, left: *mut lib
             })
         },
     )
+}
+
+pub unsafe extern "C" fn usleep_for_driver(micros: c_uint) -> c_int {
+    // SAFETY: takes no pointer.
+    unsafe { if with_driver(|_| ()).is_some() { usleep(micros) } else { libc::usleep(micros) } }
+}
+
+pub unsafe extern "C" fn nanosleep_for_driver(wanted: *const libc::timespec, left: *mut libc::timespec) -> c_int {
+    // SAFETY: the caller's arguments, passed on.
+    unsafe { if with_driver(|_| ()).is_some() { nanosleep(wanted, left) } else { libc::nanosleep(wanted, left) } }
+}
+
+/// As [`usleep_for_driver`], except that an interrupted call still lets the time pass.
+pub unsafe extern "C" fn usleep_to_the_end(micros: c_uint) -> c_int {
+    let wait = Wait { deadline: Instant::after(Duration::from_micros(micros.into())), ..Wait::default() };
+    let rest = |call: &Call| call.check().err().and_then(|_| call.park_to_clean_up(&wait));
+    // SAFETY: takes no pointer.
+    gate::with_open(|call| call.and_then(rest)).map_or_else(|| unsafe { usleep_for_driver(micros) }, |_| 0)
 }

@@ -64,7 +64,7 @@ pub fn completing(
 pub unsafe extern "C" fn recv(fd: RawFd, buffer: *mut c_void, length: usize, flags: c_int) -> isize {
     // SAFETY: the rest of the caller's buffer, passed on.
     let native = |done: usize, more| unsafe { libc::recv(fd, buffer.byte_add(done), length - done, flags | more) };
-    let received = shim_on(Some(fd), -1, || native(0, 0), |call| receive(call, fd, length, flags, native));
+    let received = shim_on(&[fd], -1, || native(0, 0), |call| receive(call, fd, length, flags, native));
     // PHP takes any other error for the end of a stream, and a cancelled one must stay usable.
     if received < 0 && errno() == libc::ECANCELED && with_driver(|_| ()).is_none() {
         set_errno(libc::EAGAIN);
@@ -109,7 +109,7 @@ pub fn transmit(
 pub unsafe extern "C" fn send(fd: RawFd, bytes: *const c_void, length: usize, flags: c_int) -> isize {
     // SAFETY: the rest of the caller's bytes, passed on.
     let native = |done: usize, more| unsafe { libc::send(fd, bytes.byte_add(done), length - done, flags | more) };
-    shim_on(Some(fd), -1, || native(0, 0), |call| transmit(call, fd, length, flags, native))
+    shim_on(&[fd], -1, || native(0, 0), |call| transmit(call, fd, length, flags, native))
 }
 
 /// `socket_write()`.
@@ -117,6 +117,22 @@ pub unsafe extern "C" fn write(fd: RawFd, bytes: *const c_void, length: usize) -
     let is_of_socket = with_driver(|driver| driver.socket()) == Some(Some(fd));
     // SAFETY: the caller's arguments, passed on.
     unsafe { if is_of_socket { send(fd, bytes, length, 0) } else { libc::write(fd, bytes, length) } }
+}
+
+fn is_drivers_socket(fd: RawFd) -> bool {
+    with_driver(|_| is_stream_socket(fd)) == Some(true)
+}
+
+pub unsafe extern "C" fn read_for_driver(fd: RawFd, buffer: *mut c_void, length: usize) -> isize {
+    // SAFETY: the caller's arguments, passed on.
+    unsafe { if is_drivers_socket(fd) { recv(fd, buffer, length, 0) } else { libc::read(fd, buffer, length) } }
+}
+
+pub unsafe extern "C" fn write_for_driver(fd: RawFd, bytes: *const c_void, length: usize) -> isize {
+    // SAFETY: the caller's arguments, passed on.
+    unsafe {
+        if is_drivers_socket(fd) { send(fd, bytes, length, libc::MSG_NOSIGNAL) } else { libc::write(fd, bytes, length) }
+    }
 }
 
 pub unsafe extern "C" fn accept4(fd: RawFd, address: *mut sockaddr, size: *mut socklen_t, flags: c_int) -> c_int {
@@ -165,7 +181,7 @@ pub unsafe extern "C" fn accept(fd: RawFd, address: *mut sockaddr, size: *mut so
     unsafe { accept4(fd, address, size, 0) }
 }
 
-/// Only ext-sockets blocks in this. For the others it stops an aborted call from trying again.
+/// Only ext-sockets and libldap block in this. For the others it stops an aborted call from trying again.
 pub unsafe extern "C" fn connect(fd: RawFd, address: *const sockaddr, size: socklen_t) -> c_int {
     // SAFETY: the caller's arguments, passed on.
     let native = || unsafe { libc::connect(fd, address, size) };

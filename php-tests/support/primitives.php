@@ -1,19 +1,13 @@
---TEST--
-Channels, semaphores and task-locals work between amp's and phasync's coroutines
---SKIPIF--
 <?php
-require __DIR__ . '/../support/peers.php';
-skip_without('phasync');
-skip_without(Amp\DeferredFuture::class);
-?>
---FILE--
-<?php
+
+/** Uses a channel, a semaphore and a task-local from the coroutines of another event loop. Prints "aabb". */
+
 use Phaenon\Concurrent\Channel;
 use Phaenon\Concurrent\Scope;
 use Phaenon\Concurrent\Semaphore;
 use Phaenon\Concurrent\TaskLocal;
 
-require __DIR__ . '/../support/peers.php';
+require_once __DIR__ . '/peers.php';
 
 function exercise(Closure $start, Closure $await, Closure $sleep): void
 {
@@ -29,10 +23,3 @@ function exercise(Closure $start, Closure $await, Closure $sleep): void
     $channel->close();
     echo implode($await($receiver)), "\n";
 }
-
-phasync::run(fn () => exercise(phasync::go(...), phasync::await(...), phasync::sleep(...)));
-under_each_driver(fn () => exercise(Amp\async(...), fn ($future) => $future->await(), Amp\delay(...)));
-?>
---EXPECT--
-aabb
-aabb

@@ -1,0 +1,46 @@
+--TEST--
+ext-amqp waits cooperatively, and each task gets its own error
+--SKIPIF--
+<?php
+require __DIR__ . '/../support/random.php';
+Phaenon\Tests\Random\needs('amqp');
+?>
+--FILE--
+<?php
+use Phaenon\Concurrent\Scope;
+
+require __DIR__ . '/../support/random.php';
+Phaenon\Tests\Random\Client::check('amqp', function ($kind, $client) {
+    $declare = function (string $name) use ($kind) {
+        $queue = new AMQPQueue(new AMQPChannel($kind->connect()));
+        $queue->setName($name);
+        $queue->setFlags(AMQP_PASSIVE);
+        return $queue->declareQueue();
+    };
+    show('an error', likeNative(fn () => $declare('missing')));
+    show('errors', Scope::map(['one', 'two'], function ($name) use ($declare) {
+        try {
+            return $declare($name);
+        } catch (AMQPException $error) {
+            return str_contains($error->getMessage(), "'$name'");
+        }
+    }));
+    $queue = new AMQPQueue(new AMQPChannel($consumer = $kind->connect()));
+    $queue->declareQueue();
+    show('closed under a consumer', together(
+        fn () => thrown(fn () => $queue->consume(fn () => true)),
+        fn () => [Scope::sleep(0.05), $consumer->disconnect()][0],
+    ));
+});
+?>
+--EXPECT--
+result: native, cooperates
+sharing: ["a","b","c"]
+overlap: ["a","b"]
+deadline: timed out
+atomic: timed out
+afterwards: ["AMQPConnectionException","new"]
+an error: native, cooperates
+errors: [true,true]
+closed under a consumer: ["AMQPException",null]
+killed: AMQPException
