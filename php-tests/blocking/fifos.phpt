@@ -12,7 +12,7 @@ use Phaenon\Concurrent\Scope;
 use function Phaenon\Tests\scratch_path;
 
 require __DIR__ . '/../support/plain.php';
-require __DIR__ . '/../support/streams.php';
+require __DIR__ . '/../support/processes.php';
 
 posix_mkfifo($path = scratch_path(), 0600);
 show('no writer', underDeadline(fn () => fopen($path, 'r')));

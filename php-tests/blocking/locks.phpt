@@ -12,7 +12,7 @@ use Phaenon\Concurrent\Scope;
 use function Phaenon\Tests\scratch_path;
 
 require __DIR__ . '/../support/plain.php';
-require __DIR__ . '/../support/streams.php';
+require __DIR__ . '/../support/processes.php';
 
 $path = scratch_path();
 $semaphore = sem_get(0);

@@ -1,7 +1,7 @@
 --TEST--
 mail() waits cooperatively for sendmail, and a cancelled one sends no half message
 --INI--
-sendmail_path="exec 2>/dev/null; sleep $PAUSE && cat >$OUTBOX"
+sendmail_path="sh {PWD}/../support/sendmail"
 --FILE--
 <?php
 use Phaenon\Concurrent\Scope;
@@ -9,7 +9,7 @@ use Phaenon\Concurrent\Scope;
 use function Phaenon\Tests\scratch_path;
 
 require __DIR__ . '/../support/plain.php';
-require __DIR__ . '/../support/streams.php';
+require __DIR__ . '/../support/processes.php';
 
 putenv('OUTBOX=' . $outbox = scratch_path());
 $send = fn ($text) => [mail('ann@example.test', 'Hello', $text), md5_file($outbox)];

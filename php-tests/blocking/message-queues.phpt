@@ -9,10 +9,7 @@ needs(['sysvmsg']);
 <?php
 use Phaenon\Concurrent\Scope;
 
-use function Phaenon\Tests\scratch_path;
-
 require __DIR__ . '/../support/plain.php';
-require __DIR__ . '/../support/streams.php';
 
 $queue = msg_get_queue(0);
 msg_set_queue($queue, ['msg_qbytes' => 8]);

@@ -9,10 +9,7 @@ needs(['pcntl', 'posix']);
 <?php
 use Phaenon\Concurrent\Scope;
 
-use function Phaenon\Tests\scratch_path;
-
 require __DIR__ . '/../support/plain.php';
-require __DIR__ . '/../support/streams.php';
 
 pcntl_sigprocmask(SIG_BLOCK, [SIGUSR1, SIGUSR2]);
 $raise = fn ($signal) => fn () => Scope::sleep(0.01) ?? posix_kill(getmypid(), $signal);

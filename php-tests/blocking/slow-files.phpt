@@ -13,7 +13,7 @@ use Phaenon\Concurrent\Scope;
 use function Phaenon\Tests\scratch_path;
 
 require __DIR__ . '/../support/plain.php';
-require __DIR__ . '/../support/streams.php';
+require __DIR__ . '/../support/processes.php';
 
 $local = fopen($path = scratch_path(), 'w+');
 show('local', likeNative(fn () => [file_put_contents($path, 'text'), file_get_contents($path)]));

@@ -12,7 +12,7 @@ use Phaenon\Concurrent\Scope;
 use function Phaenon\Tests\scratch_path;
 
 require __DIR__ . '/../support/plain.php';
-require __DIR__ . '/../support/streams.php';
+require __DIR__ . '/../support/processes.php';
 
 $kinds = [
     'PDO' => fn ($path, $seconds) => new PDO("sqlite:$path", options: [PDO::ATTR_TIMEOUT => $seconds]),

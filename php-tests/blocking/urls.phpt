@@ -9,10 +9,7 @@ needs(['pcntl', 'dom', 'simplexml']);
 <?php
 use Phaenon\Concurrent\Scope;
 
-use function Phaenon\Tests\scratch_path;
-
 require __DIR__ . '/../support/plain.php';
-require __DIR__ . '/../support/streams.php';
 
 $origin = Server::http();
 // The origin answers with the last part of the path, and then the request's body.

@@ -9,10 +9,7 @@ function_exists('pcntl_waitid') or die('skip needs pcntl_waitid(), which PHP 8.4
 <?php
 use Phaenon\Concurrent\Scope;
 
-use function Phaenon\Tests\scratch_path;
-
 require __DIR__ . '/../support/plain.php';
-require __DIR__ . '/../support/streams.php';
 
 $start = fn ($seconds) => pcntl_fork() ?: pcntl_exec('/bin/sh', ['-c', "sleep $seconds; exit 3"]);
 $wait = fn ($kind, $id, ...$usage) => [pcntl_waitid($kind, $id, $info, WEXITED, ...$usage), $info['status']];

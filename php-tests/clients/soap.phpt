@@ -19,6 +19,7 @@ Phaenon\Tests\Random\Client::check('soap', function ($kind, $client) {
         fn () => thrown(fn () => $client->refuse('no')),
         fn () => $wsdl()->repeat('old'),
     ));
+    show('afterwards, errors become faults', use_soap_error_handler(false));
     show('the last response', together(
         fn () => [$client->repeat('mine'), Scope::sleep(0.05), str_contains($client->__getLastResponse(), 'mine')],
         fn () => $client->repeat('theirs'),
@@ -26,24 +27,19 @@ Phaenon\Tests\Random\Client::check('soap', function ($kind, $client) {
     $own = new class (null, ['location' => $kind->server->url('/'), 'uri' => 'urn:test']) extends SoapClient {
         public function __doRequest(...$arguments): ?string
         {
-            Scope::sleep(0.001);
+            usleep(1000);
             return parent::__doRequest(...$arguments);
-        }
-
-        public function __soapCall(...$arguments): mixed
-        {
-            return parent::__soapCall(...$arguments);
         }
     };
     show('a subclass', Scope::map(['a', 'b'], fn ($text) => $own->__soapCall('repeat', [$text])));
     $kind->server->hold();
     show('a WSDL under a deadline', underDeadline($wsdl));
     $kind->server->hold(false);
-    show("a sibling's warning", Scope::run(function () use ($kind, $client) {
+    show('whether errors become faults', Scope::run(function () use ($kind, $client) {
         [$task] = $kind->holding(fn () => $client->repeat('text'));
-        $seen = outcome(fn () => new SoapFault('Client', $missing ?? hex2bin('x') ?: 'none'))[1];
+        $seen = use_soap_error_handler(false);
         $kind->server->hold(false);
-        return [count($seen), $task->await()];
+        return [$seen, $task->await(), use_soap_error_handler(false)];
     }));
 });
 ?>
@@ -57,8 +53,9 @@ afterwards: ["fresh","new"]
 a WSDL: native, cooperates
 a fault: native, cooperates
 versions: ["new","SoapFault","old"]
+afterwards, errors become faults: false
 the last response: [["mine",null,true],"theirs"]
 a subclass: ["a","b"]
 a WSDL under a deadline: timed out
-a sibling's warning: [1,"text"]
+whether errors become faults: [false,"text",false]
 killed: SoapFault

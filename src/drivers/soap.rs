@@ -16,6 +16,10 @@ impl Driver for Soap {
         Names { classes: &["soapclient"], ..Names::default() }
     }
 
+    fn extensions(&self) -> &'static [&'static str] {
+        &["soap"]
+    }
+
     fn entry(&self, _: Option<&str>, name: &str) -> Option<Entry> {
         Some(match name {
             // Reading a WSDL also swaps the globals of libxml.
@@ -30,7 +34,7 @@ impl Driver for Soap {
     }
 
     fn around(&self, call: &DriverCall, args: &mut Args, native: &dyn Fn(&Args) -> PhpResult) -> PhpResult {
-        let (globals, setting) = (Rc::new(Overlay::of_extension("soap")), Rc::new(Overlay::of_allow_url_fopen()));
+        let (globals, setting) = (Rc::new(Overlay::of_soap()), Rc::new(Overlay::of_allow_url_fopen()));
         let outcome = keeping_private(globals.clone(), || keeping_private(setting.clone(), || native(args)));
         globals.finish();
         setting.finish();

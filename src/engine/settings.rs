@@ -46,6 +46,19 @@ fn value(name: &CStr) -> Option<*mut ffi::zend_string> {
     }
 }
 
+/// This thread's globals of the extension that keeps the setting in them, and the setting's offset there.
+pub(super) fn place(name: &CStr) -> Option<(*mut u8, usize)> {
+    // SAFETY: the table is live. Such a setting has the offset, and the globals or their id, as its arguments.
+    unsafe {
+        let entry = find_pointer::<ffi::zend_ini_entry>((*eg()).ini_directives, name.to_str().ok()?)?.as_ref();
+        #[cfg(not(php_zts))]
+        let globals = entry.mh_arg2;
+        #[cfg(php_zts)]
+        let globals = ffi::ts_resource_ex(*entry.mh_arg2.cast::<i32>().as_ref()?, std::ptr::null_mut());
+        (!globals.is_null()).then_some((globals.cast(), entry.mh_arg1.addr()))
+    }
+}
+
 pub fn flag(name: &CStr) -> bool {
     // SAFETY: the string is valid.
     value(name).is_some_and(|value| unsafe { ffi::zend_ini_parse_bool(value) })

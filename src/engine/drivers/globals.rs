@@ -1,6 +1,6 @@
 //! The globals of an extension, on which a call relies across its waits as if no other code could run.
 
-use crate::engine::{extension, ffi, pg};
+use crate::engine::{extension, ffi, pg, settings};
 use crate::request_local;
 use std::cell::{Cell, RefCell};
 use std::rc::Rc;
@@ -98,11 +98,13 @@ impl<T: Copy> Overlay<T> {
 }
 
 impl Overlay<usize> {
-    /// Empty if the extension is not loaded.
-    pub fn of_extension(name: &str) -> Self {
-        // SAFETY: an extension says how large its globals are, and they hold pointers, so are aligned.
-        extension(name).map_or(Self(Vec::new()), |(module, globals)| unsafe {
-            Self::over(globals.cast(), module.globals_size.div_ceil(size_of::<usize>()))
+    /// SOAP does not say where its globals are, but a setting that it keeps in them does.
+    pub fn of_soap() -> Self {
+        // After that setting come the cache, and the client's encoding, class map and features.
+        const WORDS_FROM_SETTING: usize = 5;
+        // SAFETY: see above. The globals hold pointers, so are aligned.
+        settings::place(c"soap.wsdl_cache_limit").map_or(Self(Vec::new()), |(globals, offset)| unsafe {
+            Self::over(globals.cast(), offset / size_of::<usize>() + WORDS_FROM_SETTING)
         })
     }
 }

@@ -3,7 +3,7 @@
 //! Another thread makes the call, on a descriptor and bytes of its own.
 
 use super::names::off_thread;
-use super::{shim, socket};
+use super::{errno, set_errno, shim, socket};
 use crate::core::{self, Wait};
 use crate::engine::stream::Stream;
 use crate::hooks::call::{Call, Stop};
@@ -62,7 +62,7 @@ pub unsafe extern "C" fn read(fd: RawFd, buffer: *mut c_void, length: usize) -> 
     if !is_expected(fd) {
         return native();
     }
-    shim(-1, native, |call| {
+    let count = shim(-1, native, |call| {
         let mut file = own_copy(call, fd)?;
         let position = file.stream_position().map_err(|_| Stop::Block)?;
         let (mut file, bytes) = off_thread(call, move || {
@@ -76,7 +76,10 @@ pub unsafe extern "C" fn read(fd: RawFd, buffer: *mut c_void, length: usize) -> 
         // Closing it may wait for the mount too.
         _ = Job::start(move || drop(file));
         Ok(bytes.len() as isize)
-    })
+    });
+    // PHP takes any other error for the end of the file.
+    (count < 0 && errno() == libc::ECANCELED).then(|| set_errno(libc::EBADF));
+    count
 }
 
 /// A write that has begun is never given up, since it could then land after a later one.
