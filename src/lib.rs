@@ -19,6 +19,7 @@ use engine::ffi::{FAILURE, SUCCESS};
 use ext_php_rs::prelude::*;
 use ext_php_rs::zend::{IniEntryDef, ModuleEntry};
 use ext_php_rs::{info_table_end, info_table_row, info_table_start};
+use hooks::atomic::properties;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 static CORE: crate::core::Layers = crate::core::Layers {
@@ -31,7 +32,14 @@ static CORE: crate::core::Layers = crate::core::Layers {
         &hooks::Hooks,
         &crate::core::Core,
     ],
-    slots: &[hooks::loans::inherit, drivers::inherit, request::inherit, scope::task_local::inherit],
+    slots: &[
+        hooks::loans::inherit,
+        drivers::inherit,
+        request::inherit,
+        scope::task_local::inherit,
+        properties::inherit,
+    ],
+    begin_task: properties::begin_task,
     event_loops: &[&interop::Phasync, &interop::Revolt],
     cancellations: &interop::Amp,
     open_scope: scope::open,

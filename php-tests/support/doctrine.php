@@ -50,7 +50,7 @@ function dbal(Site $site): Connection
     $connection = DriverManager::getConnection([
         'driver' => "pdo_$site->driver", 'host' => $site->host, 'port' => $site->port, 'dbname' => $site->name,
         'user' => 'test',
-    ]);
+    ] + (getenv('PACKAGES') ? ['wrapperClass' => Phaenon\Doctrine\PooledConnection::class] : []));
     $connection->setNestTransactionsWithSavepoints(true);
     return $connection;
 }

@@ -78,6 +78,7 @@ function laravel(Site $site, ?Server $redis = null, ?Server $smtp = null): Appli
     foreach (['Filesystem', 'Database', 'Redis', 'Cache', 'View', 'Bus', 'Queue', 'Translation', 'Mail'] as $part) {
         $app->register("Illuminate\\$part\\{$part}ServiceProvider");
     }
+    getenv('PACKAGES') && $app->register(Phaenon\Laravel\ServiceProvider::class);
     $app->boot();
     return $app;
 }

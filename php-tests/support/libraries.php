@@ -74,6 +74,23 @@ final class Site
         return $items;
     }
 
+    /** Runs three tasks, whose answers are held back until they have asked on three connections. */
+    public function overlap(Closure $task): array|string
+    {
+        touch("$this->directory/hold");
+        return Scope::run(function () use ($task) {
+            $results = Scope::spawn(fn () => Scope::map([0, 1, 2], $task));
+            for ($until = time() + 10; count(glob("$this->directory/held.*")) < 3 && time() < $until;) {
+                Scope::sleep(0.002);
+            }
+            $count = count(glob("$this->directory/held.*"));
+            unlink("$this->directory/hold");
+            $results = $results->await();
+            array_map(unlink(...), glob("$this->directory/held.*"));
+            return $count < 3 ? "only $count overlapped" : $results;
+        });
+    }
+
     public function sleepSql(float $seconds): string
     {
         return 'SELECT ' . ($this->driver === 'mysql' ? 'SLEEP' : 'pg_sleep') . "($seconds)";

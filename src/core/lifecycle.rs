@@ -42,6 +42,8 @@ pub trait Component: Sync {
 pub struct Layers {
     pub components: &'static [&'static dyn Component],
     pub slots: &'static [Slot],
+    /// Runs as each task starts, whether or not it has inherited anything.
+    pub begin_task: fn(),
     pub event_loops: &'static [&'static dyn EventLoop],
     pub cancellations: &'static dyn Cancellations,
     pub open_scope: fn(ScopeBody) -> PhpResult<Value>,

@@ -112,7 +112,16 @@ impl Task {
 
     /// The spawned task that the running code is part of. It runs no PHP code.
     pub fn spawned() -> Option<Rc<Self>> {
-        Stack::with_current(|top| top.and_resumers().filter_map(Self::of).find(|task| task.fiber.is_some()))
+        Stack::with_current(Self::spawned_at)
+    }
+
+    pub fn spawned_at(stack: Stack) -> Option<Rc<Self>> {
+        stack.and_resumers().filter_map(Self::of).find(|task| task.fiber.is_some())
+    }
+
+    /// Whether its fiber is running a task, and is not idle or between two.
+    pub fn is_assigned(&self) -> bool {
+        self.assignment.try_borrow().is_ok_and(|assignment| assignment.is_some())
     }
 
     #[inline]

@@ -237,6 +237,7 @@ impl Scheduler {
         error_reporting.apply();
         collects_xml_errors.then(|| task_globals::collect_xml_errors(true));
         task.locals.start(locals);
+        (super::lifecycle::layers().begin_task)();
         Some(Started { scope, closure, argument })
     }
 

@@ -4,7 +4,7 @@ use super::connection::Connection;
 use super::driver::Driver;
 use crate::core::{Abort, Blocker, Wait, Woken};
 use crate::engine::{Args, Value};
-use crate::hooks::{Caller, DriverWait, Park};
+use crate::hooks::{Caller, DriverWait, Park, liveness};
 use crate::sys::{Instant, descriptor};
 use std::cell::{Cell, OnceCell};
 use std::os::fd::RawFd;
@@ -72,6 +72,7 @@ impl DriverWait for Asking<'_> {
             connection.half_changed.set(driver.half_changed(object, args));
         }
         connection.waiting_on.set(wait.descriptors.first().map(|wanted| wanted.fd));
+        connection.waiting_on.get().inspect(|&fd| liveness::note(fd, false));
         connection.is_subscribed.set(self.subscribes);
         if self.subscribes && connection.closers.get() > 0 {
             connection.waiting_on.get().inspect(|&fd| descriptor::disconnect(fd));

@@ -7,6 +7,7 @@ use super::status::{self, Users};
 use super::usage::Usage;
 use crate::core::{self, Blocker, Current, Lock, Task, UntilNextWait};
 use crate::engine::drivers::State;
+use crate::engine::drivers::objects::intercept_next_release;
 use crate::engine::request::output;
 use crate::engine::{Frame, PhpResult, Thrown, Value};
 use crate::hooks::{Caller, atomic, gate};
@@ -216,6 +217,7 @@ impl Connection {
     fn end_claim(&self, kind: usize) {
         if let Some(claim) = self.claims[kind].take() {
             self.lock.unreserve(claim.id);
+            super::vacancy::notify();
             claim.claimant.upgrade().inspect(|usage| usage.remove_claim(claim.id));
         }
     }
@@ -236,6 +238,7 @@ impl Connection {
     fn release(&self, holder: &Rc<Task>) {
         self.has_outsider.set(false);
         self.lock.release(holder);
+        super::vacancy::notify();
         self.may_have_stale_claim.take().then(|| self.look_again());
         self.free_deferred_if_idle();
     }
@@ -276,6 +279,7 @@ impl Connection {
         let (staying, going): (Vec<_>, Vec<_>) = self.deferred.take().into_iter().partition(must_stay);
         self.deferred.replace(staying);
         going.first().inspect(|(driver, object)| status::before_freeing(*driver, self, object, true));
+        going.iter().for_each(|(_, object)| intercept_next_release(object));
     }
 
     /// The tasks with a transaction on another connection, whose `locks` this one may be waiting for.

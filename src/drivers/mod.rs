@@ -29,6 +29,7 @@ mod sockets;
 mod sqlite;
 mod status;
 mod usage;
+pub mod vacancy;
 
 pub use exchanges::Exchanges;
 pub use usage::{inherit, lend};

@@ -1,10 +1,11 @@
 //! PDO, on any of its drivers. Only those for MySQL, PostgreSQL and SQLite wait.
 
 use super::call::DriverCall;
+use super::connection::Connection;
 use super::driver::{Driver, Entry, HalfChanged, Handling, Locks, Names, Role, USUAL, statement_role, usual};
 use super::{sqlite, status};
 use crate::engine::drivers::pdo::{Client, PdoObject, disown_result};
-use crate::engine::drivers::{State, persistent_addresses};
+use crate::engine::drivers::{State, persistent_addresses, persistent_addresses_named};
 use crate::engine::function::{Function, Native};
 use crate::engine::{Args, PhpResult, Thrown, Value};
 use crate::hooks::catalog::Row;
@@ -95,12 +96,15 @@ impl Driver for Pdo {
         }
     }
 
-    /// Which of the persistent connections it will be is not known beforehand.
+    /// Which of the persistent connections it will be is not known beforehand, unless a pool has named it.
     fn connects_alone(&self, args: &Args) -> Option<Vec<usize>> {
-        let mut options = args.get(3)?.entries();
-        options
-            .any(|(key, value)| key.as_int() == Some(ATTR_PERSISTENT) && value.is_truthy())
-            .then(persistent_addresses)
+        let (_, name) =
+            args.get(3)?.entries().find(|(key, value)| key.as_int() == Some(ATTR_PERSISTENT) && value.is_truthy())?;
+        match name.as_bytes().filter(|name| name.starts_with(b"phaenon:")) {
+            Some(name) => Some(persistent_addresses_named(name))
+                .filter(|all| all.iter().any(|&it| Connection::find(it).is_some())),
+            None => Some(persistent_addresses()),
+        }
     }
 
     fn around(&self, call: &DriverCall, args: &mut Args, native: &dyn Fn(&Args) -> PhpResult) -> PhpResult {

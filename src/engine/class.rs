@@ -41,7 +41,7 @@ pub(super) unsafe fn has_attribute(attributes: *mut ffi::HashTable, name: &str) 
 }
 
 /// A declared property of one class, found by its name once.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 pub struct Property {
     class: Class,
     offset: u32,
@@ -59,6 +59,16 @@ impl Property {
     pub fn get(self, object: &Value) -> Value {
         // SAFETY: the slot is within the object, and is copied at once.
         unsafe { Value::view(self.slot(object)) }.clone()
+    }
+
+    /// Exchanges the property, as it is, with a value that it has held before or a copy of one.
+    pub fn swap(self, object: &Value, value: &mut Value) {
+        // SAFETY: the slot is within the object. Only the part that holds the value moves.
+        unsafe {
+            let (slot, other) = (self.slot(object), value.raw_mut());
+            std::ptr::swap(&raw mut (*slot).value, &raw mut (*other).value);
+            std::ptr::swap(&raw mut (*slot).u1, &raw mut (*other).u1);
+        }
     }
 
     /// With no check of the declared type, so only for our own classes.

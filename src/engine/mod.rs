@@ -35,6 +35,7 @@ pub mod ticker;
 mod traces;
 mod value;
 mod variable;
+pub mod weak;
 
 pub use args::Args;
 pub use array::{Array, Items};

@@ -12,6 +12,7 @@ pub mod gate;
 mod imports;
 mod install;
 mod layers;
+pub mod liveness;
 pub mod loans;
 mod sessions;
 mod settings;
@@ -36,6 +37,7 @@ pub struct Hooks;
 impl Component for Hooks {
     fn start_module(&self) {
         check::start_module();
+        atomic::properties::start_module();
     }
 
     fn install(&self) {

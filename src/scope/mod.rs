@@ -8,6 +8,7 @@ mod methods;
 mod outcome;
 mod permits;
 pub mod pool;
+mod properties;
 mod supervisor;
 pub mod task_local;
 
@@ -40,6 +41,7 @@ impl Component for Scopes {
             "Phaenon\\Internal\\Scopes",
             supervisor::METHODS.iter().chain(task_local::METHODS).chain(permits::METHODS),
         );
+        register_class("Phaenon\\Internal\\Tasks", properties::METHODS);
         channel::register();
     }
 

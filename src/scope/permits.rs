@@ -21,15 +21,29 @@ request_local! {
 
 /// Runs `body` with one of the `count` permits of `owner`. **Suspends.**
 pub fn with_permit(owner: &Value, count: usize, body: impl FnOnce(&Current) -> PhpResult<Value>) -> PhpResult<Value> {
-    let current = Current::anywhere();
+    hooks::after_call(with_permit_as(&Current::anywhere(), owner, count, body))
+}
+
+/// Whether any task has or wants a permit of `owner`.
+pub fn is_in_use(owner: &Value) -> bool {
+    PERMITS.with_borrow(|all| all.contains_key(&owner.identity()))
+}
+
+/// **Suspends.**
+pub fn with_permit_as(
+    current: &Current,
+    owner: &Value,
+    count: usize,
+    body: impl FnOnce(&Current) -> PhpResult<Value>,
+) -> PhpResult<Value> {
     let permits = PERMITS.with_borrow_mut(|all| all.entry(owner.identity()).or_default().clone());
     let refreshed = || current.scope.as_ref().map_or(Ok(()), |scope| scope.refresh());
     let permit = refreshed().and_then(|()| {
-        permits.acquire(&current, count, || gate::terms(&current, true)).map_err(|abort| abort.into_thrown(&current))
+        permits.acquire(current, count, || gate::terms(current, true)).map_err(|abort| abort.into_thrown(current))
     });
-    let result = permit.and_then(|_permit| body(&current));
+    let result = permit.and_then(|_permit| body(current));
     (Rc::strong_count(&permits) == 2).then(|| PERMITS.with_borrow_mut(|all| all.remove(&owner.identity())));
-    hooks::after_call(Thrown::check().map_err(|late| late.superseding(&result)).and(result))
+    Thrown::check().map_err(|late| late.superseding(&result)).and(result)
 }
 
 fn call_with_permit(args: &Args) -> PhpResult<Value> {

@@ -75,9 +75,15 @@ pub fn is_unreachable(object: &Value) -> bool {
 
 /// The addresses of the persistent connections, which several objects may share.
 pub fn persistent_addresses() -> Vec<usize> {
+    persistent_addresses_named(b"")
+}
+
+/// Of those whose key ends with `name`.
+pub fn persistent_addresses_named(name: &[u8]) -> Vec<usize> {
     // SAFETY: the list holds resources under string keys, and is not changed here.
     unsafe {
         pointers::<ffi::zend_resource>(&raw const (*eg()).persistent_list)
+            .filter(|(key, _)| key.ends_with(name))
             .map(|(_, entry)| (*entry).ptr.addr())
             .collect()
     }

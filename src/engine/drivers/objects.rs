@@ -163,6 +163,17 @@ pub fn intercept_class(class: &str, interceptor: &'static dyn Interceptor) {
     }
 }
 
+/// An object that is part of a cycle outlives the reference that put its freeing off, and the engine would
+/// not say again that it is going. This has it do so, unless that would repeat a destructor.
+pub fn intercept_next_release(object: &Value) {
+    // SAFETY: plain accesses to a valid object.
+    object.object().inspect(|&object| unsafe {
+        if (*object).gc.refcount > 1 && (*(*object).ce).destructor.is_null() {
+            (*object).gc.u.type_info &= !ffi::IS_OBJ_DESTRUCTOR_CALLED;
+        }
+    });
+}
+
 /// Routes the freeing of this one object through `interceptor`, for a class that rewrites its table
 /// whenever it makes an object.
 pub fn intercept_free(object: &Value, interceptor: &'static dyn Interceptor) {

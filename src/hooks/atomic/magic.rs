@@ -11,7 +11,6 @@ request_local! {
 }
 
 /// It holds for the subclasses too, until the request ends.
-#[allow(dead_code)]
 pub fn allow_magic(class: Class) {
     core::get().parks_in_magic.set(true);
     ALLOWED.with_borrow_mut(|allowed| (!allowed.contains(&class)).then(|| allowed.push(class)));

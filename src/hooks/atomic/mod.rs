@@ -6,6 +6,7 @@ mod archives;
 pub mod guzzle;
 pub mod magic;
 mod privacy;
+pub mod properties;
 mod rules;
 mod spans;
 mod variables;

@@ -2,7 +2,7 @@
 //! time from opening a connection to storing it where other tasks will look for one.
 
 use super::rules::Kind;
-use super::{Cause, privacy, verdicts};
+use super::{Cause, privacy, properties, verdicts};
 use crate::core::{self, CancelScope, Current, TaskState};
 use crate::engine::{Frame, Value, stores};
 use crate::hooks::gate;
@@ -65,7 +65,9 @@ pub fn note_savepoint(current: &Current) {
             let property = object.class()?.and_parents().find_map(|class| class.property(name))?;
             Some((object, property, property.get(object).as_int()? - i64::from(rule.kind == Kind::DepthFirst)))
         });
-        let counter = counter.filter(|&(object, ..)| !privacy::find_shared(current, top, &[object]).is_empty());
+        let counter = counter.filter(|&(object, ..)| {
+            !properties::is_own(object) && !privacy::find_shared(current, top, &[object]).is_empty()
+        });
         counter.map(|(object, property, before)| (object.clone(), property, before))
     });
     let Some((object, property, before)) = counter else { return };
@@ -77,11 +79,9 @@ pub fn note_savepoint(current: &Current) {
 pub fn note_connect(current: &Current, object: Option<&Value>) {
     let store = Frame::with_current(|top| {
         let is_private = |object: &Value| privacy::find_shared(current, top, &[object]).is_empty();
-        let bottom = current.bottom();
-        current
-            .scope
-            .as_ref()
-            .and_then(|_| stores::find(top.stack().take_while(|frame| frame.id() != bottom), object, &is_private))
+        // A pool knows that others may connect meanwhile.
+        let is_own = |frame: &Frame| frame.id() != current.bottom() && !frame.is_under(&["Phaenon\\Internal\\Pool"]);
+        current.scope.as_ref().and_then(|_| stores::find(top.stack().take_while(is_own), object, &is_private))
     });
     if let Some(store) = store {
         Spans::add(current, "until the connection that it opens has been stored", move |top| {

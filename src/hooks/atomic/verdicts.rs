@@ -1,7 +1,7 @@
 //! Deciding whether a frame of PHP code is atomic, by its attributes and by the list.
 
 use super::rules::{self, Kind, Rule};
-use super::{Cause, Opening, guzzle, privacy};
+use super::{Cause, Opening, guzzle, privacy, properties};
 use crate::core::Current;
 use crate::engine::function::Function;
 use crate::engine::{Class, Frame, Value};
@@ -125,6 +125,9 @@ impl<'a> Verdicts<'a> {
         let (may_be_exempt, cause) = match verdict {
             Verdict::Attribute => (is_of_object && privacy::has_loan(current), Cause::Attribute(frame)),
             Verdict::Rule(_) if guzzle::is_own_synchronous_step(top, frame) => return false,
+            Verdict::Rule(rule) if rule.kind == Kind::Object && frame.this().is_some_and(properties::is_own) => {
+                return false;
+            }
             Verdict::Rule(rule) if rule.kind == Kind::Promise => {
                 if frame.this().is_some_and(|this| privacy::is_own_promise(current, top, this)) {
                     return false;

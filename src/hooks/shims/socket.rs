@@ -5,6 +5,7 @@ use super::{errno, set_errno, shim, shim_on, with_driver};
 use crate::core;
 use crate::hooks::call::{Call, Stop};
 use crate::hooks::layers::layers;
+use crate::hooks::liveness;
 use crate::sys::descriptor::{
     alone_among_processes, is_blocking, is_stream_socket, set_nonblocking, socket_deadline, wanting,
 };
@@ -185,6 +186,7 @@ pub unsafe extern "C" fn accept(fd: RawFd, address: *mut sockaddr, size: *mut so
 pub unsafe extern "C" fn connect(fd: RawFd, address: *const sockaddr, size: socklen_t) -> c_int {
     // SAFETY: the caller's arguments, passed on.
     let native = || unsafe { libc::connect(fd, address, size) };
+    core::existing().inspect(|_| liveness::note(fd, true));
     shim(-1, native, |call| {
         call.driver.inspect(|driver| driver.note_progress());
         if !call.driver.is_some_and(|driver| driver.blocks_in_kernel()) || !is_blocking(fd) {

@@ -1,0 +1,59 @@
+<?php
+
+declare(strict_types=1);
+
+namespace Phaenon\Doctrine;
+
+use Doctrine\DBAL\Driver;
+use Doctrine\DBAL\Driver\Middleware;
+use Doctrine\DBAL\Driver\Middleware\AbstractDriverMiddleware;
+use Doctrine\DBAL\Driver\PDO\Connection;
+use Phaenon\Concurrent\PooledPdo;
+
+/** @internal Has a PDO driver connect to one PooledPdo, however often it is asked to. */
+final class PoolingMiddleware implements Middleware
+{
+    private ?PooledPdo $pooled = null;
+
+    public function __construct(private readonly \Closure $afterTransaction)
+    {
+    }
+
+    public function wrap(Driver $driver): Driver
+    {
+        return new class ($driver, $this) extends AbstractDriverMiddleware {
+            public function __construct(private readonly Driver $driver, private readonly PoolingMiddleware $pooling)
+            {
+                parent::__construct($driver);
+            }
+
+            /** @param array<string, mixed> $params */
+            public function connect(#[\SensitiveParameter] array $params): Connection
+            {
+                return new Connection($this->pooling->pool($this->driver, $params));
+            }
+        };
+    }
+
+    /** @param array<string, mixed> $params */
+    public function pool(Driver $driver, #[\SensitiveParameter] array $params): PooledPdo
+    {
+        if ($this->pooled === null) {
+            $options = $params['driverOptions'] ?? [];
+            $size = max(1, (int) ($options['pool_size'] ?? 8));
+            $options = array_diff_key($options, ['pool_size' => 0]) + [\PDO::ATTR_PERSISTENT => $params['persistent'] ?? false];
+            $connect = static function (array $options) use ($driver, $params): \PDO {
+                return $driver->connect(['driverOptions' => $options, 'persistent' => false] + $params)->getNativeConnection();
+            };
+            $this->pooled = PooledPdo::over($connect, $options, $size);
+            $this->pooled->router()->afterTransaction = $this->afterTransaction;
+        }
+
+        return $this->pooled;
+    }
+
+    public function disconnect(): void
+    {
+        $this->pooled?->router()->disconnect();
+    }
+}

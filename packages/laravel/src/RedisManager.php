@@ -1,0 +1,82 @@
+<?php
+
+declare(strict_types=1);
+
+namespace Phaenon\Laravel;
+
+use Illuminate\Contracts\Container\Container;
+use Illuminate\Redis\Connections\Connection;
+use Illuminate\Redis\RedisManager as BaseManager;
+use Illuminate\Support\Arr;
+use Phaenon\Internal\Tasks;
+
+/** Spreads tasks over several phpredis connections. Code outside any task has Laravel's usual one. */
+final class RedisManager extends BaseManager
+{
+    private const OPTIONS = [\Redis::OPT_PREFIX, \Redis::OPT_SERIALIZER, \Redis::OPT_COMPRESSION];
+
+    /** @var array<string, list<Connection>> */
+    private array $spare = [];
+
+    /** @var \WeakMap<Seat, true> */
+    private \WeakMap $seats;
+
+    /** @var array<string, Seat> Each task has its own, and at first its spawner's. */
+    private array $taken = [];
+
+    public static function fromConfiguration(Container $app): self
+    {
+        $config = $app->make('config')->get('database.redis', []);
+        $manager = new self($app, Arr::pull($config, 'client', 'phpredis'), $config);
+        $manager->seats = new \WeakMap();
+        Tasks::separate($manager, ['taken']);
+
+        return $manager;
+    }
+
+    public function connection(mixed $name = null): mixed
+    {
+        $usual = parent::connection($name);
+        if (Tasks::id() === 0 || !$usual instanceof Connection || !$usual->client() instanceof \Redis) {
+            return $usual;
+        }
+        $seat = $this->taken[$name = $usual->getName()] ?? null;
+        if ($seat?->task !== Tasks::id()) {
+            $connection = $this->follow($seat?->connection ?? $usual, $name);
+            $this->seats[$seat = $this->taken[$name] = new Seat(Tasks::id(), $connection)] = true;
+        }
+
+        return $seat->connection;
+    }
+
+    public function purge(mixed $name = null): void
+    {
+        parent::purge($name);
+        $this->spare = $this->taken = [];
+    }
+
+    /** @return list<mixed> what a connection must agree in to stand in for another */
+    private static function state(Connection $connection): array
+    {
+        $client = $connection->client();
+
+        return [$client->getMode(), $client->getDbNum(), ...array_map($client->getOption(...), self::OPTIONS)];
+    }
+
+    /** The least used one, unless the spawner's is in a transaction, or has been changed by hand. */
+    private function follow(Connection $spawners, string $name): Connection
+    {
+        $users = array_fill(0, count($this->spare[$name] ??= []), 0);
+        foreach ($this->seats as $seat => $_) {
+            $index = array_search($seat->connection, $this->spare[$name], true);
+            $index === false || $users[$index]++;
+        }
+        if (!in_array(0, $users, true) && count($users) < max(1, (int) ($this->config[$name]['pool_size'] ?? 8))) {
+            $chosen = $this->configure($this->resolve($name), $name);
+            $this->spare[$name][] = $chosen;
+        }
+        $chosen ??= $this->spare[$name][array_search(min($users), $users, true)];
+
+        return self::state($spawners) === self::state($chosen) ? $chosen : $spawners;
+    }
+}

@@ -1,0 +1,81 @@
+<?php
+
+declare(strict_types=1);
+
+namespace Phaenon\Laravel;
+
+use Illuminate\Database\DatabaseTransactionsManager;
+use Illuminate\Support\Collection;
+use Phaenon\Internal\Tasks;
+
+/** Gives each outermost transaction a manager of its own, which the tasks inside it share. */
+final class TransactionsManager extends DatabaseTransactionsManager
+{
+    /** @var array<string, DatabaseTransactionsManager> By connection, the latest last. Each task has its own. */
+    private array $open = [];
+
+    public function __construct()
+    {
+        parent::__construct();
+        Tasks::separate($this, ['open']);
+    }
+
+    public function begin(mixed $connection, mixed $level): void
+    {
+        $manager = ($level > 1 ? $this->open[$connection] ?? null : null) ?? new parent();
+        unset($this->open[$connection]);
+        ($this->open[$connection] = $manager)->begin($connection, $level);
+    }
+
+    /** Laravel 8 gives no levels. */
+    public function commit(mixed $connection, mixed $levelBeingCommitted = 1, mixed $newTransactionLevel = 0): mixed
+    {
+        return ($this->open[$connection] ?? null)?->commit($connection, $levelBeingCommitted, $newTransactionLevel);
+    }
+
+    public function rollback(mixed $connection, mixed $newTransactionLevel): void
+    {
+        ($this->open[$connection] ?? null)?->rollback($connection, $newTransactionLevel);
+    }
+
+    public function addCallback(mixed $callback): mixed
+    {
+        return $this->innermost()->addCallback($callback);
+    }
+
+    public function addCallbackForRollback(mixed $callback): mixed
+    {
+        return $this->innermost()->addCallbackForRollback($callback);
+    }
+
+    /** Laravel 8's name for the pending ones. */
+    public function getTransactions(): Collection
+    {
+        return $this->getPendingTransactions();
+    }
+
+    public function getPendingTransactions(): Collection
+    {
+        return Collection::make($this->open)->flatMap(self::pendingIn(...));
+    }
+
+    public function callbackApplicableTransactions(): Collection
+    {
+        return $this->getPendingTransactions();
+    }
+
+    public function getCommittedTransactions(): Collection
+    {
+        return Collection::make($this->open)->flatMap(fn (parent $it): Collection => $it->getCommittedTransactions());
+    }
+
+    private static function pendingIn(parent $manager): Collection
+    {
+        return method_exists($manager, 'getTransactions') ? $manager->getTransactions() : $manager->getPendingTransactions();
+    }
+
+    private function innermost(): parent
+    {
+        return Collection::make($this->open)->last(fn (parent $it): bool => self::pendingIn($it)->isNotEmpty()) ?? new parent();
+    }
+}

@@ -1,0 +1,91 @@
+--TEST--
+With phaenon/laravel, queries, transactions, lazy relations and Redis overlap, and each task has its log context
+--SKIPIF--
+<?php
+require __DIR__ . '/../support/libraries.php';
+Site::needs('Illuminate', 'GuzzleHttp');
+needs(['redis'], ['redis-server']);
+?>
+--FILE--
+<?php
+use Illuminate\Support\Facades\{DB, Log, Redis};
+use Phaenon\Concurrent\Scope;
+
+require __DIR__ . '/../support/packages.php';
+require __DIR__ . '/../support/laravel.php';
+$app = laravel($site = Site::start(), Server::redis());
+$origin = Server::http();
+$order = fn ($item) => Order::create(['item' => $item])->id;
+
+show('queries', $site->overlap(fn () => User::count()));
+show('transactions', meeting($origin, fn ($url) => DB::transaction(fn () => file_get_contents($url))));
+$users = User::orderBy('id')->get();
+show('lazy relations', $site->overlap(fn ($index) => $users[$index]->orders->count()));
+$builder = DB::table('orders');
+$insert = fn ($item) => $builder->newQuery()->from('orders')->insertGetId(['item' => $item]);
+$found = fan(range('a', 'l'), fn ($item) => Order::find($insert($item))->item);
+show('insert ids', $found === range('a', 'l') && $site->takeOrders() === $found);
+
+$events = [];
+$job = function (string $name, bool $fails) use ($order, &$events) {
+    DB::transaction(function () use ($name, $fails, $order, &$events) {
+        Scope::map([1, 2], function ($child) use ($name, $order, &$events) {
+            thrown(fn () => DB::transaction(fn () => [$order('undone'), after(5), throw new Exception()]));
+            DB::transaction(fn () => $order("$name$child"));
+            DB::afterCommit(function () use ($name, $child, &$events) {
+                $events[] = "$name$child at level " . DB::transactionLevel();
+            });
+        });
+        after(10);
+        $fails && throw new DomainException();
+    });
+};
+race(fn () => $job('a', false), fn () => $job('b', true), fn () => $order('outsider'));
+sort($events);
+show('children join', [$site->takeOrders(), $events]);
+
+Scope::run(function () use ($order) {
+    DB::transaction(fn () => Scope::spawn(function () use ($order) {
+        after(30);
+        thrown(fn () => DB::transaction(fn () => [$order('undone'), throw new Exception()]));
+        $order('level ' . DB::transactionLevel());
+    }));
+    DB::beginTransaction();
+    after(100);
+    DB::rollBack();
+});
+show('a child that outlasts the transaction', $site->takeOrders());
+race(fn () => DB::transaction(fn () => [$order('before'), after(30), $order('after')]), fn () => after(15) ?? DB::reconnect());
+show('a sibling reconnects', $site->takeOrders());
+show('a deadline', [underDeadline(fn () => DB::transaction(fn () => DB::select($site->sleepSql(30)))), User::count()]);
+
+show('Redis', race(fn () => Redis::blpop('list', 20)[1], fn () => after(20) ?? Redis::rpush('list', 'pushed')));
+Redis::select(5);
+Redis::set('key', 'in 5');
+show('after select()', fan([1, 2], fn () => Redis::get('key')));
+
+$app['config']['logging'] = ['default' => 'file', 'channels' => ['file' => [
+    'driver' => 'single',
+    'path' => $log = "$site->directory/laravel.log",
+]]];
+fan(['a', 'b'], function ($name) {
+    Log::withContext(['job' => $name]);
+    after(5);
+    Scope::spawn(fn () => Log::info($name))->await();
+});
+Log::info('outside');
+$lines = preg_replace('/.*INFO: /', '', array_map('trim', file($log)));
+show('log', str_replace('"', '', implode(' ', $lines)));
+?>
+--EXPECT--
+queries: [3,3,3]
+transactions: ["a","b","c"]
+lazy relations: [2,1,1]
+insert ids: true
+children join: [["a1","a2","outsider"],["a1 at level 0","a2 at level 0"]]
+a child that outlasts the transaction: ["level 0"]
+a sibling reconnects: ["after","before"]
+a deadline: ["timed out",3]
+Redis: ["pushed",1]
+after select(): ["in 5","in 5"]
+log: a {job:a} b {job:b} outside

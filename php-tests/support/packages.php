@@ -1,0 +1,21 @@
+<?php
+
+/** Has laravel() and dbal() use the packages of this repository. */
+
+putenv('PACKAGES=1');
+spl_autoload_register(function (string $class): void {
+    if (preg_match('/^Phaenon.(Laravel|Doctrine).(\w+)$/', $class, $parts)) {
+        require __DIR__ . '/../../packages/' . strtolower($parts[1]) . "/src/$parts[2].php";
+    }
+});
+
+/** Runs one of the tests in ../libraries, and prints the lines that it does not expect. */
+function rerun(string $name): void
+{
+    $test = file_get_contents(__DIR__ . "/../libraries/$name.phpt");
+    preg_match('/--FILE--\n<\?php(.*)\?>\n--EXPECT--\n(.*)/s', $test, $parts);
+    ob_start();
+    eval($parts[1]);
+    $output = ob_get_clean();
+    echo $output === $parts[2] ? 'the same' : implode("\n", array_diff(explode("\n", $output), explode("\n", $parts[2])));
+}

@@ -1,0 +1,31 @@
+//! Referring to an object without keeping it alive.
+
+use super::{Value, ffi};
+use std::mem::ManuallyDrop;
+
+/// A `WeakReference`.
+pub struct WeakObject(Value);
+
+impl WeakObject {
+    pub fn of(reference: &Value) -> Option<Self> {
+        reference.class()?.is_named("WeakReference").then(|| Self(reference.clone()))
+    }
+
+    fn target(&self) -> *mut ffi::zend_object {
+        // SAFETY: the engine's struct has the target just before the object, and clears it as that is freed.
+        self.0.object().map_or(std::ptr::null_mut(), |object| unsafe { *object.cast::<*mut ffi::zend_object>().sub(1) })
+    }
+
+    pub fn is(&self, object: &Value) -> bool {
+        object.object() == Some(self.target())
+    }
+
+    /// Lets `act`, which must run no PHP code, see the object if it is alive.
+    pub fn with<T>(&self, act: impl FnOnce(&Value) -> T) -> Option<T> {
+        let target = Some(self.target()).filter(|target| !target.is_null())?;
+        // SAFETY: it is alive. The reference that we pretend to own is not given up.
+        let is_freed = unsafe { (*target).gc.u.type_info } & ffi::IS_OBJ_FREE_CALLED != 0;
+        // SAFETY: as above.
+        (!is_freed).then(|| act(&ManuallyDrop::new(unsafe { Value::own_object(target) })))
+    }
+}
