@@ -173,7 +173,7 @@ pub fn separate(object: &Value, weak: WeakObject, properties: Vec<Property>, is_
     }
     LAST_ID.set(LAST_ID.get() + 1);
     let (present, in_object) =
-        (properties.iter().map(|property| property.get(object)).collect::<Vec<_>>(), Rc::default());
+        (properties.iter().map(|property| property.get(object)).collect::<Vec<_>>(), Rc::<Values>::default());
     let separated = Separated {
         id: LAST_ID.get(),
         object: weak,
