@@ -112,11 +112,11 @@ impl Task {
 
     /// The spawned task that the running code is part of. It runs no PHP code.
     pub fn spawned() -> Option<Rc<Self>> {
-        Stack::with_current(Self::spawned_at)
+        Stack::with_current(|top| Self::spawned_among(top.and_resumers()))
     }
 
-    pub fn spawned_at(stack: Stack) -> Option<Rc<Self>> {
-        stack.and_resumers().filter_map(Self::of).find(|task| task.fiber.is_some())
+    pub fn spawned_among<'a>(stacks: impl Iterator<Item = Stack<'a>>) -> Option<Rc<Self>> {
+        stacks.filter_map(Self::of).find(|task| task.fiber.is_some())
     }
 
     /// Whether its fiber is running a task, and is not idle or between two.

@@ -169,7 +169,15 @@ impl<'a> Stack<'a> {
     #[inline]
     pub fn and_resumers(self) -> impl Iterator<Item = Self> {
         debug_assert!(self.id() == StackId::current());
-        std::iter::successors(Some(self).filter(|stack| stack.id() == StackId::current()), |stack| {
+        // SAFETY: it is running.
+        unsafe { Self::chain(Some(self).filter(|stack| stack.id() == StackId::current())) }
+    }
+
+    /// # Safety
+    /// `top` must be running, or be where a switch is going.
+    #[inline]
+    pub(super) unsafe fn chain(top: Option<Self>) -> impl Iterator<Item = Self> {
+        std::iter::successors(top, |stack| {
             // SAFETY: a running Fiber's caller is running too.
             NonNull::new(unsafe { (*stack.fiber()?.raw()).caller }).map(|caller| Self(caller, PhantomData))
         })

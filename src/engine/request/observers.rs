@@ -24,6 +24,12 @@ pub enum Kind<'a> {
 }
 
 impl<'a> Switch<'a> {
+    /// What [`Stack::and_resumers`] will give after the switch.
+    pub fn destination(&self) -> impl Iterator<Item = Stack<'a>> + use<'a> {
+        // SAFETY: whoever switches has set the caller of the Fiber that it enters.
+        unsafe { Stack::chain(Some(self.to)) }
+    }
+
     pub fn kind(&self) -> Kind<'a> {
         // SAFETY: plain reads of the two contexts and their Fibers, which are valid during the switch.
         unsafe {

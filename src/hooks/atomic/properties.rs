@@ -148,7 +148,7 @@ impl Observer for Switches {
     fn switching(switch: Switch) {
         // A Fiber of PHP code acts for whoever runs it.
         if LAST_ID.get() != 0 && !matches!(switch.kind(), Kind::Start(_) | Kind::Resume(_)) {
-            activate(Task::spawned_at(switch.to));
+            activate(Task::spawned_among(switch.destination()));
         }
     }
 

@@ -159,7 +159,9 @@ final class PdoRouter
         if ($isOpen && $entry->transaction === null) {
             $entry->transaction = \WeakReference::create($this->transaction = new PdoTransaction($entry));
         } elseif (!$isOpen && $entry->transaction !== null) {
-            ($entry->transaction->get() ?? new \stdClass())->entry = null;
+            if ($ended = $entry->transaction->get()) {
+                $ended->entry = null;
+            }
             $entry->transaction = $this->transaction = null;
             $this->afterTransaction?->__invoke();
             Pools::notify();
