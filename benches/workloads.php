@@ -5,7 +5,10 @@
 
 declare(strict_types=1);
 
+use Phaenon\Concurrent\Channel;
 use Phaenon\Concurrent\Scope;
+
+require __DIR__ . '/cpu.php';
 
 /** What a workload needs from a runtime, each written the way that runtime's users write it. */
 final class Runtime
@@ -16,6 +19,7 @@ final class Runtime
         public Closure $sleep,  // (microseconds)
         public Closure $read,   // (stream, length): waits for data
         public Closure $write,  // (stream, data)
+        public ?Closure $channel = null, // (capacity): its send and its receive
         public bool $blockingStreams = true,
     ) {
     }
@@ -33,6 +37,7 @@ function phaenon(): Runtime
         \phasync\hooked\usleep(...),
         \phasync\hooked\fread(...),
         \phasync\hooked\fwrite(...),
+        static fn (int $capacity): array => [($it = new Channel($capacity))->send(...), $it->receive(...)],
     );
 }
 
@@ -58,6 +63,7 @@ function swoole(): Runtime
         static fn (int $microseconds) => usleep($microseconds),
         fread(...),
         fwrite(...),
+        static fn (int $capacity): array => [($it = new Swoole\Coroutine\Channel($capacity))->push(...), $it->pop(...)],
     );
 }
 
@@ -92,30 +98,11 @@ function amp(): Runtime
     );
 }
 
-function cpuNanoseconds(): float
-{
-    $u = getrusage();
-
-    return ($u['ru_utime.tv_sec'] + $u['ru_stime.tv_sec']) * 1e9
-        + ($u['ru_utime.tv_usec'] + $u['ru_stime.tv_usec']) * 1e3;
-}
-
 function residentBytes(): int
 {
     preg_match('/VmRSS:\s+(\d+)/', file_get_contents('/proc/self/status'), $m);
 
     return 1024 * (int) $m[1];
-}
-
-/** CPU nanoseconds per operation; $work returns how many it completed, which must be $expected. */
-function cpuPer(int $expected, Closure $work): float
-{
-    $start = cpuNanoseconds();
-    $done = $work();
-    $spent = cpuNanoseconds() - $start;
-    $done === $expected or throw new LogicException("completed $done of $expected operations");
-
-    return $spent / $expected;
 }
 
 /** $batches scopes of $width tasks, each sleeping $sleeps times for a millisecond. */
@@ -172,6 +159,37 @@ function pingFloor(int $trips): int
     return $done;
 }
 
+/** Two tasks pass a number there and back. Swoole's smallest channel holds one item, so both do. */
+function roundTrips(Runtime $r, int $trips): int
+{
+    [[$ask, $question], [$reply, $answer], $done] = [($r->channel)(1), ($r->channel)(1), 0];
+    ($r->fanOut)(2, static function (int $i) use ($ask, $question, $reply, $answer, $trips, &$done): void {
+        for ($t = 0; $t < $trips; ++$t) {
+            if ($i) {
+                $reply($question());
+            } else {
+                $ask($t);
+                $done += (int) ($answer() === $t);
+            }
+        }
+    });
+
+    return $done;
+}
+
+/** $senders tasks send to one. */
+function fanIn(Runtime $r, int $senders, int $each): int
+{
+    [[$send, $receive], $done] = [($r->channel)(1), 0];
+    ($r->fanOut)($senders + 1, static function (int $i) use ($send, $receive, $senders, $each, &$done): void {
+        for ($t = $i ? $each : $senders * $each; $t > 0; --$t) {
+            $i ? $send(1) : $done += $receive();
+        }
+    });
+
+    return $done;
+}
+
 /** Resident bytes per task while $count tasks wait at once. */
 function parkedBytes(Runtime $r, int $count): float
 {
@@ -201,6 +219,8 @@ $r = $runtimeName();
         'timers' => cpuPer(200_000, fn () => tasks($r, 1, 1000, 200)),
         'ping-1' => cpuPer(40_000, fn () => pingPong($r, 1, 40_000)),
         'ping-400' => cpuPer(80_000, fn () => pingPong($r, 400, 200)),
+        'channel' => cpuPer(500_000, fn () => roundTrips($r, 500_000)),
+        'fan-in' => cpuPer(500_000, fn () => fanIn($r, 100, 5000)),
         'parked' => parkedBytes($r, 10_000),
     });
 });

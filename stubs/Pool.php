@@ -15,11 +15,32 @@ use ValueError;
 final class Pool
 {
     /**
-     * @param callable(): C $factory Opens a connection, when one is needed and none is idle.
+     * @param (callable(): C)|(callable(string): C) $factory Opens a connection, when one is needed and none is idle.
      * @param positive-int $size The most connections lent at once.
-     * @throws ValueError If the size is less than 1.
+     * @param float|null $maxIdle A connection that has been idle for more seconds is closed instead of lent.
+     * @param float|null $maxLifetime So is one that was opened more seconds ago.
+     * @param string|null $persistent With it, the factory is given a name for each persistent connection.
+     * @throws ValueError If a number is not greater than 0.
      */
-    public function __construct(callable $factory, int $size)
+    public function __construct(
+        callable $factory,
+        int $size,
+        ?float $maxIdle = null,
+        ?float $maxLifetime = null,
+        ?string $persistent = null,
+    ) {
+    }
+
+    /** Drops the idle connections, and each lent one as it comes back. Later calls of use() throw an Error. */
+    public function close(): void
+    {
+    }
+
+    /**
+     * @phpstan-impure
+     * @return array{idle: int, lent: int, waiting: int}
+     */
+    public function counts(): array
     {
     }
 

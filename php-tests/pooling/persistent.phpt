@@ -38,7 +38,7 @@ file_put_contents($page = scratch_path(), sprintf(<<<'PHP'
     PHP, $dsn));
 $fpm = start_fpm();
 [$first, $second] = [fastcgi($fpm, $page), fastcgi($fpm, $page)];
-show('across requests', [count(json_decode($first)), $first === $second]);
+show('across requests', json_decode($first) ? [count(json_decode($first)), $first === $second] : $first);
 ?>
 --EXPECT--
 three are connecting

@@ -60,10 +60,37 @@ function laravelPage(Site $site): void
         }));
         return profile($user) . ":$outcome";
     }));
+    handle($app, '/checkout')->send();
+}
+
+function handle(object $app, string $path): object
+{
     $kernel = new class ($app, $app['router']) extends Kernel {
         protected $bootstrappers = [];
     };
-    $kernel->handle(Request::create('/checkout'))->send();
+    return $kernel->handle(Request::create($path));
+}
+
+function dashboardScript(Site $site, string $way): string
+{
+    $script = "$site->directory/$way.php";
+    file_put_contents($script, '<?php require ' . var_export(__FILE__, true) . "; dashboardPage('$way');");
+    return $script;
+}
+
+/** Prints the milliseconds that the kernel took, connecting included, and the response. */
+function dashboardPage(string $way): void
+{
+    putenv('no_proxy=*');
+    $way === 'with the package' && require __DIR__ . '/packages.php';
+    ini_set('phaenon.plain_calls', $way === 'in turn' ? '0' : '1');
+    require __DIR__ . '/laravel.php';
+    $app = laravel(Site::inherited());
+    require __DIR__ . '/../../examples/dashboard.php';
+    Route::get('/one', fn () => [Http::get(getenv('DASHBOARD_API') . '/one')->body()]);
+    $start = hrtime(true);
+    $response = handle($app, $way === 'one call' ? '/one' : '/dashboard');
+    echo '[', (hrtime(true) - $start) / 1e6, ',', $response->getContent(), ']';
 }
 
 function doctrinePage(Site $site): void

@@ -1,0 +1,60 @@
+<?php
+
+// Prints the CPU nanoseconds of one call of a driver, under its plain name. `compare` starts the servers.
+// Usage: php drivers.php RUNTIME WORKLOAD PORT
+
+declare(strict_types=1);
+
+require __DIR__ . '/cpu.php';
+
+const CONNECTIONS = 20;
+const CALLS_EACH = 2000;
+// The gate looks at each frame, and a framework has about this many.
+const DEPTH = 60;
+
+/** @return Closure(): mixed asks the server, which answers "ok" */
+function client(string $workload, int $port): Closure
+{
+    switch ($workload) {
+        case 'redis':
+            $redis = new Redis();
+            $redis->connect('127.0.0.1', $port);
+
+            return static fn (): mixed => $redis->echo('ok');
+        case 'mysql':
+            $pdo = new PDO("mysql:host=127.0.0.1;port=$port", 'test');
+
+            return static fn (): mixed => $pdo->query("SELECT 'ok'")->fetchColumn();
+        default:
+            $handle = curl_init("http://127.0.0.1:$port/");
+            curl_setopt_array($handle, [CURLOPT_RETURNTRANSFER => true, CURLOPT_PROXY => '']);
+
+            return static fn (): mixed => curl_exec($handle);
+    }
+}
+
+function countAnswers(string $workload, int $port, int $depth = DEPTH): int
+{
+    if ($depth > 0) {
+        return countAnswers($workload, $port, $depth - 1);
+    }
+    for ($ask = client($workload, $port), $answers = $call = 0; $call < CALLS_EACH; ++$call) {
+        $answers += (int) ($ask() === 'ok');
+    }
+
+    return $answers;
+}
+
+[, $runtime, $workload, $port] = $argv;
+printf("%.0f\n", cpuPer(CONNECTIONS * CALLS_EACH, static function () use ($runtime, $workload, $port): int {
+    $task = static fn (): int => countAnswers($workload, (int) $port);
+    if ($runtime === 'phaenon') {
+        return array_sum(Phaenon\Concurrent\Scope::map(range(1, CONNECTIONS), $task));
+    }
+    Swoole\Coroutine::set(['hook_flags' => SWOOLE_HOOK_ALL]);
+    Swoole\Coroutine\run(static function () use ($task, &$answers): void {
+        $answers = Swoole\Coroutine\map(range(1, CONNECTIONS), $task);
+    });
+
+    return array_sum($answers);
+}));
