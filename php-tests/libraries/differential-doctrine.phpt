@@ -18,7 +18,7 @@ differential($site, new class ($site) extends Shop {
     private EntityManager $manager;
     private Twig\Environment $twig;
 
-    public function __construct(private Site $site)
+    public function __construct(Site $site)
     {
         $this->manager = entityManager($site);
         $template = '{{ user.name }}:{{ user.credit }}:{{ user.purchases|length }}';
@@ -72,7 +72,7 @@ differential($site, new class ($site) extends Shop {
     public function recover(): void
     {
         $this->manager->getConnection()->close();
-        $this->manager = entityManager($this->site);
+        $this->manager = new EntityManager($this->manager->getConnection(), $this->manager->getConfiguration());
     }
 
     /** A rollback leaves the identity map stale. */

@@ -36,6 +36,21 @@ show('managers', $site->overlap(fn ($index) => $managers->use(function ($manager
     return $purchase->user->name;
 })));
 show('flushed', $site->takeOrders());
+show('their transactions', meeting($origin, fn ($url) => $managers->use(
+    fn ($manager) => $manager->wrapInTransaction(fn () => file_get_contents($url)),
+)));
+
+$shared = entityManager($site);
+show('a shared manager', race(
+    fn () => $shared->getConnection()->transactional(function () use ($shared) {
+        $shared->find(Customer::class, 1)->credit = 7;
+        $shared->flush();
+        after(60);
+        $shared->find(Customer::class, 1)->credit = 8;
+        $shared->flush();
+    }),
+    fn () => after(40) ?? $shared->find(Customer::class, 1)->credit,
+)[1]);
 
 $logger = new class () extends Psr\Log\AbstractLogger {
     public array $sql = [];
@@ -58,4 +73,6 @@ transactions: ["a","b","c"]
 children join: [["a1","a2","outsider"],0]
 managers: ["ann","bob","cy"]
 flushed: ["item0","item1","item2"]
+their transactions: ["a","b","c"]
+a shared manager: 8
 middleware: ["SELECT 1","SELECT 2"]

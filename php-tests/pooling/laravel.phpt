@@ -29,8 +29,9 @@ show('insert ids', $found === range('a', 'l') && $site->takeOrders() === $found)
 $events = [];
 $job = function (string $name, bool $fails) use ($order, &$events) {
     DB::transaction(function () use ($name, $fails, $order, &$events) {
+        // First, since a nested rollback makes Laravel 8 forget the callbacks of earlier nested transactions.
+        fan([1, 2], fn () => DB::transaction(fn () => [$order('undone'), after(5), throw new Exception()]));
         Scope::map([1, 2], function ($child) use ($name, $order, &$events) {
-            thrown(fn () => DB::transaction(fn () => [$order('undone'), after(5), throw new Exception()]));
             DB::transaction(fn () => $order("$name$child"));
             DB::afterCommit(function () use ($name, $child, &$events) {
                 $events[] = "$name$child at level " . DB::transactionLevel();

@@ -28,7 +28,7 @@ Scope::run(function () use ($pool, $site) {
     unlink("$site->directory/hold");
 }, timeout: 20);
 
-file_put_contents($page = scratch_path(), sprintf(<<<'PHP'
+file_put_contents($page = scratch_path() . '.php', sprintf(<<<'PHP'
     <?php
     $db = new Phaenon\Concurrent\PooledPdo('%s', options: [PDO::ATTR_PERSISTENT => true], size: 3);
     $ask = fn () => $db->query('SELECT pg_backend_pid(), pg_sleep(0.1)')->fetchColumn();

@@ -75,6 +75,8 @@ final class Job
     {
         after($this->delay);
         $pay = function (?Closure $meanwhile = null) use ($shop) {
+            // On connections of their own, transactions may overlap as those of two requests do, and must lock.
+            getenv('PACKAGES') && $shop->execute("SELECT id FROM users WHERE id = $this->user FOR UPDATE");
             $credit = $shop->credit($this->user);
             $meanwhile ? $meanwhile() : after(3);
             $shop->setCredit($this->user, $this->next($credit));

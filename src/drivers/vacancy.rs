@@ -29,6 +29,13 @@ pub fn is_kept(object: &Value) -> bool {
     connection_of(object).zip(Current::find()).is_some_and(|(connection, current)| connection.is_kept_by(&current.task))
 }
 
+/// Whether the driver has found its connection broken.
+pub fn is_dead(object: &Value) -> bool {
+    let driver = DRIVERS.iter().find(|driver| driver.owns(object) && driver.address(object).is_some());
+    // A call that is inside may have left its state half changed.
+    !connection_of(object).is_some_and(|it| it.is_entered()) && driver.is_some_and(|it| it.state(object).is_dead)
+}
+
 /// Some connection may have become free.
 #[inline]
 pub fn notify() {

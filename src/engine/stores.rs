@@ -38,6 +38,8 @@ struct Search<'a> {
     is_returned: bool,
     /// Whether that call is the constructor of one of `objects`.
     is_constructed: bool,
+    /// Whether a method named `set…` that is given the result is taken to store it.
+    suspects_setters: bool,
 }
 
 /// Where something that is assigned to belongs.
@@ -130,7 +132,10 @@ impl Search<'_> {
                 {
                     match code.start_of_call(index) {
                         Some(start) if is_new(start) => carriers.extend(result(start)),
-                        Some(start) if code.callee(start).is_some_and(|name| name.starts_with(b"set")) => {
+                        Some(start)
+                            if self.suspects_setters
+                                && code.callee(start).is_some_and(|name| name.starts_with(b"set")) =>
+                        {
                             return Some(index);
                         }
                         // As in `configure(new PDO(...))`. One that is in a variable is more likely just used.
@@ -178,9 +183,11 @@ pub fn find<'a>(
     frames: impl Iterator<Item = Frame<'a>>,
     object: Option<&Value>,
     is_private: &dyn Fn(&Value) -> bool,
+    suspects_setters: bool,
 ) -> Option<Store> {
     let objects: Vec<_> = object.map(Value::identity).into_iter().collect();
-    let mut search = Search { is_private, is_returned: objects.is_empty(), objects, is_constructed: false };
+    let mut search =
+        Search { is_private, is_returned: objects.is_empty(), objects, is_constructed: false, suspects_setters };
     for frame in frames {
         if let Some(code) = Code::of(frame)
             && let Some(index) = search.read(frame, code)

@@ -7,12 +7,22 @@ namespace Phaenon\Doctrine;
 use Doctrine\ORM\EntityManager;
 use Doctrine\ORM\EntityManagerInterface;
 use Phaenon\Concurrent\Pool;
+use Phaenon\Concurrent\TaskLocal;
 
 /** Makes entity managers like the application's, for tasks that load and flush at the same time. */
 final class EntityManagers
 {
+    /** @var ?TaskLocal<bool> */
+    private static ?TaskLocal $isInUse = null;
+
     public function __construct(private readonly EntityManagerInterface $model)
     {
+    }
+
+    /** @internal Whether the running task has a manager of its own. */
+    public static function isInUse(): bool
+    {
+        return self::$isInUse?->get() ?? false;
     }
 
     /**
@@ -31,6 +41,6 @@ final class EntityManagers
         );
 
         // A loan tells the extension that no other task has the manager.
-        return (new Pool($make, 1))->use($work);
+        return (self::$isInUse ??= new TaskLocal(false))->with(true, fn (): mixed => (new Pool($make, 1))->use($work));
     }
 }

@@ -8,6 +8,7 @@ use Doctrine\DBAL\Driver;
 use Doctrine\DBAL\Driver\Middleware;
 use Doctrine\DBAL\Driver\Middleware\AbstractDriverMiddleware;
 use Doctrine\DBAL\Driver\PDO\Connection;
+use Doctrine\ORM\UnitOfWork;
 use Phaenon\Concurrent\PooledPdo;
 
 /** @internal Has a PDO driver connect to one PooledPdo, however often it is asked to. */
@@ -47,6 +48,9 @@ final class PoolingMiddleware implements Middleware
             };
             $this->pooled = PooledPdo::over($connect, $options, $size);
             $this->pooled->router()->afterTransaction = $this->afterTransaction;
+            // A shared entity manager would show one task's uncommitted entities to the others.
+            $this->pooled->router()->beginsAtomically = static fn (): bool
+                => class_exists(UnitOfWork::class, autoload: false) && !EntityManagers::isInUse();
         }
 
         return $this->pooled;

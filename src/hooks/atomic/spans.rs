@@ -79,9 +79,12 @@ pub fn note_savepoint(current: &Current) {
 pub fn note_connect(current: &Current, object: Option<&Value>) {
     let store = Frame::with_current(|top| {
         let is_private = |object: &Value| privacy::find_shared(current, top, &[object]).is_empty();
-        // A pool knows that others may connect meanwhile.
-        let is_own = |frame: &Frame| frame.id() != current.bottom() && !frame.is_under(&["Phaenon\\Internal\\Pool"]);
-        current.scope.as_ref().and_then(|_| stores::find(top.stack().take_while(is_own), object, &is_private))
+        // A pool knows that others may connect meanwhile, and its factory's setters only configure.
+        let frames = || top.stack().take_while(|frame| frame.id() != current.bottom());
+        let is_pool = |frame: &Frame| frame.is_under(&["Phaenon\\Internal\\Pool"]);
+        let is_factory = frames().any(|frame| frame.is_under(&["Phaenon\\Internal\\PoolEntry"]));
+        current.scope.as_ref()?;
+        stores::find(frames().take_while(|frame| !is_pool(frame)), object, &is_private, !is_factory)
     });
     if let Some(store) = store {
         Spans::add(current, "until the connection that it opens has been stored", move |top| {

@@ -17,6 +17,9 @@ final class PdoRouter
     /** Told when a transaction has ended. */
     public ?\Closure $afterTransaction = null;
 
+    /** Says whether a transaction that begins now must keep all other tasks waiting. */
+    public ?\Closure $beginsAtomically = null;
+
     /** @var array<int, PoolEntry> */
     private array $entries = [];
 
@@ -112,7 +115,7 @@ final class PdoRouter
             return $this->run($entry, '', static fn (\PDO $pdo): bool => $pdo->$method());
         } finally {
             // One that the server has dropped still calls itself open. Until now, that made each statement fail.
-            Pools::hasHungUp($entry->sockets) && $this->followTransaction($entry, false);
+            Pools::hasHungUp($entry) && $this->followTransaction($entry, false);
         }
     }
 
@@ -171,7 +174,7 @@ final class PdoRouter
     private function keptOrVacant(?PoolEntry $preferred): PoolEntry
     {
         $isKept = $preferred !== null && $preferred->transaction === null && Pools::isKept($preferred->connection);
-        if ($isKept && \in_array($preferred, $this->entries, true) && !Pools::hasHungUp($preferred->sockets)) {
+        if ($isKept && \in_array($preferred, $this->entries, true) && !Pools::hasHungUp($preferred)) {
             return $preferred;
         }
         $found = Pools::inTurn($this, fn (): PoolEntry|bool|null => $this->bound() ?? $this->vacant($preferred));
@@ -190,7 +193,7 @@ final class PdoRouter
         $key = \array_search($preferred, $this->entries, true);
         foreach (($key === false ? [] : [$key => $preferred]) + $this->entries as $key => $entry) {
             if ($entry->transaction === null && Pools::isVacant($entry->connection)) {
-                if (!Pools::hasHungUp($entry->sockets)) {
+                if (!Pools::hasHungUp($entry)) {
                     return $entry;
                 }
                 unset($this->entries[$key]);

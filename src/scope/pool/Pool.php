@@ -86,7 +86,7 @@ final class Pool
         $this->refuseIfClosed();
         $this->dropExpired();
         while ($entry = \array_pop($this->idle)) {
-            if (!Pools::hasHungUp($entry->sockets)) {
+            if (!Pools::hasHungUp($entry)) {
                 return $entry;
             }
         }

@@ -91,7 +91,10 @@ final class PooledPdo extends \PDO
 
     public function beginTransaction(): bool
     {
-        return $this->router->run($this->router->choose(), '', static fn (\PDO $pdo): bool => $pdo->beginTransaction());
+        $begin = fn (): bool
+            => $this->router->run($this->router->choose(), '', static fn (\PDO $pdo): bool => $pdo->beginTransaction());
+
+        return $this->router->beginsAtomically?->__invoke() ? Scope::atomic($begin) : $begin();
     }
 
     public function commit(): bool
@@ -160,7 +163,9 @@ final class PooledPdo extends \PDO
     public function __call(string $method, array $arguments): mixed
     {
         $entry = $this->router->user()->last = $this->router->choose();
-        \stripos($method, 'pgsqlCopy') === 0 || $this->router->pin($entry);
+        if (\is_callable([$entry->connection, $method]) && \stripos($method, 'pgsqlCopy') !== 0) {
+            $this->router->pin($entry);
+        }
 
         return $entry->connection->$method(...$arguments);
     }

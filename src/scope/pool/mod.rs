@@ -13,7 +13,7 @@ use crate::{method, php_class};
 const METHODS: &[Method] = &[
     method!(c"lend", lend, [(c"pool", Type::OBJECT), (c"size", Type::INT), (c"callback", Type::CLOSURE)], [], Type::MIXED),
     method!(c"watch", watch, [(c"entry", Type::OBJECT), (c"open", Type::CLOSURE)], [], Type::MIXED),
-    method!(c"hasHungUp", has_hung_up, [(c"sockets", Type::ARRAY)], [], Type::BOOL),
+    method!(c"hasHungUp", has_hung_up, [(c"entry", Type::OBJECT)], [], Type::BOOL),
     method!(c"isVacant", is_vacant, [(c"connection", Type::OBJECT)], [], Type::BOOL),
     method!(c"isKept", is_kept, [(c"connection", Type::OBJECT)], [], Type::BOOL),
     method!(c"inTurn", in_turn, [(c"pool", Type::OBJECT), (c"attempt", Type::CLOSURE)], [], Type::MIXED),
@@ -71,7 +71,8 @@ fn watch(args: &Args) -> PhpResult<Value> {
 }
 
 fn has_hung_up(args: &Args) -> PhpResult<Value> {
-    Ok(liveness::has_lost_one(args.any(0)).into())
+    let entry = entry(args.any(0))?;
+    Ok((vacancy::is_dead(&entry.property("connection")) || liveness::has_lost_one(&entry.property("sockets"))).into())
 }
 
 fn is_vacant(args: &Args) -> PhpResult<Value> {
