@@ -13,9 +13,7 @@ fn php_config(option: &str) -> String {
 
 fn main() {
     println!("cargo::rerun-if-env-changed=PHP_CONFIG");
-    println!(
-        "cargo::rustc-check-cfg=cfg(php83, php84, php85, php_zts, php_stack_limit, php_mysqlnd, php_pdo, php_bare_line)"
-    );
+    println!("cargo::rustc-check-cfg=cfg(php83, php84, php85)");
     // Patched imports and worker threads point into this library for as long as the process lives.
     println!("cargo::rustc-link-arg-cdylib=-Wl,-z,nodelete");
 
@@ -51,7 +49,9 @@ fn main() {
         ("st_mysqlnd_connection_data", "php_mysqlnd"),
         ("pdo_dbh_object_t", "php_pdo"),
         ("current_line_len", "php_bare_line"),
+        ("zend_handle_delayed_oom", "php_delayed_oom"),
     ] {
+        println!("cargo::rustc-check-cfg=cfg({cfg})");
         if bindings.contains(symbol) {
             println!("cargo::rustc-cfg={cfg}");
         }

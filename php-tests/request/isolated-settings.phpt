@@ -22,7 +22,7 @@ date_default_timezone_set('Europe/Oslo');
 error_reporting(E_ALL);
 $state = fn () => implode(' ', [
     ini_get('precision'), 1 / 3, date('e'), setlocale(LC_TIME, 0), setlocale(LC_CTYPE, 0),
-    bin2hex(escapeshellarg("\xe6")),
+    bin2hex(escapeshellarg("\xc3\xa6")),
     require './name.php', filesize('name.php'), array_search(getcwd(), $directories), error_reporting() === E_ALL,
     ini_get('error_reporting') == E_ALL, ignore_user_abort(), ini_get('memory_limit'), get_include_path(),
     (int) @is_dir('/usr'),
@@ -79,7 +79,7 @@ echo isolate(fn () => filesize('size')), isolate(fn () => [exec('printf x >> siz
 --EXPECTF--
 nothing: 200 [...] ""
 one: 200 [...] "3 0.333 Asia/Tokyo C.UTF-8 one 19 one   1G"
-two: 200 [...] "5 0.33333 C 27e627 two 19 two 1 /two 0"
+two: 200 [...] "5 0.33333 C 2727 two 19 two 1 /two 0"
 restored: 200 [...] ""
 in a task: 200 [...] "7 0.3333333 one 19 one"
 deprecated: 200 [...] ""

@@ -1,10 +1,11 @@
 //! The right to be inside something that the tasks of one request share.
 
-use crate::core::{Current, Lock};
+use crate::core::{Current, Lock, Task};
 use crate::engine::PhpResult;
 use crate::engine::fiber::StackId;
 use crate::hooks::gate;
 use std::cell::Cell;
+use std::rc::Rc;
 
 /// Its holder may also be a plain Fiber, which is no task, so it is known by its stack too.
 #[derive(Default)]
@@ -17,7 +18,9 @@ impl RequestLock {
 
     /// Whether the running code was called by the code that has the lock.
     pub fn is_ours(&self) -> bool {
-        self.is_taken() && self.1.get().is_some_and(StackId::is_running)
+        // A holder that waits may be turning the loop, and so be under the tasks that run meanwhile.
+        let is_caller = |holder: Rc<Task>| !holder.is_waiting() || Rc::ptr_eq(&holder, &Current::anywhere().task);
+        self.0.holder().is_some_and(is_caller) && self.1.get().is_some_and(StackId::is_running)
     }
 
     /// Runs `code` once no other code has the lock; gives `None` if there is no way to wait for

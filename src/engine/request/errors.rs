@@ -80,6 +80,15 @@ pub fn make_room() {
     const ROOM: usize = 32 << 20;
     // SAFETY: only sets a number.
     unsafe { ffi::zend_set_memory_limit(((*pg()).memory_limit as usize).max(ffi::zend_memory_usage(true) + ROOM)) };
+    // Newer patch releases call no code after they have reported the limit, until this is reset.
+    #[cfg(php_delayed_oom)]
+    // SAFETY: a PHP with that function has the field, and resets it in the same way as it shuts down.
+    unsafe {
+        let is_known = crate::engine::symbol::<*const ()>(c"zend_handle_delayed_oom").is_some();
+        if is_known && (*eg()).delayed_oom.state == ffi::ZEND_OOM_STATE_HANDLED {
+            (*eg()).delayed_oom.state = ffi::ZEND_OOM_STATE_NONE;
+        }
+    }
 }
 
 /// The exit that is on its way, if any. It stays there.
