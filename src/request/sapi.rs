@@ -222,6 +222,7 @@ impl Request {
             let status = ExitStatus::current();
             let called = self.isolation.as_ref().map_or(Ok(()), Isolation::shut_down);
             status.apply();
+            isolation::has_crashed().then(errors::make_room);
             super::both(called, self.finish())
         })
     }
