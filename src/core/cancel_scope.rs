@@ -3,7 +3,7 @@
 use super::cancel_tree::CancelTree;
 use super::grace::Grace;
 use super::lifecycle::layers;
-use super::{Listener, Locals, Queue, Supervisor, Task, Woken, get};
+use super::{Listener, Locals, Queue, Scheduler, Supervisor, Task, Woken, get};
 use crate::engine::{FrameId, PhpResult, Site, Thrown, Value};
 use crate::sys::{Event, Instant, TimerKey};
 use std::cell::{Cell, OnceCell, RefCell};
@@ -222,12 +222,14 @@ impl CancelScope {
     /// the chance to report.
     #[inline]
     pub fn refresh(self: &Rc<Self>) -> PhpResult {
+        if self.is_calm(get()) { Ok(()) } else { self.catch_up() }
+    }
+
+    /// Whether it is not cancelled, and [`Self::refresh`] would not change that.
+    #[inline(always)]
+    pub(super) fn is_calm(self: &Rc<Self>, scheduler: &Scheduler) -> bool {
         let is_overdue = self.deadline().is_some_and(|deadline| deadline <= Instant::now());
-        if is_overdue || self.has_source || self.reason().is_some() || self.can_expire() {
-            self.catch_up()
-        } else {
-            Ok(())
-        }
+        !(is_overdue || self.has_source || self.reason().is_some() || scheduler.graces.get() > 0 && self.can_expire())
     }
 
     #[inline(never)]

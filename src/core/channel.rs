@@ -5,18 +5,23 @@
 //! ends a wait, nothing is lost and nothing comes twice.
 
 use super::task::State;
-use super::{Abort, Current, Queue, Task, Ticket, Wait, Woken, get};
+use super::{Abort, Current, Queue, Scheduler, Task, Ticket, Wait, Woken, get};
 use crate::engine::Value;
 use crate::engine::instances::Instance;
-use std::cell::{Cell, RefCell, RefMut};
+use std::cell::{RefCell, RefMut};
 use std::collections::VecDeque;
 use std::rc::Rc;
 
+struct Item {
+    value: Value,
+    /// When it was sent.
+    serial: u64,
+}
+
 struct Sender {
     task: Rc<Task>,
-    /// The sender has the item too, so dropping this runs no destructor.
-    item: Value,
-    serial: u64,
+    /// The sender has it too, so dropping this runs no destructor.
+    item: Item,
 }
 
 struct Receiver {
@@ -25,20 +30,22 @@ struct Receiver {
     index: u32,
 }
 
+/// Its methods run no PHP code.
 #[derive(Default)]
-pub struct Channel {
-    capacity: Cell<usize>,
-    items: RefCell<VecDeque<Value>>,
-    /// When each item was sent.
-    serials: RefCell<VecDeque<u64>>,
+struct Contents {
+    capacity: usize,
+    items: VecDeque<Item>,
     /// How many of the items are for receivers that are about to run.
-    promised: Cell<usize>,
+    promised: usize,
     /// The scheduler's count of abandonments when those were promised.
-    promised_at: Cell<u32>,
-    senders: RefCell<Queue<Sender>>,
-    receivers: RefCell<Queue<Receiver>>,
-    is_closed: Cell<bool>,
+    promised_at: u32,
+    senders: Queue<Sender>,
+    receivers: Queue<Receiver>,
+    is_closed: bool,
 }
+
+#[derive(Default)]
+pub struct Channel(RefCell<Contents>);
 
 pub enum Failure {
     Closed,
@@ -52,20 +59,82 @@ impl From<Abort> for Failure {
 }
 
 impl Instance for Channel {
-    fn values(&self) -> RefMut<'_, [Value]> {
-        RefMut::map(self.items.borrow_mut(), VecDeque::make_contiguous)
+    fn each_value(&self, visit: &mut dyn FnMut(&Value)) {
+        self.0.borrow().items.iter().for_each(|item| visit(&item.value));
     }
 }
 
 /// Drops the waiters at the front that something else has woken, and says whether one is left.
-#[inline]
-fn has_parked<T>(queue: &RefCell<Queue<T>>, task: impl Fn(&T) -> &Task) -> bool {
-    loop {
-        match queue.borrow().first() {
-            Some(waiter) if task(waiter).state.get() != State::Parked => {}
-            first => return first.is_some(),
+#[inline(always)]
+fn has_parked<T>(queue: &mut Queue<T>, task: impl Fn(&T) -> &Task + Copy) -> bool {
+    #[cold]
+    fn drop_woken<T>(queue: &mut Queue<T>, task: impl Fn(&T) -> &Task) -> bool {
+        while queue.first().is_some_and(|waiter| task(waiter).state.get() != State::Parked) {
+            queue.pop();
         }
-        let _dropped_after_the_borrow = queue.borrow_mut().pop();
+        !queue.is_empty()
+    }
+    queue
+        .first()
+        .map(|waiter| task(waiter).state.get() == State::Parked)
+        .is_some_and(|is| is || drop_woken(queue, task))
+}
+
+impl Contents {
+    #[inline(always)]
+    fn len(&self) -> usize {
+        self.items.len().saturating_sub(self.promised)
+    }
+
+    #[inline(always)]
+    fn has_receiver(&mut self) -> bool {
+        has_parked(&mut self.receivers, |receiver| &receiver.task)
+    }
+
+    #[inline(always)]
+    fn has_sender(&mut self) -> bool {
+        has_parked(&mut self.senders, |sender| &sender.task)
+    }
+
+    #[inline(always)]
+    fn has_room(&mut self) -> bool {
+        self.len() < self.capacity || self.has_receiver()
+    }
+
+    /// For when [`Self::has_sender`] has said yes. The caller must wake it.
+    #[inline(always)]
+    fn admit_sender(&mut self) -> Option<Rc<Task>> {
+        let Sender { task, item } = self.senders.pop()?;
+        self.items.push_back(item);
+        Some(task)
+    }
+
+    /// Serves a waiter that can go on. The caller must wake it, with the number.
+    #[inline(always)]
+    fn serve(&mut self) -> Option<(Rc<Task>, u32)> {
+        if self.len() > 0 && self.has_receiver() {
+            self.promised += 1;
+            self.receivers.pop().map(|Receiver { task, index }| (task, index))
+        } else if self.has_sender() && self.has_room() {
+            Some((self.admit_sender()?, 0))
+        } else {
+            None
+        }
+    }
+
+    #[inline(always)]
+    fn has_waiters(&self) -> bool {
+        !self.receivers.is_empty() || !self.senders.is_empty()
+    }
+
+    /// When the item that a new receiver would get was sent.
+    #[inline(always)]
+    fn next_serial(&mut self) -> Option<u64> {
+        match self.items.get(self.promised).map(|item| item.serial) {
+            Some(serial) => Some(serial),
+            None if self.has_sender() => self.senders.first().map(|sender| sender.item.serial),
+            None => None,
+        }
     }
 }
 
@@ -77,7 +146,9 @@ impl Current {
         // A signal handler may be running on a task that is in another wait, whose outcome this is.
         let is_own = self.task.state.get() == State::Running;
         is_own.then(|| self.task.woken.take());
-        let outcome = self.park_in_atomic_code(&Wait { cancellable: true, ..Wait::default() });
+        let hidden = self.hide_guards();
+        let outcome = self.park_inline(&Wait { cancellable: true, ..Wait::default() });
+        drop(hidden);
         match self.task.woken.get() {
             Woken::Ready(index) if is_own => (Some(index as usize), outcome),
             _ => (None, outcome),
@@ -86,115 +157,79 @@ impl Current {
 }
 
 impl Channel {
-    pub fn set_capacity(&self, capacity: usize) {
-        self.capacity.set(capacity);
-        self.settle();
+    #[inline(always)]
+    fn contents(&self, scheduler: &Scheduler) -> RefMut<'_, Contents> {
+        let mut contents = self.0.borrow_mut();
+        if contents.promised_at != scheduler.abandonments.get() {
+            (contents.promised, contents.promised_at) = (0, scheduler.abandonments.get());
+        }
+        contents
     }
 
-    #[inline]
-    fn promised(&self) -> usize {
-        let abandonments = get().abandonments.get();
-        if self.promised_at.replace(abandonments) != abandonments {
-            self.promised.set(0);
+    /// Wakes all who can go on. That may run PHP code, and so borrows nothing.
+    #[inline(always)]
+    fn settle<'a>(&'a self, scheduler: &Scheduler, mut contents: RefMut<'a, Contents>) {
+        while let Some((task, index)) = contents.serve() {
+            let has_more = contents.has_waiters();
+            drop(contents);
+            scheduler.wake_soon(task, Woken::Ready(index));
+            if !has_more {
+                return;
+            }
+            contents = self.0.borrow_mut();
         }
-        self.promised.get()
+    }
+
+    pub fn set_capacity(&self, capacity: usize) {
+        let mut contents = self.contents(get());
+        contents.capacity = capacity;
+        self.settle(get(), contents);
     }
 
     /// How many items are in the buffer, and promised to nobody.
-    #[inline]
     pub fn len(&self) -> usize {
-        self.items.borrow().len().saturating_sub(self.promised())
-    }
-
-    #[inline]
-    fn has_receiver(&self) -> bool {
-        has_parked(&self.receivers, |receiver| &receiver.task)
-    }
-
-    #[inline]
-    fn has_sender(&self) -> bool {
-        has_parked(&self.senders, |sender| &sender.task)
-    }
-
-    #[inline]
-    fn has_room(&self) -> bool {
-        self.len() < self.capacity.get() || self.has_receiver()
-    }
-
-    #[inline]
-    fn push(&self, item: Value, serial: u64) {
-        self.items.borrow_mut().push_back(item);
-        self.serials.borrow_mut().push_back(serial);
-    }
-
-    /// For when [`Self::has_sender`] has said yes.
-    #[inline]
-    fn admit_sender(&self) {
-        let Some(Sender { task, item, serial }) = self.senders.borrow_mut().pop() else { return };
-        self.push(item, serial);
-        get().wake_soon(task, Woken::Ready(0));
-    }
-
-    /// Wakes all who can go on.
-    #[inline]
-    fn settle(&self) {
-        loop {
-            if self.len() > 0 && self.has_receiver() {
-                let Some(Receiver { task, index }) = self.receivers.borrow_mut().pop() else { return };
-                self.promised.update(|promised| promised + 1);
-                get().wake_soon(task, Woken::Ready(index));
-            } else if self.has_sender() && self.has_room() {
-                self.admit_sender();
-            } else {
-                return;
-            }
-        }
+        self.contents(get()).len()
     }
 
     /// Says whether there was room.
-    #[inline]
-    pub fn try_send(&self, item: &Value) -> Result<bool, Failure> {
-        if self.is_closed.get() {
+    #[inline(always)]
+    pub fn try_send(&self, scheduler: &Scheduler, value: &Value) -> Result<bool, Failure> {
+        let mut contents = self.contents(scheduler);
+        if contents.is_closed {
             return Err(Failure::Closed);
         }
-        let has_room = self.has_room();
+        let has_room = contents.has_room();
         if has_room {
-            self.push(item.clone(), get().next_serial());
-            self.settle();
+            contents.items.push_back(Item { value: value.clone(), serial: scheduler.next_serial() });
+            self.settle(scheduler, contents);
         }
         Ok(has_room)
     }
 
     /// **Suspends.**
     #[inline(always)]
-    pub fn send(&self, current: &Current, item: &Value) -> Result<(), Failure> {
-        while !self.try_send(item)? {
-            let sender = Sender { task: current.task.clone(), item: item.clone(), serial: get().next_serial() };
-            let ticket = self.senders.borrow_mut().push(sender);
+    pub fn send(&self, current: &Current, value: &Value) -> Result<(), Failure> {
+        while !self.try_send(current.scheduler, value)? {
+            let item = Item { value: value.clone(), serial: current.scheduler.next_serial() };
+            let ticket = self.0.borrow_mut().senders.push(Sender { task: current.task.clone(), item });
             let (admitted, outcome) = current.park_in_queue();
-            let _dropped_after_the_borrow = self.senders.borrow_mut().remove(ticket);
-            outcome?;
             if admitted.is_some() {
-                break;
+                return Ok(outcome.map(drop)?);
             }
+            let _dropped_after_the_borrow = self.0.borrow_mut().senders.remove(ticket);
+            outcome?;
         }
         Ok(())
     }
 
-    /// When the item that a new receiver would get was sent.
-    #[inline]
-    fn next_serial(&self) -> Option<u64> {
-        let buffered = self.serials.borrow().get(self.promised()).copied();
-        buffered.or_else(|| self.has_sender().then(|| self.senders.borrow().first().map(|it| it.serial)).flatten())
-    }
-
     /// Ends a promise: with the first item if the receiver `can_take` one, else in favour of the next receiver.
-    #[inline]
-    fn redeem(&self, can_take: bool) -> Option<Value> {
-        self.promised.set(self.promised().saturating_sub(1));
-        let item = can_take.then(|| self.serials.borrow_mut().pop_front().and(self.items.borrow_mut().pop_front()));
-        self.settle();
-        item.flatten()
+    #[inline(always)]
+    fn redeem(&self, scheduler: &Scheduler, can_take: bool) -> Option<Value> {
+        let mut contents = self.contents(scheduler);
+        contents.promised = contents.promised.saturating_sub(1);
+        let item = if can_take { contents.items.pop_front() } else { None };
+        contents.has_waiters().then(|| self.settle(scheduler, contents));
+        item.map(|item| item.value)
     }
 
     /// Takes the item that has waited longest in any of `channels`, and says which had it. It fails once
@@ -206,51 +241,64 @@ impl Channel {
         tickets: &mut [Option<Ticket>],
         may_give_way: impl Fn() -> bool,
     ) -> Result<(usize, Value), Failure> {
+        let scheduler = current.scheduler;
         loop {
-            let offers = channels.iter().enumerate().filter_map(|(index, it)| Some((it.next_serial()?, index)));
-            let (promising, outcome) = match offers.min() {
+            let (mut oldest, mut are_closed) = (None::<(u64, usize)>, true);
+            for (index, channel) in channels.iter().enumerate() {
+                let mut contents = channel.contents(scheduler);
+                let serial = contents.next_serial().filter(|&serial| oldest.is_none_or(|(least, _)| serial < least));
+                oldest = serial.map(|serial| (serial, index)).or(oldest);
+                are_closed &= contents.is_closed;
+            }
+            let (promising, outcome) = match oldest {
                 Some((_, index)) => (Some(index), channels[index].claim(current, &may_give_way)),
-                None if channels.iter().all(|channel| channel.is_closed.get()) => return Err(Failure::Closed),
+                None if are_closed => return Err(Failure::Closed),
                 None => {
-                    for (index, (channel, ticket)) in channels.iter().zip(tickets.iter_mut()).enumerate() {
+                    for (index, channel) in channels.iter().enumerate() {
                         let receiver = Receiver { task: current.task.clone(), index: index as u32 };
-                        *ticket = Some(channel.receivers.borrow_mut().push(receiver));
+                        tickets[index] = Some(channel.0.borrow_mut().receivers.push(receiver));
                     }
                     let (promising, outcome) = current.park_in_queue();
-                    for (channel, ticket) in channels.iter().zip(tickets.iter_mut()) {
-                        ticket.take().and_then(|ticket| channel.receivers.borrow_mut().remove(ticket));
+                    for (index, channel) in channels.iter().enumerate() {
+                        if let Some(ticket) = tickets[index].filter(|_| promising != Some(index)) {
+                            let _dropped_after_the_borrow = channel.0.borrow_mut().receivers.remove(ticket);
+                        }
                     }
                     (promising, outcome.map(drop))
                 }
             };
-            let taken = promising.and_then(|index| Some((index, channels.get(index)?.redeem(outcome.is_ok())?)));
-            outcome?;
-            if let Some(taken) = taken {
-                return Ok(taken);
+            if let Some((index, channel)) = promising.and_then(|index| Some((index, channels.get(index)?)))
+                && let Some(value) = channel.redeem(scheduler, outcome.is_ok())
+            {
+                return Ok((index, value));
             }
+            outcome?;
         }
     }
 
     /// Promises the running task an item, and lets the receivers that were promised one before it take
     /// theirs. **Suspends.**
-    #[inline]
+    #[inline(always)]
     fn claim(&self, current: &Current, may_give_way: impl Fn() -> bool) -> Result<(), Abort> {
-        if self.len() == 0 {
-            self.admit_sender();
+        let mut contents = self.0.borrow_mut();
+        let sender = if contents.len() == 0 { contents.admit_sender() } else { None };
+        contents.promised += 1;
+        let is_behind = contents.promised > 1;
+        drop(contents);
+        if let Some(sender) = sender {
+            current.scheduler.wake_soon(sender, Woken::Ready(0));
         }
-        let earlier = self.promised.replace(self.promised() + 1);
-        if earlier > 0 && may_give_way() { Ok(current.give_way()?) } else { Ok(()) }
+        if is_behind && may_give_way() { Ok(current.give_way()?) } else { Ok(()) }
     }
 
     /// Waiting senders keep their items.
     pub fn close(&self) {
-        self.is_closed.set(true);
-        while self.has_sender() {
-            let sender = self.senders.borrow_mut().pop();
-            sender.inspect(|sender| get().notify(&sender.task));
-        }
+        let mut contents = self.0.borrow_mut();
+        contents.is_closed = true;
+        let senders: Vec<_> = std::iter::from_fn(|| contents.has_sender().then(|| contents.senders.pop())?).collect();
         // Another channel may still have something for one that waits for several.
-        let receivers: Vec<_> = self.receivers.borrow().iter().map(|receiver| receiver.task.clone()).collect();
-        receivers.iter().for_each(|task| get().notify(task));
+        let receivers: Vec<_> = contents.receivers.iter().map(|receiver| receiver.task.clone()).collect();
+        drop(contents);
+        senders.iter().map(|sender| &sender.task).chain(&receivers).for_each(|task| get().notify(task));
     }
 }

@@ -24,6 +24,8 @@ pub struct Current {
     pub task: Rc<Task>,
     pub scope: Option<Rc<CancelScope>>,
     pub(super) runner: Runner,
+    /// Saves looking it up, which for a thread's own storage is a call.
+    pub(super) scheduler: &'static Scheduler,
     /// The stack that stops when it waits, with all the Fibers that this is running.
     pub(super) base: StackId,
     /// Whether it waits in a plain call, which not every cancellation interrupts.
@@ -38,10 +40,15 @@ impl Current {
             scheduler.recover();
             if let Some(task) = Stack::with_current(Task::of).filter(|task| task.fiber.is_some()) {
                 let scope = task.scope.borrow().clone();
-                return Some(Self { task, scope, runner: Runner::Resumer, base: StackId::current(), is_plain: false });
+                let base = StackId::current();
+                return Some(Self { task, scope, runner: Runner::Resumer, scheduler, base, is_plain: false });
             }
         }
         Self::search()
+    }
+
+    fn new(task: Rc<Task>, scope: Option<Rc<CancelScope>>, runner: Runner, base: StackId) -> Self {
+        Self { task, scope, runner, scheduler: get(), base, is_plain: false }
     }
 
     /// Looks through the Fibers that libraries run inside a task or a scope's body.
@@ -56,28 +63,28 @@ impl Current {
                 if let Some(task) = Task::of(stack) {
                     scope = scope.or_else(|| task.scope.borrow().clone());
                     if task.fiber.is_some() {
-                        return Some(Self { task, scope, runner: Runner::Resumer, base, is_plain: false });
+                        return Some(Self::new(task, scope, Runner::Resumer, base));
                     }
                     opener = opener.or(Some((task, base)));
                 }
                 if let Some(index) = coroutines.iter().position(|&coroutine| coroutine == Some(base)) {
                     let task = opener.map_or_else(Task::caller, |(task, _)| task);
-                    return Some(Self { task, scope, runner: Runner::EventLoop(index), base, is_plain: false });
+                    return Some(Self::new(task, scope, Runner::EventLoop(index), base));
                 }
             }
-            opener.map(|(task, base)| Self { task, scope, runner: Runner::Itself, base, is_plain: false })
+            opener.map(|(task, base)| Self::new(task, scope, Runner::Itself, base))
         })
     }
 
     /// As [`Self::find`], for code that has asked to wait wherever it is.
+    #[inline(always)]
     pub fn anywhere() -> Self {
-        Self::find().unwrap_or_else(|| Self {
-            task: Task::caller(),
-            scope: None,
-            runner: Runner::Itself,
-            base: StackId::current(),
-            is_plain: false,
-        })
+        Self::find().unwrap_or_else(Self::outside)
+    }
+
+    #[cold]
+    fn outside() -> Self {
+        Self::new(Task::caller(), None, Runner::Itself, StackId::current())
     }
 
     /// The frame at which this task's own stack ends.
@@ -92,7 +99,7 @@ impl Current {
     /// The task's, or outside a scope those that all such code shares.
     #[inline]
     pub fn locals(&self) -> &Locals {
-        if self.scope.is_some() { &self.task.locals } else { &get().outside }
+        if self.scope.is_some() { &self.task.locals } else { &self.scheduler.outside }
     }
 
     #[inline]
@@ -125,6 +132,12 @@ impl Current {
     #[inline]
     pub fn is_cancelled(&self) -> bool {
         self.scope.as_ref().is_some_and(|scope| scope.reason().is_some())
+    }
+
+    /// Whether it is sure not to be cancelled, without asking a `Cancellation`.
+    #[inline(always)]
+    pub fn is_calm(&self) -> bool {
+        self.scope.as_ref().is_none_or(|scope| scope.is_calm(self.scheduler))
     }
 
     /// Whether an exit is unwinding this task.

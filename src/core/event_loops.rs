@@ -74,17 +74,22 @@ pub fn is_callback_fiber(fiber: Fiber) -> bool {
 }
 
 impl Scheduler {
-    #[inline]
+    #[inline(always)]
     pub(super) fn loop_in_charge(&self) -> Option<&'static dyn EventLoop> {
-        let loops = &self.event_loops;
-        if loops.asked_at.replace(Class::generation()) != Class::generation() {
-            loops.in_charge.set(layers().event_loops.iter().copied().find(|event_loop| event_loop.is_in_charge()));
+        if self.event_loops.asked_at.get() != Class::generation() {
+            self.ask_event_loops();
         }
-        loops.in_charge.get()
+        self.event_loops.in_charge.get()
+    }
+
+    #[cold]
+    fn ask_event_loops(&self) {
+        self.event_loops.asked_at.set(Class::generation());
+        self.event_loops.in_charge.set(layers().event_loops.iter().copied().find(|it| it.is_in_charge()));
     }
 
     /// Tells another event loop, if there is one, that there is something new to run or to wait for.
-    #[inline]
+    #[inline(always)]
     pub fn alert_event_loop(&self) {
         let loops = &self.event_loops;
         if !loops.is_alerted.get() && (self.loop_in_charge().is_some() || loops.other.get().is_some()) {

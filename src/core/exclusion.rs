@@ -245,10 +245,10 @@ impl Current {
         self.park(wait)
     }
 
-    #[cold]
-    pub(super) fn hide_guards(&self) -> HiddenGuards {
+    #[inline(always)]
+    pub(super) fn hide_guards(&self) -> Option<Box<HiddenGuards>> {
         let bottom = self.bottom();
-        Frame::with_current(|top| HiddenGuards::of(top.stack().take_while(|frame| frame.id() != bottom)))
+        Frame::with_current(|top| HiddenGuards::of(top.stack().take_while(move |frame| frame.id() != bottom)))
     }
 
     /// Whether this task runs only because another one, in atomic code, waits for it.

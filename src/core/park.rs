@@ -6,7 +6,7 @@
 use super::run_queue::Ready;
 use super::scheduler::Target;
 use super::task::State;
-use super::{Current, Scheduler, Task, Ticket, get};
+use super::{Current, Scheduler, Task, Ticket};
 use crate::engine::ambient::Ambient;
 use crate::engine::drivers::globals::PrivateGlobals;
 use crate::engine::task_globals::TaskGlobals;
@@ -118,7 +118,13 @@ pub(super) fn cannot_wait(error: &io::Error) -> Thrown {
 impl Current {
     /// Lets other code run until something in `wait` happens. **Suspends.**
     pub fn park(&self, wait: &Wait) -> Result<Woken, Abort> {
-        let (scheduler, task) = (get(), &self.task);
+        self.park_inline(wait)
+    }
+
+    /// As [`Self::park`], for a caller whose constant `wait` lets the compiler drop most of it. **Suspends.**
+    #[inline(always)]
+    pub(super) fn park_inline(&self, wait: &Wait) -> Result<Woken, Abort> {
+        let (scheduler, task) = (self.scheduler, &self.task);
         if task.is_dying.get() {
             return Err(Thrown::exit().into());
         }
@@ -130,11 +136,22 @@ impl Current {
             return Err(Thrown::fiber_error("Cannot wait here: PHP forbids switching fibers in this context").into());
         }
 
-        let (registered, outcome) = match scheduler.register(task, wait) {
+        scheduler.let_go();
+        scheduler.is_excluding().then(|| scheduler.note_member(task.id(), Some(task)));
+        let has_events = !wait.descriptors.is_empty() || wait.deadline.is_some() || wait.key != 0;
+        let registered = if has_events { scheduler.register(task, wait) } else { Ok(Registered::default()) };
+        let (registered, outcome) = match registered {
             Ok(registered) => (registered, self.suspend(scheduler, wait)),
             Err(error) => (Registered::default(), Err(Abort::Failed(error))),
         };
-        scheduler.unregister(self, wait, registered);
+        has_events.then(|| scheduler.unregister(task, wait, registered));
+        if !scheduler.lapsed.borrow().is_empty() {
+            scheduler.restore_exclusions(self);
+        }
+        // A caller goes on after the tick that woke it, so its event loop still waits for all this.
+        if !self.is_spawned() {
+            scheduler.alert_event_loop();
+        }
         outcome
     }
 
@@ -147,7 +164,7 @@ impl Current {
         if wait.cancellable && self.must_stop() { Err(Abort::Cancelled) } else { Ok(()) }
     }
 
-    #[inline]
+    #[inline(always)]
     fn suspend(&self, scheduler: &Scheduler, wait: &Wait) -> Result<Woken, Abort> {
         let task = &self.task;
         task.waits_in.set(self.scope.as_ref().map_or(0, |scope| scope.id));
@@ -166,7 +183,7 @@ impl Current {
             scope.opener.replace(Some(task.clone()));
         }
 
-        let hidden = scheduler.parks_in_magic.get().then(|| Box::new(self.hide_guards()));
+        let hidden = if scheduler.parks_in_magic.get() { self.hide_guards() } else { None };
         let ambient = (PrivateGlobals::set_aside(), Ambient::set_aside(), TaskGlobals::set_aside(), hidden);
         let was_waiting = task.is_waiting.replace(true);
         task.state.set(State::Parked);
@@ -226,8 +243,6 @@ impl Scheduler {
     // These two are kept out of `park`, whose frame every parked task pays for.
     #[inline(never)]
     fn register(&self, task: &Rc<Task>, wait: &Wait) -> io::Result<Registered> {
-        self.let_go();
-        self.is_excluding().then(|| self.note_member(task.id(), Some(task)));
         self.descriptor_waits.update(|count| count + wait.descriptors.len());
         let mut reactor = self.reactor.borrow_mut();
         for wanted in wait.descriptors.iter().filter(|wanted| wanted.fd >= 0) {
@@ -245,8 +260,7 @@ impl Scheduler {
     }
 
     #[inline(never)]
-    fn unregister(&self, current: &Current, wait: &Wait, Registered(timer, ticket): Registered) {
-        let task = &current.task;
+    fn unregister(&self, task: &Rc<Task>, wait: &Wait, Registered(timer, ticket): Registered) {
         if let Some(ticket) = ticket
             && let Entry::Occupied(mut waiters) = self.keyed.borrow_mut().entry(wait.key)
         {
@@ -259,14 +273,6 @@ impl Scheduler {
             reactor.unwatch(wanted.fd, &Target::Task(task.clone()));
         }
         timer.map(|timer| reactor.timers.remove(timer));
-        drop(reactor);
-        if !self.lapsed.borrow().is_empty() {
-            self.restore_exclusions(current);
-        }
-        // A caller goes on after the tick that woke it, so its event loop still waits for all this.
-        if !current.is_spawned() {
-            self.alert_event_loop();
-        }
     }
 
     /// Wakes all who wait with `key`, in the order in which they came.
@@ -308,7 +314,7 @@ impl Scheduler {
 
     /// Wakes a parked task, and lets it run before the reactor's next turn. Tasks that only talk to each
     /// other then switch directly.
-    #[inline]
+    #[inline(always)]
     pub(super) fn wake_soon(&self, task: Rc<Task>, why: Woken) {
         debug_assert!(task.state.get() == State::Parked);
         task.state.set(State::Ready);

@@ -47,12 +47,12 @@ impl<T> Queue<T> {
         self.entries.get(ticket.index as usize).filter(|entry| entry.version == ticket.version)?.item.as_ref()
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn first(&self) -> Option<&T> {
         self.entries.get(self.first as usize)?.item.as_ref()
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn push(&mut self, item: T) -> Ticket {
         self.insert(self.last, item)
     }
@@ -62,7 +62,7 @@ impl<T> Queue<T> {
         self.insert(ticket.filter(|&ticket| self.get(ticket).is_some()).map_or(NONE, |ticket| ticket.index), item)
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn pop(&mut self) -> Option<T> {
         self.unlink(self.first)
     }
@@ -96,7 +96,7 @@ impl<T> Queue<T> {
         self.entries.get(index as usize).map(|entry| Ticket { index, version: entry.version })
     }
 
-    #[inline]
+    #[inline(always)]
     fn insert(&mut self, previous: u32, item: T) -> Ticket {
         let next = self.entries.get(previous as usize).map_or(self.first, |entry| entry.next);
         if self.free == NONE {
@@ -112,7 +112,7 @@ impl<T> Queue<T> {
         Ticket { index, version }
     }
 
-    #[inline]
+    #[inline(always)]
     fn unlink(&mut self, index: u32) -> Option<T> {
         let entry = self.entries.get_mut(index as usize)?;
         let (item, previous, next) = (entry.item.take(), entry.previous, entry.next);
@@ -123,7 +123,7 @@ impl<T> Queue<T> {
     }
 
     /// Makes two entries neighbours, where `NONE` stands for either end.
-    #[inline]
+    #[inline(always)]
     fn link(&mut self, earlier: u32, later: u32) {
         *self.entries.get_mut(earlier as usize).map_or(&mut self.first, |entry| &mut entry.next) = later;
         *self.entries.get_mut(later as usize).map_or(&mut self.last, |entry| &mut entry.previous) = earlier;

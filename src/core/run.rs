@@ -13,6 +13,9 @@ use std::io::ErrorKind;
 use std::rc::Rc;
 use std::time::Duration;
 
+/// The stacks of more tasks than this fall out of the caches between their turns.
+const CROWD: usize = 128;
+
 impl Scheduler {
     /// Turns the loop until `caller` is resumed, or until the event loop that it returns has to take over.
     pub(super) fn drive(&self, caller: &Task) -> PhpResult<Option<&'static dyn EventLoop>> {
@@ -72,6 +75,7 @@ impl Scheduler {
         }
         self.turned_at.update(|earlier| earlier.map(|_| Instant::now()));
         self.budget.set(self.queue.borrow().jobs.len());
+        self.is_crowded.set(self.budget.get() > CROWD);
         self.extra_jobs.set(0);
         Ok(())
     }
@@ -102,6 +106,9 @@ impl Scheduler {
         let is_due = |job: &mut Job| self.budget.get() > 0 && matches!(job, Job::Resume(task) if wanted(task));
         let Job::Resume(task) = queue.pop_front_if(is_due)? else { return None };
         self.budget.update(|budget| budget - 1);
+        if !self.is_crowded.get() {
+            return Some(task);
+        }
         let upcoming = |index| match queue.get(index) {
             Some(Job::Resume(task)) => Some(task),
             _ => None,

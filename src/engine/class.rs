@@ -120,7 +120,7 @@ impl Class {
     }
 
     /// A number that changes whenever a class is loaded.
-    #[inline]
+    #[inline(always)]
     pub fn generation() -> u32 {
         // SAFETY: a plain read of the live class table.
         unsafe { (*(*eg()).class_table).nNumOfElements }

@@ -118,7 +118,7 @@ impl<'a> Frame<'a> {
 
     /// This frame and its callers.
     #[inline]
-    pub fn stack(self) -> impl Iterator<Item = Self> {
+    pub fn stack(self) -> impl Iterator<Item = Self> + Clone {
         std::iter::successors(self.data().map(|_| self), |frame| frame.caller())
     }
 

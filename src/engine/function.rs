@@ -104,6 +104,7 @@ impl<'a> Function<'a> {
         }
     }
 
+    #[inline]
     pub fn class(self) -> Option<Class> {
         // SAFETY: every kind of function has this field, which is null or a class.
         unsafe {

@@ -3,19 +3,20 @@
 use super::lifetimes::{FunctionTable, ModuleLocal};
 use super::method::{Method, declare_class};
 use super::{Class, Value, ffi};
-use std::any::Any;
-use std::cell::RefMut;
+use std::any::{Any, TypeId};
 use std::mem::offset_of;
 
 pub trait Instance: Any {
-    /// The PHP values that it holds, for the cycle collector.
-    fn values(&self) -> RefMut<'_, [Value]>;
+    /// Shows the cycle collector the PHP values that it holds.
+    fn each_value(&self, visit: &mut dyn FnMut(&Value));
 }
 
 #[repr(C)]
 struct Object {
     /// `None` once the engine has freed the object.
     state: Option<Box<dyn Instance>>,
+    /// That of the state, which saves asking it.
+    kind: TypeId,
     standard: ffi::zend_object,
 }
 
@@ -45,12 +46,14 @@ unsafe extern "C" fn create<T: Instance + Default>(class: *mut ffi::zend_class_e
     unsafe {
         let object = ffi::_ecalloc(1, size_of::<Object>()).cast::<Object>();
         (&raw mut (*object).state).write(Some(Box::<T>::default()));
+        (&raw mut (*object).kind).write(TypeId::of::<T>());
         ffi::zend_object_std_init(&raw mut (*object).standard, class);
         (*object).standard.handlers = handlers();
         &raw mut (*object).standard
     }
 }
 
+#[inline(never)] // So that it has one address, by which our objects are known.
 unsafe extern "C" fn free(object: *mut ffi::zend_object) {
     // SAFETY: `create` made it, and no method is running on an object that is being freed.
     unsafe {
@@ -64,12 +67,17 @@ unsafe extern "C" fn list_values(
     first: *mut *mut ffi::zval,
     count: *mut i32,
 ) -> *mut ffi::HashTable {
-    // SAFETY: `create` made it. The collector reads the values before any code can change them.
+    // SAFETY: `create` made it. The buffer only borrows the values, as `zend_get_gc_buffer_add_zval` has it do.
     unsafe {
-        (*first, *count) = (*state(object)).as_ref().map_or((std::ptr::null_mut(), 0), |state| {
-            let mut values = state.values();
-            (values.as_mut_ptr().cast(), values.len().try_into().unwrap_or(i32::MAX))
-        });
+        let buffer = ffi::zend_get_gc_buffer_create();
+        let mut add = |value: &Value| {
+            ((*buffer).cur == (*buffer).end).then(|| ffi::zend_get_gc_buffer_grow(buffer));
+            (*buffer).cur.write(*value.raw());
+            (*buffer).cur = (*buffer).cur.add(1);
+        };
+        (*state(object)).iter().for_each(|state| state.each_value(&mut add));
+        let bytes = (*buffer).cur.addr() - (*buffer).start.addr();
+        (*first, *count) = ((*buffer).start, (bytes / size_of::<ffi::zval>()) as i32);
     }
     std::ptr::null_mut()
 }
@@ -87,13 +95,17 @@ pub fn register<T: Instance + Default>(name: &str, methods: &[Method], interface
 
 impl Value {
     /// The state of this object, if it is of the class that was registered for `T`.
-    #[inline]
+    #[inline(always)]
     pub fn instance<T: Instance>(&self) -> Option<&T> {
-        // SAFETY: only `create` gives an object these handlers, and `self` keeps it from being freed.
-        let state: &dyn Any = unsafe {
-            let object = self.object().filter(|&object| std::ptr::eq((*object).handlers, handlers()))?;
-            (*state(object)).as_deref()?
-        };
-        state.downcast_ref()
+        // SAFETY: only `create` gives an object such handlers, and `self` keeps it from being freed.
+        unsafe {
+            let is_ours = |handlers: &ffi::zend_object_handlers| {
+                handlers.free_obj.map(|it| it as usize) == Some(free as *const () as usize)
+            };
+            let object = self.object().filter(|&object| is_ours(&*(*object).handlers))?;
+            let whole = object.byte_sub(offset_of!(Object, standard)).cast::<Object>();
+            let state = (*whole).state.as_deref().filter(|_| (*whole).kind == TypeId::of::<T>())?;
+            Some(&*std::ptr::from_ref(state).cast())
+        }
     }
 }

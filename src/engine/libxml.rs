@@ -41,7 +41,7 @@ request_local! {
     static FOUND: Cell<Option<Option<Libxml>>> = None;
 }
 
-#[inline]
+#[inline(always)]
 fn libxml() -> Option<Libxml> {
     FOUND.get().unwrap_or_else(find)
 }
@@ -69,7 +69,7 @@ pub fn collects_errors() -> bool {
     libxml().is_some_and(|libxml| unsafe { !(*libxml.list).is_null() })
 }
 
-#[inline]
+#[inline(always)]
 pub fn is_in_use() -> bool {
     // SAFETY: plain reads of this thread's globals.
     libxml().is_some_and(|libxml| unsafe { !(*libxml.list).is_null() || (*libxml.last).code != 0 })

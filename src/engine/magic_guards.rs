@@ -1,7 +1,8 @@
 //! The marks by which PHP keeps `__get` and its kin from calling themselves. They are on the object, so
 //! another task that asked for the same property would get null.
 
-use super::{Frame, Value, ffi};
+use super::function::Function;
+use super::{Class, Frame, Value, ffi};
 
 const METHODS: [&[u8]; 4] = [b"__get", b"__set", b"__isset", b"__unset"];
 
@@ -19,13 +20,22 @@ fn guard_slot(object: &Value) -> Option<*mut ffi::zval> {
 }
 
 impl HiddenGuards {
-    /// It must be dropped before any of `frames` goes on.
-    pub fn of<'a>(frames: impl Iterator<Item = Frame<'a>>) -> Self {
+    /// `None` if there are none. It must be dropped before any of `frames` goes on.
+    #[inline(always)]
+    pub fn of<'a>(frames: impl Iterator<Item = Frame<'a>> + Clone) -> Option<Box<Self>> {
+        // SAFETY: a plain read of a live class.
+        let has_guards = |class: Class| unsafe { (*class.raw()).ce_flags } & ffi::ZEND_ACC_USE_GUARDS != 0;
+        let may_be_magic = |frame: Frame| frame.function().and_then(Function::class).is_some_and(has_guards);
+        frames.clone().any(may_be_magic).then(|| Self::hide(frames))
+    }
+
+    #[cold]
+    fn hide<'a>(frames: impl Iterator<Item = Frame<'a>>) -> Box<Self> {
         let is_magic = |name: &[u8]| METHODS.iter().any(|magic| name.eq_ignore_ascii_case(magic));
         let objects = frames.filter(|frame| frame.function().is_some_and(|function| is_magic(function.name())));
         // SAFETY: the slot's value passes to us, and zeros mean that no magic method has run yet.
         let hide = |object: &Value| Some((object.clone(), unsafe { guard_slot(object)?.replace(std::mem::zeroed()) }));
-        Self(objects.filter_map(Frame::this).filter_map(hide).collect())
+        Box::new(Self(objects.filter_map(Frame::this).filter_map(hide).collect()))
     }
 }
 

@@ -19,7 +19,7 @@ struct Saved {
 /// Those of code that has stopped running. Dropping this puts them back, in place of any others.
 pub struct TaskGlobals(Option<Box<Saved>>);
 
-#[inline]
+#[inline(always)]
 fn are_in_use() -> bool {
     // SAFETY: plain reads of this thread's globals.
     let is_set = unsafe {
@@ -48,7 +48,8 @@ impl Saved {
     }
 
     #[cold]
-    fn put_back(self) {
+    #[allow(clippy::boxed_local)] // Unboxing it would cost the stack of each parked task.
+    fn put_back(self: Box<Self>) {
         // SAFETY: the globals, which have been cleared, own the strings again.
         unsafe {
             if (*pg()).last_error_message.is_null() {
@@ -69,13 +70,13 @@ impl Saved {
 }
 
 impl TaskGlobals {
-    #[inline]
+    #[inline(always)]
     pub fn set_aside() -> Self {
         Self(are_in_use().then(Saved::take))
     }
 
     /// Frees those in force, but for a fatal error, which shutdown functions will look for.
-    #[inline]
+    #[inline(always)]
     pub fn clear() {
         if are_in_use() {
             clear();
@@ -99,9 +100,11 @@ fn clear() {
 }
 
 impl Drop for TaskGlobals {
-    #[inline]
+    #[inline(always)]
     fn drop(&mut self) {
         Self::clear();
-        self.0.take().into_iter().for_each(|saved| saved.put_back());
+        if let Some(saved) = self.0.take() {
+            saved.put_back();
+        }
     }
 }

@@ -1,7 +1,7 @@
 //! `Phaenon\Concurrent\Channel`: its methods, and the checks on their arguments.
 
 use super::methods::throw_if_cancelled;
-use crate::core::{Channel, ChannelFailure, Current};
+use crate::core::{self, Channel, ChannelFailure, Current};
 use crate::engine::method::{Method, Type};
 use crate::engine::{Args, Array, Class, PhpResult, Thrown, Value, instances};
 use crate::hooks::{self, gate};
@@ -26,7 +26,7 @@ pub fn register() {
     instances::register::<Channel>(NAME, METHODS, &[Class::iterator_aggregate(), Class::countable()]);
 }
 
-#[inline]
+#[inline(always)]
 fn this(args: &Args) -> &Channel {
     args.this().and_then(Value::instance).expect("the class is final")
 }
@@ -45,13 +45,26 @@ fn into_thrown(failure: ChannelFailure, current: &Current) -> Thrown {
 #[inline(always)]
 fn exchange<T>(operation: impl FnOnce(&Current) -> Result<T, ChannelFailure>) -> PhpResult<T> {
     let current = Current::anywhere();
+    if current.is_hogging() || !current.is_calm() {
+        prepare(&current)?;
+    }
+    operation(&current).or_else(|failure| fail(failure, &current))
+}
+
+/// **Suspends.**
+#[cold]
+fn prepare(current: &Current) -> PhpResult {
     // A loop that never has to wait must not starve the others.
-    if current.is_hogging() && gate::may_park(&current) {
+    if current.is_hogging() && gate::may_park(current) {
         current.give_way()?;
     }
-    throw_if_cancelled(&current)
-        .and_then(|()| operation(&current).map_err(|failure| into_thrown(failure, &current)))
-        .or_else(|thrown| hooks::after_call(Err(thrown)))
+    throw_if_cancelled(current).or_else(|thrown| hooks::after_call(Err(thrown)))
+}
+
+/// **Suspends.**
+#[cold]
+fn fail<T>(failure: ChannelFailure, current: &Current) -> PhpResult<T> {
+    hooks::after_call(Err(into_thrown(failure, current)))
 }
 
 fn construct(args: &Args) -> PhpResult<Value> {
@@ -66,7 +79,10 @@ fn send(args: &Args) -> PhpResult<Value> {
 }
 
 fn try_send(args: &Args) -> PhpResult<Value> {
-    this(args).try_send(args.any(0)).map(Value::from).map_err(|failure| into_thrown(failure, &Current::anywhere()))
+    this(args)
+        .try_send(core::get(), args.any(0))
+        .map(Value::from)
+        .map_err(|failure| into_thrown(failure, &Current::anywhere()))
 }
 
 fn receive(args: &Args) -> PhpResult<Value> {
