@@ -25,6 +25,14 @@ Phaenon\Tests\Random\Client::check('amqp', function ($kind, $client) {
             return str_contains($error->getMessage(), "'$name'");
         }
     }));
+    $persist = function () use ($kind) {
+        $model = $kind->connect();
+        ($connection = new AMQPConnection(['host' => $model->getHost(), 'port' => $model->getPort()]))->pconnect();
+        return (new AMQPChannel($connection))->isConnected();
+    };
+    // As natively, only one object at a time can have it.
+    $outcomes = Scope::map([1, 2, 3], fn () => thrown($persist));
+    array_diff($outcomes, [true, AMQPConnectionException::class]) && show('persistent', $outcomes);
     $queue = new AMQPQueue(new AMQPChannel($consumer = $kind->connect()));
     $queue->declareQueue();
     show('closed under a consumer', together(

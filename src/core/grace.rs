@@ -162,14 +162,25 @@ impl Current {
 
     fn unwind_if_expired(&self, scope: &Rc<CancelScope>, is_tick: bool) -> PhpResult {
         let bottom = self.bottom();
+        let is_own = move |frame: &Frame| frame.id() != bottom && frame.id() != scope.frame;
         let can_unwind = Frame::with_current(|top| {
-            let mut own = top.stack().take_while(|frame| frame.id() != bottom && frame.id() != scope.frame);
-            (!own.any(|frame| frame.is_under(MACHINERY))).then(|| top.can_throw_between_instructions())
+            let is_in_machinery = top.stack().take_while(is_own).any(|frame| frame.is_under(MACHINERY));
+            (!is_in_machinery).then(|| top.can_throw_between_instructions())
         });
         let Some(can_unwind) = can_unwind else { return Ok(()) };
         if can_unwind {
             // SAFETY: as below.
             scope.refresh().inspect_err(|_| unsafe { interrupted::prepare_to_throw() })?;
+        }
+        // A `finally` block that is under way gets the time that it would have had if it had begun later.
+        let finishes_finally = || {
+            Frame::with_current(|top| {
+                let own: Vec<_> = top.stack().take_while(is_own).collect();
+                own.iter().rev().any(|frame| frame.throw_after_finally(|| self.expiry()))
+            })
+        };
+        if scope.has_expired() && !self.has_been_unwound() && finishes_finally() {
+            return Ok(());
         }
         let clean_up = &self.task.clean_up;
         if scope.has_expired() && clean_up.get().is_some_and(|it| it.left > 0) {

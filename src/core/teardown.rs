@@ -134,6 +134,8 @@ impl Scheduler {
         let is_own = |scope: &&Rc<CancelScope>| own_scopes.iter().any(|own| Rc::ptr_eq(own, scope));
         self.top.subtree().iter().skip(1).filter(|scope| !is_own(scope)).for_each(CancelScope::close);
         self.frozen.replace(current.map(|current| (current.task.id(), around)));
+        // The thread that interrupts the VM has stayed with the parent.
+        (self.graces.get() > 0).then(|| self.ask_for_interrupt());
         layers().components.iter().for_each(|component| component.fork());
         lost.into_iter().for_each(|task| self.lose(task));
     }

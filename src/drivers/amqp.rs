@@ -49,6 +49,11 @@ impl Driver for Amqp {
         is_of(object, &["AMQPConnection"])
     }
 
+    /// Two that both found no persistent connection would each store theirs over the other's.
+    fn connects_alone(&self, args: &Args) -> Option<Vec<usize>> {
+        matches!(args.function_name(), b"pconnect" | b"preconnect").then(Vec::new)
+    }
+
     fn around(&self, call: &DriverCall, args: &mut Args, native: &dyn Fn(&Args) -> PhpResult) -> PhpResult {
         let outcome = match AmqpError::find() {
             Some(error) => keeping_private(Rc::new(error), || native(args)),

@@ -8,7 +8,7 @@ use super::usage::Usage;
 use crate::core::{self, Blocker, Current, Lock, Task, UntilNextWait};
 use crate::engine::drivers::State;
 use crate::engine::drivers::objects::intercept_next_release;
-use crate::engine::request::output;
+use crate::engine::request::{is_executing, output};
 use crate::engine::{Frame, PhpResult, Thrown, Value};
 use crate::hooks::{Caller, atomic, gate};
 use crate::request_local;
@@ -390,7 +390,9 @@ pub fn forget_all(severs: bool) {
     for connection in &all {
         let unanswered = (connection.step.get() != Step::Settled).then_some(connection.key as RawFd);
         connection.waiting_on.get().or(unanswered).filter(|_| severs).inspect(|&fd| descriptor::disconnect(fd));
-        let half_changed = connection.half_changed.take().inspect(|(object, make_safe)| make_safe(object));
+        let half_changed = connection.half_changed.take();
+        // Once the executor is down, the object is gone.
+        half_changed.iter().filter(|_| is_executing()).for_each(|(object, make_safe)| make_safe(object, severs));
         (0..connection.claims.len()).for_each(|kind| connection.end_claim(kind));
         connection.lock.reclaim();
         // PHP frees these with the rest of the request.

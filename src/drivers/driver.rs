@@ -60,7 +60,8 @@ pub enum Handling {
 pub const USUAL: Row = plain("", Access::None);
 
 /// An object that a waiting call has half changed, and what makes it safe to free if that call never returns.
-pub type HalfChanged = (Value, fn(&Value));
+/// That is also told whether the call was this process's own, and not a parent's.
+pub type HalfChanged = (Value, fn(&Value, bool));
 
 pub type Entry = (Handling, Row);
 

@@ -2,13 +2,12 @@
 
 use super::call::DriverCall;
 use super::connection::Connection;
-use super::driver::{Driver, Entry, HalfChanged, Handling, Locks, Names, Role, USUAL, statement_role, usual};
+use super::driver::{Driver, Entry, HalfChanged, Handling, Locks, Names, Role, statement_role, usual};
 use super::{sqlite, status};
 use crate::engine::drivers::pdo::{Client, PdoObject, disown_result};
 use crate::engine::drivers::{State, persistent_addresses, persistent_addresses_named};
 use crate::engine::function::{Function, Native};
 use crate::engine::{Args, PhpResult, Thrown, Value};
-use crate::hooks::catalog::Row;
 use crate::sys::Job;
 
 const ATTR_PERSISTENT: i64 = 12;
@@ -54,13 +53,9 @@ impl Driver for Pdo {
         Some(usual(match name {
             _ if class == Some("pdostatement") => statement_role(name),
             "getavailabledrivers" => return None,
-            "__construct" | "connect" => {
-                return Some((
-                    Handling::As(Role::Connects),
-                    Row { after_any_call: Some(sqlite::note_opening), ..USUAL },
-                ));
-            }
-            "begintransaction" | "commit" | "exec" | "prepare" | "query" => Role::Asks,
+            "__construct" | "connect" => return Some((Handling::As(Role::Connects), sqlite::WATCHING)),
+            "exec" | "prepare" | "query" => return Some((Handling::As(Role::Asks), sqlite::WATCHING)),
+            "begintransaction" | "commit" => Role::Asks,
             "rollback" => Role::RollsBack,
             "getnotify" | "pgsqlgetnotify" => Role::Listens,
             "errorcode" | "errorinfo" | "lastinsertid" => Role::Reports,
@@ -176,13 +171,19 @@ impl Driver for Pdo {
     }
 
     fn borrowed(&self, object: &Value) -> Vec<Value> {
-        PdoObject::of(object).filter(|_| is_postgres(object)).map(PdoObject::bound_strings).unwrap_or_default()
+        let points_into = |it: &PdoObject| matches!(it.client(), Client::Postgres(_) | Client::Sqlite);
+        PdoObject::of(object).filter(points_into).map(PdoObject::bound_strings).unwrap_or_default()
     }
 
     /// `PDO::query()` makes its statement in the call's result.
     fn half_changed(&self, object: &Value, args: Option<&Args>) -> Option<HalfChanged> {
+        if matches!(client(object), Client::Sqlite) {
+            return Some((object.clone(), |object, is_own| {
+                _ = PdoObject::of(object).filter(|_| is_own).map(PdoObject::unlock_sqlite)
+            }));
+        }
         let statement =
             [object].into_iter().chain(args.map(Args::result)).find(|object| is_postgres_statement(object))?;
-        Some((statement.clone(), disown_result))
+        Some((statement.clone(), |statement, _| disown_result(statement)))
     }
 }

@@ -1,9 +1,10 @@
 //! ext-sqlite3. Its only wait is the sleep between two tries at a locked file.
 
 use super::call::DriverCall;
-use super::driver::{Driver, Entry, Handling, Locks, Names, Role, USUAL, usual};
+use super::driver::{Driver, Entry, HalfChanged, Handling, Locks, Names, Role, USUAL, usual};
 use super::status;
 use crate::engine::drivers::State;
+use crate::engine::drivers::pdo::{Client, PdoObject};
 use crate::engine::drivers::sqlite::SqliteObject;
 use crate::engine::function::{Function, Native};
 use crate::engine::{Args, PhpResult, Value};
@@ -15,10 +16,24 @@ request_local! {
     static SHARES_CACHE: Cell<bool> = false;
 }
 
+/// For the calls that can open a database, which SQL can too.
+pub const WATCHING: Row = Row { after_any_call: Some(note_shared_cache), ..USUAL };
+
 /// Connections that share a cache sleep with its mutex held, on which the next task would hang.
-pub fn note_opening(args: &Args) {
-    let name = args.get(0).and_then(Value::as_bytes).unwrap_or_default();
-    SHARES_CACHE.set(SHARES_CACHE.get() || name.windows(12).any(|part| part == b"cache=shared"));
+fn note_shared_cache(args: &Args) {
+    const OPEN_SHAREDCACHE: i64 = 0x20000;
+    const ATTR_OPEN_FLAGS: i64 = 1000;
+    if SHARES_CACHE.get() || !args.this().into_iter().chain([args.result()]).any(is_sqlite) {
+        return;
+    }
+    let text = args.get(0).and_then(Value::as_bytes).unwrap_or_default();
+    let option = || args.get(3)?.entries().find(|(key, _)| key.as_int() == Some(ATTR_OPEN_FLAGS))?.1.as_int();
+    let flags = args.get(1).and_then(Value::as_int).or_else(option).unwrap_or(0);
+    SHARES_CACHE.set(flags & OPEN_SHAREDCACHE != 0 || text.windows(12).any(|part| part == b"cache=shared"));
+}
+
+fn is_sqlite(object: &Value) -> bool {
+    PdoObject::of(object).map_or_else(|| Sqlite.owns(object), |pdo| matches!(pdo.client(), Client::Sqlite))
 }
 
 pub fn may_sleep() -> bool {
@@ -41,9 +56,9 @@ impl Driver for Sqlite {
         Some(usual(match name {
             "escapestring" | "version" => return None,
             "__construct" | "open" if class == Some("sqlite3") => {
-                return Some((Handling::As(Role::Uses), Row { after_any_call: Some(note_opening), ..USUAL }));
+                return Some((Handling::As(Role::Uses), WATCHING));
             }
-            "exec" | "prepare" | "query" | "querysingle" => Role::Asks,
+            "exec" | "prepare" | "query" | "querysingle" => return Some((Handling::As(Role::Asks), WATCHING)),
             "execute" => Role::Executes,
             "lastinsertrowid" => Role::Reports,
             _ => self.reporting(name).unwrap_or(Role::Uses),
@@ -99,6 +114,12 @@ impl Driver for Sqlite {
 
     fn sql(&self, _: &Value, role: Role, args: &Args) -> Option<Value> {
         args.get(0).filter(|_| role == Role::Asks && args.function_name() != b"prepare").cloned()
+    }
+
+    fn half_changed(&self, object: &Value, _: Option<&Args>) -> Option<HalfChanged> {
+        Some((object.clone(), |object, is_own| {
+            _ = SqliteObject::of(object).filter(|_| is_own).map(SqliteObject::unlock)
+        }))
     }
 
     fn reporters(&self) -> &'static [&'static str] {

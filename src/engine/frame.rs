@@ -78,6 +78,11 @@ impl<'a> Frame<'a> {
         self.this().map_or_else(called, Value::class).or(Some(declaring))
     }
 
+    /// False for a file, and for a function that may have included one: their slots may be stale copies.
+    pub(super) fn has_own_variables(self) -> bool {
+        self.flags() & (ffi::ZEND_CALL_CODE | ffi::ZEND_CALL_HAS_SYMBOL_TABLE) == 0
+    }
+
     /// A user function's named variables, or a native one's arguments. They may be references.
     pub(super) fn variables(self) -> &'a [ffi::zval] {
         let Some((data, function)) = self.data().zip(self.function()) else { return &[] };
@@ -85,6 +90,19 @@ impl<'a> Frame<'a> {
         unsafe {
             let count = if function.is_user() { (*data.func).op_array.last_var as u32 } else { data.This.u2.num_args };
             std::slice::from_raw_parts(self.0.cast::<ffi::zval>().add(SLOTS), count as usize)
+        }
+    }
+
+    /// The named variable of a user function with this index, wherever an included file has moved it.
+    pub(super) fn variable(self, index: usize) -> Option<&'a ffi::zval> {
+        let (own, data) = (self.variables().get(index)?, self.data()?);
+        if self.flags() & ffi::ZEND_CALL_HAS_SYMBOL_TABLE == 0 {
+            return Some(own);
+        }
+        // SAFETY: the frame keeps its table, and its function the names. An entry is a value, or leads to a slot.
+        unsafe {
+            let entry = ffi::zend_hash_find(data.symbol_table, *(*data.func).op_array.vars.add(index)).as_ref()?;
+            Some(if entry.u1.type_info == ffi::IS_INDIRECT { &*entry.value.zv } else { entry })
         }
     }
 

@@ -1,9 +1,10 @@
 //! Native functions: finding them, tagging them, replacing their handlers and giving them twins.
 
 use super::class::{find_pointer, has_attribute};
+use super::frame::SLOTS;
 use super::method::Handler;
 use super::value::{call_function, string_bytes};
-use super::{Args, Class, PhpResult, Value, cg, ffi, fiber};
+use super::{Args, Class, PhpResult, Value, cg, eg, ffi, fiber};
 use std::marker::PhantomData;
 use std::ptr::{self, NonNull};
 
@@ -253,6 +254,23 @@ impl Native {
     pub fn run(self, args: &Args) {
         // SAFETY: `args` is a call in progress, as the engine made it.
         unsafe { self.0(args.call, args.result) }
+    }
+}
+
+impl Function<'_> {
+    /// Runs a native function that calls no PHP code. Unlike a call, this never runs a signal handler.
+    pub(super) fn run_directly(self, argument: &Value) {
+        let mut result = Value::null();
+        // SAFETY: a frame with one argument, as the engine would make it, which lasts as long as it is current.
+        unsafe {
+            let mut frame: [ffi::zval; SLOTS + 1] = std::mem::zeroed();
+            frame[SLOTS] = *argument.raw();
+            let call = frame.as_mut_ptr().cast::<ffi::zend_execute_data>();
+            ((*call).func, (*call).This.u2.num_args) = (self.raw(), 1);
+            (*call).prev_execute_data = ptr::replace(&raw mut (*eg()).current_execute_data, call);
+            self.handler().run(&Args::new(call, result.raw_mut()));
+            (*eg()).current_execute_data = (*call).prev_execute_data;
+        }
     }
 }
 

@@ -54,8 +54,7 @@ impl Graph {
     }
 
     fn see_frame(&mut self, frame: Frame) {
-        // A file's variables are those of its includer, or the globals.
-        if frame.flags() & (ffi::ZEND_CALL_CODE | ffi::ZEND_CALL_HAS_SYMBOL_TABLE) == 0 {
+        if frame.has_own_variables() {
             frame.variables().iter().chain(frame.extra_arguments()).for_each(|variable| _ = self.see(variable));
         }
         if let Some(this) = frame.this().and_then(Value::counted) {
@@ -73,9 +72,11 @@ impl Graph {
         // read before the next is asked.
         unsafe {
             match (*counted).gc.u.type_info & ffi::GC_TYPE_MASK {
+                // A variable may still lead to what is being destroyed, whose destructors are running.
+                _ if (*counted).gc.refcount == 0 => Vec::new(),
                 ffi::IS_ARRAY => values(counted.cast()).filter_map(|value| self.see(value)).collect(),
                 ffi::IS_REFERENCE => self.see(&(*counted.cast::<ffi::zend_reference>()).val).into_iter().collect(),
-                _ => {
+                ffi::IS_OBJECT => {
                     let (object, mut first, mut count) = (counted.cast::<ffi::zend_object>(), std::ptr::null_mut(), 0);
                     let holds_frames = [ffi::zend_ce_fiber, ffi::zend_ce_generator].contains(&(*object).ce);
                     let is_freed = (*object).gc.u.type_info & ffi::IS_OBJ_FREE_CALLED != 0;
@@ -89,6 +90,7 @@ impl Graph {
                         .filter_map(|value| self.see(value))
                         .collect()
                 }
+                _ => Vec::new(),
             }
         }
     }

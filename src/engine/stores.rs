@@ -59,7 +59,10 @@ impl Search<'_> {
     fn read(&mut self, frame: Frame, code: Code) -> Option<usize> {
         const FIRST: usize = super::frame::SLOTS * size_of::<ffi::zval>();
         let variables = frame.variables();
-        let raw = |(_, offset): Operand| &variables[(offset as usize - FIRST) / size_of::<ffi::zval>()];
+        let index_of = |(_, offset): Operand| (offset as usize - FIRST) / size_of::<ffi::zval>();
+        let nothing = Value::null();
+        // SAFETY: `nothing` outlives this.
+        let raw = |variable: Operand| frame.variable(index_of(variable)).unwrap_or(unsafe { &*nothing.raw() });
         // SAFETY: no PHP code runs meanwhile.
         let value = |variable: Operand| unsafe { Value::view(raw(variable)) };
         let result = |index: usize| operand(code.all[index].result_type, code.all[index].result);

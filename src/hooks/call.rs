@@ -276,7 +276,8 @@ impl Call<'_> {
         if suspects.is_empty() || !current.can_wait_for_tasks() {
             return self.park(wait);
         }
-        current.wait_for_tasks(&wait, self.caller.terms(), || suspects).map_err(|abort| self.abort(abort))
+        let park = |wait: &Wait| current.wait_for_tasks(wait, self.caller.terms(), || suspects.clone());
+        self.wait_by(&Wait { cancellable: true, ..wait }, &park).map_err(|abort| self.abort(abort))
     }
 
     /// Takes what it does not yet hold of its streams, if it can without waiting.

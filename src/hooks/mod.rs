@@ -14,6 +14,7 @@ mod install;
 mod layers;
 pub mod liveness;
 pub mod loans;
+mod remains;
 mod sessions;
 mod settings;
 mod shims;
@@ -55,6 +56,7 @@ impl Component for Hooks {
     fn abandon(&self) {
         stream_lock::reclaim_all();
         children::end_abandoned();
+        remains::drop_all();
     }
 
     fn fork(&self) {

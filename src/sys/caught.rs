@@ -18,6 +18,7 @@ static FLAG: AtomicPtr<AtomicBool> = AtomicPtr::new(ptr::null_mut());
 /// How many catch each signal, and what was done with it before.
 static CATCHERS: Mutex<BTreeMap<Signal, (usize, SigAction)>> = Mutex::new(BTreeMap::new());
 
+#[inline(never)] // So that it has one address.
 extern "C" fn count(signal: libc::c_int) {
     let errno = nix::errno::Errno::last_raw();
     [0, signal as usize].iter().filter_map(|&index| COUNTS.get(index)).for_each(|it| _ = it.fetch_add(1, SeqCst));
@@ -60,6 +61,10 @@ fn action(handler: SigHandler) -> SigAction {
     SigAction::new(handler, SaFlags::SA_RESTART | SaFlags::SA_ONSTACK, SigSet::empty())
 }
 
+fn is_ours(action: &SigAction) -> bool {
+    libc::sigaction::from(*action).sa_sigaction == (count as *const ()).addr()
+}
+
 /// Has the signal ignored whenever nobody is catching it.
 pub fn ignore(signal: Signal) -> io::Result<()> {
     match CATCHERS.lock().expect("nothing panics under it").get_mut(&signal) {
@@ -83,7 +88,9 @@ impl Catcher {
         let (mut catchers, seen) = (CATCHERS.lock().expect("nothing panics under it"), Self::count(signal));
         // SAFETY: the handler only touches atomics and writes, and this library is never unloaded.
         let before = unsafe { sigaction(signal, &action(SigHandler::Handler(count))) }?;
-        catchers.entry(signal).or_insert((0, before)).0 += 1;
+        let entry = catchers.entry(signal).or_insert((0, before));
+        // The script may have set a handler since the last catcher was made.
+        *entry = (entry.0 + 1, if is_ours(&before) { entry.1 } else { before });
         Ok(Self { signal, seen, flag: ptr::null_mut() })
     }
 
@@ -111,8 +118,6 @@ impl Drop for Catcher {
         let Some((users, before)) = catchers.get_mut(&self.signal) else { return };
         *users -= 1;
         if *users == 0 {
-            let is_ours =
-                |action: &SigAction| libc::sigaction::from(*action).sa_sigaction == (count as *const ()).addr();
             // SAFETY: each is an action that the kernel has given us.
             unsafe {
                 // A handler that the script has set meanwhile stays.

@@ -113,6 +113,12 @@ impl<'a> PdoObject<'a> {
         }
     }
 
+    /// For when a call on it has been abandoned.
+    pub fn unlock_sqlite(self) {
+        // SAFETY: pdo_sqlite's data starts with its database.
+        self.client_of(b"sqlite").map(|database| unsafe { sqlite::reset_statements(database.cast()) });
+    }
+
     /// The `PDO` that this is, or that made this statement.
     pub fn root(self) -> Option<Value> {
         let Some(statement) = self.statement() else { return Some(self.object.clone()) };

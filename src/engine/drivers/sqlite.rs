@@ -20,6 +20,26 @@ pub(super) unsafe fn is_in_transaction(database: *mut c_void) -> Option<bool> {
     }
 }
 
+/// Resets the statements of a database, one of which will never go on, and would keep the file locked.
+///
+/// # Safety
+/// It must be open, and no call on it may go on.
+pub(super) unsafe fn reset_statements(database: *mut c_void) -> Option<()> {
+    // SAFETY: those are the functions' types.
+    unsafe {
+        let next = symbol::<unsafe extern "C" fn(*mut c_void, *mut c_void) -> *mut c_void>(c"sqlite3_next_stmt")?;
+        let reset = symbol::<unsafe extern "C" fn(*mut c_void) -> c_int>(c"sqlite3_reset")?;
+        // Resetting one tries to commit it, which must not wait again.
+        symbol::<unsafe extern "C" fn(*mut c_void, c_int) -> c_int>(c"sqlite3_busy_timeout")?(database, 0);
+        let mut statement = next(database, std::ptr::null_mut());
+        while !statement.is_null() {
+            reset(statement);
+            statement = next(database, statement);
+        }
+    }
+    Some(())
+}
+
 /// An `SQLite3`, or a statement or result of one.
 #[derive(Clone, Copy)]
 pub struct SqliteObject<'a>(&'a Value, usize);
@@ -58,6 +78,12 @@ impl<'a> SqliteObject<'a> {
         // SAFETY: see `root`. The database is valid while the flag is set.
         self.root()
             .is_some_and(|root| unsafe { *root.cast::<u8>() != 0 && is_in_transaction((*root)[1]) == Some(true) })
+    }
+
+    /// For when a call on it has been abandoned.
+    pub fn unlock(self) {
+        // SAFETY: see `is_in_transaction`.
+        unsafe { self.root().filter(|&root| *root.cast::<u8>() != 0).map(|root| reset_statements((*root)[1])) };
     }
 
     /// The text of a statement, once it has been executed.

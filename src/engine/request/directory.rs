@@ -1,12 +1,11 @@
 //! The working directory, which is the process's, or in a thread-safe PHP the thread's.
 
 use super::errors;
-use crate::engine::frame::SLOTS;
+use crate::engine::ffi;
 use crate::engine::function::Function;
-use crate::engine::{Args, Value, ffi};
 use crate::request_local;
 use std::cell::{Cell, RefCell};
-use std::{io, mem, ptr};
+use std::{io, ptr};
 
 #[cfg(not(php_zts))]
 use crate::sys::directory::Directory as Handle;
@@ -57,17 +56,10 @@ pub fn is_announcing() -> bool {
 fn enter(directory: &Handle) {
     // It fails only if the permission to search it has been taken away since.
     _ = directory.enter();
-    let (Some(chdir), here, mut result) = (Function::find("chdir"), Value::from("."), Value::null()) else { return };
-    // SAFETY: a frame with one argument, as the engine would make it. No PHP code runs, so it is never walked.
-    unsafe {
-        let mut frame: [ffi::zval; SLOTS + 1] = mem::zeroed();
-        frame[SLOTS] = *here.raw();
-        let call = frame.as_mut_ptr().cast::<ffi::zend_execute_data>();
-        ((*call).func, (*call).This.u2.num_args) = (chdir.raw(), 1);
-        IS_ANNOUNCING.set(true);
-        errors::quietly(|| chdir.handler().run(&Args::new(call, result.raw_mut())));
-        IS_ANNOUNCING.set(false);
-    }
+    let Some(chdir) = Function::find("chdir") else { return };
+    IS_ANNOUNCING.set(true);
+    errors::quietly(|| chdir.run_directly(&".".into()));
+    IS_ANNOUNCING.set(false);
     forget_last_stat();
 }
 

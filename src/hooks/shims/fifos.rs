@@ -3,11 +3,12 @@
 use super::{errno, retry, shim};
 use crate::core::Wait;
 use crate::hooks::call::{Call, Stop};
+use crate::hooks::remains::Remains;
 use crate::sys::descriptor::{self, wanting};
 use libc::{O_ACCMODE, O_NONBLOCK, c_char, c_int, c_uint};
 use nix::sys::stat::stat;
 use std::ffi::CStr;
-use std::os::fd::{AsRawFd, FromRawFd, IntoRawFd, OwnedFd};
+use std::os::fd::{FromRawFd, IntoRawFd, OwnedFd};
 
 /// **Suspends.**
 fn open_fifo(call: &Call, reads: bool, attempt: impl Fn() -> c_int) -> Result<c_int, Stop> {
@@ -18,13 +19,13 @@ fn open_fifo(call: &Call, reads: bool, attempt: impl Fn() -> c_int) -> Result<c_
         return Ok(opened);
     }
     // SAFETY: it has just been opened.
-    let end = unsafe { OwnedFd::from_raw_fd(opened) };
+    let end = Remains::new(unsafe { OwnedFd::from_raw_fd(opened) });
     if reads {
-        let wait = Wait { descriptors: &[wanting(end.as_raw_fd(), libc::POLLIN)], ..Wait::default() };
-        retry::until(call, wait, || descriptor::has_had_writer(&end).then_some(()))?;
+        let wait = Wait { descriptors: &[wanting(opened, libc::POLLIN)], ..Wait::default() };
+        retry::until(call, wait, || (end.with(descriptor::has_had_writer) != Ok(false)).then_some(()))?;
     }
     descriptor::set_nonblocking(opened, false);
-    Ok(end.into_raw_fd())
+    end.into_inner().map(OwnedFd::into_raw_fd)
 }
 
 /// Linux passes the mode of this variadic function as it would a fixed argument.

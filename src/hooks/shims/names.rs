@@ -4,6 +4,7 @@ use super::shim;
 use crate::core::{Abort, Wait};
 use crate::engine::{ffi, symbol};
 use crate::hooks::call::{Call, Stop};
+use crate::hooks::remains::Remains;
 use crate::hooks::{atomic, gate};
 use crate::sys::Job;
 use crate::sys::descriptor::wanting;
@@ -17,13 +18,13 @@ pub fn off_thread<T: Send + 'static>(call: &Call, work: impl FnOnce() -> T + Sen
     if !gate::may_park(current) && !atomic::is_better_than_blocking(current, &Wait { cancellable, ..Wait::default() }) {
         return Err(Stop::Block);
     }
-    let job = Job::start(work).map_err(|error| match error.kind() {
+    let job = Job::start(work).map(Remains::new).map_err(|error| match error.kind() {
         std::io::ErrorKind::WouldBlock => Stop::Block,
         _ => call.abort(Abort::Failed(error)),
     })?;
     loop {
-        call.park(Wait { descriptors: &[wanting(job.descriptor(), libc::POLLIN)], ..Wait::default() })?;
-        if let Some(result) = job.take_result() {
+        call.park(Wait { descriptors: &[wanting(job.with(Job::descriptor)?, libc::POLLIN)], ..Wait::default() })?;
+        if let Some(result) = job.with(Job::take_result)? {
             return Ok(result);
         }
     }

@@ -158,11 +158,14 @@ pub unsafe extern "C" fn pclose(file: *mut FILE) -> c_int {
         };
         let (fd, mut is_ended) = (libc::fileno(file), false);
         libc::fclose(file);
+        // After a fatal error, sendmail must be ended before it takes half a message for a whole one.
+        let was_awaited = children::mark_awaited(child, true);
         mail::send(fd, || is_ended = gate::with_open(|call| (children::end(call, child), true).1));
+        children::mark_awaited(child, false);
         if is_ended {
             return -1;
         }
-        if (children::mark_awaited(child, false) || is_unwinding_cancelled()) && !is_explicit_close() {
+        if (was_awaited || is_unwinding_cancelled()) && !is_explicit_close() {
             return gate::with_open(|call| children::end(call, child)).unwrap_or(-1);
         }
         let mut status = 0;

@@ -5,6 +5,7 @@ use super::{errno, set_errno, shim};
 use crate::core::{self, Blocker, Current, Lock, Wait};
 use crate::engine::Args;
 use crate::hooks::call::{Call, Stop};
+use crate::hooks::remains::Remains;
 use crate::request_local;
 use crate::sys::descriptor::wanting;
 use crate::sys::semaphore::Application;
@@ -78,10 +79,13 @@ impl Semaphore {
             }
         }
         // The kernel hands a semaphore straight to one that sleeps for it, so trying again would starve.
-        let application = Application::start(set, step).map_err(|_| Stop::Block)?;
+        let application = Application::start(set, step).map(Remains::new).map_err(|_| Stop::Block)?;
         loop {
-            call.park(Wait { descriptors: &[wanting(application.descriptor(), libc::POLLIN)], ..Wait::default() })?;
-            if let Some(outcome) = application.take_outcome() {
+            call.park(Wait {
+                descriptors: &[wanting(application.with(Application::descriptor)?, libc::POLLIN)],
+                ..Wait::default()
+            })?;
+            if let Some(outcome) = application.with(Application::take_outcome)? {
                 return outcome.map(|()| 0).map_err(|error| Stop::Fail(error as c_int));
             }
         }
