@@ -61,6 +61,7 @@ impl Scheduler {
         let limit = if self.has_queued_jobs() { Some(Duration::ZERO) } else { limit };
         let mut events = self.events.take();
         let turned = self.reactor.borrow_mut().turn(limit, &mut events);
+        (self.descriptor_waits.get() > 0 && !events.is_empty()).then(|| self.heard_at.set(Instant::now()));
         events.drain(..).for_each(|(target, event)| self.deliver(target, event));
         self.events.set(events);
         match turned {

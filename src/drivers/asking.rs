@@ -22,6 +22,11 @@ impl DriverWait for Listening {
     fn fails_every_poll(&self) -> bool {
         true
     }
+
+    /// libcurl's is there for another thread to wake it, which PHP never does.
+    fn only_awaits_answer(&self) -> bool {
+        true
+    }
 }
 
 /// Questions and answers. No driver can give up on an answer and stay in step, so an interrupted one
@@ -102,6 +107,10 @@ impl DriverWait for Asking<'_> {
     fn suspects(&self) -> Vec<Blocker> {
         let locks = self.subject.and_then(|(driver, object, _)| driver.locks(object));
         self.connection.zip(locks).map(|(own, locks)| own.suspects(&self.caller.current, locks)).unwrap_or_default()
+    }
+
+    fn has_own_socket(&self) -> bool {
+        self.connection.is_some() && self.subject.is_some_and(|(driver, ..)| driver.has_own_socket())
     }
 
     fn blocks_in_kernel(&self) -> bool {

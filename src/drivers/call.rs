@@ -123,10 +123,20 @@ fn refuse_nesting(driver: &dyn Driver, caller: &Caller, object: &Value, args: &A
     Ok(())
 }
 
+/// Whether the call fetches what the task has just been sent, and so needs none of the rules.
+fn reads_own_rows(driver: &dyn Driver, caller: &Caller, args: &Args) -> bool {
+    let Some(object) = args.this().filter(|object| driver.has_buffered_rows(object, args)) else { return false };
+    driver.address(object).and_then(Connection::find).is_some_and(|connection| {
+        connection.is_kept_by(&caller.current.task)
+            && !connection.has_unread()
+            && status::has_own_rows(&connection, &caller.current, object)
+    })
+}
+
 /// Any wait may find the object closed, connected or replaced by another task, so each is followed by
 /// deciding anew. **Suspends.**
 pub fn run(driver: &'static dyn Driver, caller: &Caller, role: Role, args: &mut Args, native: Native) -> PhpResult {
-    if status::is_copying() {
+    if status::is_copying() || role == Role::Fetches && reads_own_rows(driver, caller, args) {
         native.run(args);
         return Ok(());
     }

@@ -131,6 +131,16 @@ pub trait Driver: Sync {
         true
     }
 
+    /// See [`hooks::DriverWait::has_own_socket`]. Its waits are then cheaper.
+    fn has_own_socket(&self) -> bool {
+        false
+    }
+
+    /// Whether a [`Role::Fetches`] call only reads memory, unless the connection has an unread answer.
+    fn has_buffered_rows(&self, _object: &Value, _args: &Args) -> bool {
+        false
+    }
+
     /// What a statement may have to wait for, if another connection's transaction has locked it.
     fn locks(&self, _object: &Value) -> Option<Locks> {
         None

@@ -79,6 +79,10 @@ impl Driver for Mysqli {
         }))
     }
 
+    fn has_own_socket(&self) -> bool {
+        true
+    }
+
     fn owns(&self, object: &Value) -> bool {
         MysqliObject::of(object).is_some()
     }

@@ -63,6 +63,15 @@ impl Driver for Pdo {
         }))
     }
 
+    #[cfg(php_mysqlnd)]
+    fn has_buffered_rows(&self, object: &Value, args: &Args) -> bool {
+        args.function_name().starts_with(b"fetch") && matches!(client(object), Client::Mysql(_))
+    }
+
+    fn has_own_socket(&self) -> bool {
+        true
+    }
+
     fn owns(&self, object: &Value) -> bool {
         PdoObject::of(object).is_some()
     }

@@ -76,6 +76,10 @@ impl Driver for Pgsql {
         }))
     }
 
+    fn has_own_socket(&self) -> bool {
+        true
+    }
+
     fn owns(&self, object: &Value) -> bool {
         PgObject::of(object).is_some()
     }

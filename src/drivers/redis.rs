@@ -81,6 +81,10 @@ impl Driver for Redis {
         }))
     }
 
+    fn has_own_socket(&self) -> bool {
+        true
+    }
+
     fn owns(&self, object: &Value) -> bool {
         is_client(object)
     }

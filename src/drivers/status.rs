@@ -163,6 +163,14 @@ pub fn note_execution(ConnectionGuard { connection, usage, .. }: &ConnectionGuar
     with_notes(usage, connection, |notes| notes.lost_rows.retain(|&lost| lost != statement));
 }
 
+/// Whether the running task used the connection last, and nobody else has executed `statement`.
+pub fn has_own_rows(connection: &Connection, current: &Current, statement: &Value) -> bool {
+    let Some(usage) = Usage::existing(current) else { return false };
+    let is_own = |user: &Weak<Usage>| user.as_ptr() == Rc::as_ptr(&usage);
+    is_own(&connection.users.last.borrow())
+        && connection.users.executors.borrow().get(&statement.identity()).is_none_or(is_own)
+}
+
 pub fn check_rows(ConnectionGuard { connection, usage, .. }: &ConnectionGuard, statement: &Value) -> PhpResult {
     let statement = statement.identity();
     if connection.users.executors.borrow().contains_key(&statement)

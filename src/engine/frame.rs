@@ -187,6 +187,43 @@ impl<'a> Frame<'a> {
         self.flags() & (CALLBACK | ffi::ZEND_CALL_GENERATOR) == CALLBACK && !self.is_rerouted_call()
     }
 
+    /// For a user function with no attributes that a call expression has called: the addresses of its
+    /// [called class](Self::called_class) and of its name, each 0 if there is none, as for a closure.
+    #[inline(always)]
+    pub fn plain_identity(self) -> Option<(usize, usize)> {
+        let (data, function) = self.data().zip(self.function()).filter(|(_, function)| function.is_user())?;
+        // SAFETY: every kind of function has these fields. `This` is an object, the called class or null.
+        unsafe {
+            let common = &(*function.raw()).common;
+            if self.flags() & ffi::ZEND_CALL_TOP != 0 || !common.attributes.is_null() {
+                return None;
+            }
+            let class = match (common.scope.is_null(), self.flags() & ffi::Z_TYPE_MASK == ffi::IS_OBJECT) {
+                (true, _) => 0,
+                (false, true) => (*data.This.value.obj).ce.addr(),
+                (false, false) if data.This.value.ce.is_null() => common.scope.addr(),
+                (false, false) => data.This.value.ce.addr(),
+            };
+            Some((class, if function.is_anonymous() { 0 } else { common.function_name.addr() }))
+        }
+    }
+
+    /// The first of this frame and its callers that is not just like `callee`, is one of `ends`, or is the last.
+    #[inline(always)]
+    pub fn past_repeats_of(mut self, callee: Self, ends: [FrameId; 2]) -> Self {
+        // SAFETY: every variant of the union is plain bits.
+        let call = |it: &ffi::zend_execute_data| unsafe { (it.func, it.This.value.ptr, it.This.u1.type_info) };
+        let repeated = callee.data().map(call);
+        while let Some(data) = self.data().filter(|&data| Some(call(data)) == repeated && !ends.contains(&self.id())) {
+            let caller = Self(data.prev_execute_data, PhantomData);
+            if caller.function().is_none() {
+                break;
+            }
+            self = caller;
+        }
+        self
+    }
+
     /// Debuggers replace the executor, and then `$f()` is flagged like a callback.
     fn is_rerouted_call(self) -> bool {
         // SAFETY: a plain read of a pointer that is set at start-up.

@@ -57,6 +57,16 @@ pub trait DriverWait {
         false
     }
 
+    /// Whether only this call reads its socket, and we are sure to see that closed.
+    fn has_own_socket(&self) -> bool {
+        false
+    }
+
+    /// Whether, right after it has sent on a socket, it only watches a second descriptor for form's sake.
+    fn only_awaits_answer(&self) -> bool {
+        false
+    }
+
     /// The socket to which it writes with `write`.
     fn socket(&self) -> Option<RawFd> {
         None
@@ -111,6 +121,8 @@ pub struct Call<'a> {
     inner_was_aborted: Cell<bool>,
     /// The descriptor that `poll` last reported ready, and that wait's deadline.
     pub(super) polled: Cell<Option<(RawFd, Option<Instant>)>>,
+    /// The socket on which the call has sent something, and not yet waited or received.
+    pub(super) asked_on: Cell<Option<RawFd>>,
     /// What OpenSSL could not finish, if that is why PHP waits.
     pub(super) tls_step: Cell<Option<TlsStep>>,
 }
@@ -135,6 +147,7 @@ impl Call<'_> {
                 warnings: None.into(),
                 inner_was_aborted: false.into(),
                 polled: None.into(),
+                asked_on: None.into(),
                 tls_step: None.into(),
             };
             // SAFETY: the slot is put back before `call` goes. A panic cannot leave native code, and
@@ -161,6 +174,11 @@ impl Call<'_> {
 
     pub(super) fn and_outer_calls(&self) -> impl Iterator<Item = &Call<'_>> {
         std::iter::successors(Some(self), |call| call.outer)
+    }
+
+    #[inline]
+    pub(super) fn has_own_socket(&self) -> bool {
+        self.driver.is_some_and(DriverWait::has_own_socket)
     }
 
     /// Fails if the call has been cancelled, or its stream closed.

@@ -107,17 +107,35 @@ fn is_safe(frame: Frame, function: Function) -> bool {
 /// was opened. A native function that is running is trusted to know, and left out.
 #[inline]
 pub(super) fn frames_in_scope<'a>(current: &Current, top: Frame<'a>) -> impl Iterator<Item = Frame<'a>> + use<'a> {
-    let (bottom, opening) = (current.bottom(), current.scope.as_ref().map_or(FrameId::default(), |scope| scope.frame));
-    let is_trusted = top.id() != opening && !top.function().is_some_and(Function::is_user);
-    top.stack().take_while(move |frame| frame.id() != bottom && frame.id() != opening).skip(is_trusted.into())
+    let ends = ends_of_scope(current);
+    first_in_scope(top, ends).into_iter().flat_map(Frame::stack).take_while(move |frame| !ends.contains(&frame.id()))
+}
+
+/// The task's bottom, and the call that opened its innermost scope.
+#[inline(always)]
+fn ends_of_scope(current: &Current) -> [FrameId; 2] {
+    [current.bottom(), current.scope.as_ref().map_or(FrameId::default(), |scope| scope.frame)]
+}
+
+#[inline(always)]
+fn first_in_scope(top: Frame, ends: [FrameId; 2]) -> Option<Frame> {
+    let is_trusted = !ends.contains(&top.id()) && !top.function().is_some_and(Function::is_user);
+    if is_trusted { top.caller() } else { top.stack().next() }
 }
 
 /// Why the running code is atomic, if it is.
 #[inline]
 pub(super) fn find_cause<'a>(current: &Current, top: Frame<'a>) -> Option<Cause<'a>> {
     let (mut verdicts, mut lowest) = (Verdicts::default(), top);
-    for frame in frames_in_scope(current, top) {
-        lowest = frame;
+    let ends = ends_of_scope(current);
+    let mut next = first_in_scope(top, ends);
+    while let Some(first) = next.filter(|frame| !ends.contains(&frame.id())) {
+        let frame = atomic::harmless::skip(first, ends);
+        if ends.contains(&frame.id()) {
+            lowest = first;
+            break;
+        }
+        (lowest, next) = (frame, frame.caller());
         let Some(function) = frame.function() else { continue };
         if !function.is_user() || frame.is_callback() {
             if function.class().is_some_and(|class| function.is_user() && class.is_named(SAPI_ADAPTER)) {

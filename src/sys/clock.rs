@@ -4,7 +4,7 @@ use nix::time::ClockId;
 use std::time::Duration;
 
 /// Nanoseconds since an arbitrary start.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Debug)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Debug, Default)]
 pub struct Instant(pub u64);
 
 impl Instant {

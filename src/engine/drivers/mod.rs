@@ -35,7 +35,7 @@ impl State {
 }
 
 /// Which of `classes` is the native class at the top of the line of `object`'s parents.
-#[inline]
+#[inline(always)]
 fn index_among(object: &Value, classes: &[&str]) -> Option<usize> {
     let class = object.class()?.native_ancestor()?;
     classes.iter().position(|name| class.is_named(name))

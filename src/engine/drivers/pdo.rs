@@ -6,7 +6,6 @@ use super::postgres::Postgres;
 use super::{State, container, first_field, index_among, sqlite};
 use crate::engine::ownership::values;
 use crate::engine::{Value, eg, ffi};
-use std::ffi::CStr;
 
 /// A `PDO` or a `PDOStatement`.
 #[derive(Clone, Copy)]
@@ -59,11 +58,13 @@ impl<'a> PdoObject<'a> {
     }
 
     /// The first field of the driver's own data, if it is the one with this name.
+    #[inline(always)]
     fn client_of(self, driver: &[u8]) -> Option<*mut ()> {
         // SAFETY: a driver has a name, and the data of those that are asked for starts with a pointer.
         unsafe {
             let handle = &*self.handle()?;
-            (CStr::from_ptr(handle.driver.as_ref()?.driver_name).to_bytes() == driver)
+            let named = handle.driver.as_ref()?;
+            (std::slice::from_raw_parts(named.driver_name.cast::<u8>(), named.driver_name_len) == driver)
                 .then(|| first_field(handle.driver_data))
         }
     }

@@ -4,6 +4,7 @@
 
 mod archives;
 pub mod guzzle;
+pub(super) mod harmless;
 pub mod magic;
 mod privacy;
 pub mod properties;

@@ -1,7 +1,7 @@
 //! Deciding whether a frame of PHP code is atomic, by its attributes and by the list.
 
 use super::rules::{self, Kind, Rule};
-use super::{Cause, Opening, guzzle, privacy, properties};
+use super::{Cause, Opening, guzzle, harmless, privacy, properties};
 use crate::core::Current;
 use crate::engine::function::Function;
 use crate::engine::{Class, Frame, Value};
@@ -33,6 +33,7 @@ request_local! {
 
 pub fn forget() {
     drop((VERDICTS.take(), CLASSES.take()));
+    harmless::forget();
 }
 
 pub fn rules_of(class: Class) -> Rc<ClassRules> {
@@ -77,8 +78,6 @@ fn is_own_task(current: &Current, frame: Frame, class: Option<Class>) -> bool {
 /// What one walk down the stack has found.
 #[derive(Default)]
 pub struct Verdicts<'a> {
-    /// Recursion repeats it.
-    last_harmless: Key,
     certain: Option<Cause<'a>>,
     /// Frames that are atomic unless their object is the task's own.
     doubtful: Vec<(&'a Value, Cause<'a>)>,
@@ -100,14 +99,14 @@ impl<'a> Verdicts<'a> {
             return self.note(current, top, frame, Verdict::Attribute, name.is_some());
         }
         let key = (class.map_or(0, Class::address), name.map_or(0, |name| name.as_ptr().addr()));
-        if key == (0, 0) || key == self.last_harmless {
+        if key == (0, 0) {
             return false;
         }
         match VERDICTS.with_borrow_mut(|known| known.entry(key).or_insert_with(|| judge(class, name)).clone()) {
             Some(_) if name.is_none() && is_own_task(current, frame, class) => false,
             Some(verdict) => self.note(current, top, frame, verdict, true),
             None => {
-                self.last_harmless = key;
+                harmless::note(frame);
                 false
             }
         }

@@ -6,6 +6,7 @@
 mod datagrams;
 mod fifos;
 mod files;
+mod liveness_checks;
 mod lock;
 mod mail;
 mod names;

@@ -1,6 +1,6 @@
 //! `poll` and `select`, through which most of PHP's waits go, and `close`, which ends them.
 
-use super::{errno, set_errno, shim, shim_on, with_driver};
+use super::{errno, liveness_checks, set_errno, shim, shim_on, with_driver};
 use crate::core::{self, Abort, Wait, Woken};
 use crate::hooks::call::{Call, Stop};
 use crate::hooks::catalog::Access;
@@ -8,32 +8,63 @@ use crate::hooks::layers::layers;
 use crate::hooks::{Caller, gate};
 use crate::sys::Instant;
 use crate::sys::descriptor::{self, count_ready, wanting};
-use libc::{POLLERR, POLLHUP, POLLIN, POLLOUT, POLLPRI, c_int, c_short, fd_set, nfds_t, pollfd, timeval};
+use libc::{POLLERR, POLLHUP, POLLIN, POLLOUT, POLLPRI, POLLRDHUP, c_int, c_short, fd_set, nfds_t, pollfd, timeval};
 use std::os::fd::RawFd;
 use std::slice;
 use std::time::Duration;
 
 /// Parks until one of `descriptors` is ready, and returns what `poll` would. **Suspends.**
 pub fn wait_for(call: &Call, descriptors: &mut [pollfd], deadline: Option<Instant>) -> Result<c_int, Stop> {
-    let is_own_socket = |fd| call.held.iter().flatten().any(|held| held.is_socket(fd));
+    let is_for_answer = |asked: &pollfd| call.asked_on.get() == Some(asked.fd) && asked.events & POLLOUT == 0;
+    let (descriptors, is_drivers) = match descriptors {
+        [asked, other]
+            if is_for_answer(asked)
+                && other.events == POLLIN
+                && call.driver.is_some_and(|it| it.only_awaits_answer()) =>
+        {
+            other.revents = 0;
+            (slice::from_mut(asked), true)
+        }
+        all => (all, call.has_own_socket()),
+    };
+    wait_on(call, descriptors, deadline, is_drivers)
+}
+
+/// With `is_drivers`, a single descriptor is the own socket of the call's driver. **Suspends.**
+#[inline(always)]
+fn wait_on(
+    call: &Call,
+    descriptors: &mut [pollfd],
+    deadline: Option<Instant>,
+    is_drivers: bool,
+) -> Result<c_int, Stop> {
+    liveness_checks::note_wait(None);
+    let is_own_socket = |fd| is_drivers || call.held.iter().flatten().any(|held| held.is_socket(fd));
     let own = match descriptors {
         [only] if is_own_socket(only.fd) => Some(only.fd),
         _ => None,
     };
     // With the socket's lock held, no other task can take what the reactor saw.
     let trusts_reactor = own.is_some() && call.caller.row.access != Access::Shared;
-    if !own.is_some_and(|fd| trusts_reactor && descriptors[0].events & POLLOUT == 0 && core::get().is_busy(fd)) {
+    // An answer is hardly there so soon after its question.
+    let is_unlikely = |fd| is_drivers && call.asked_on.take() == Some(fd) || core::get().is_busy(fd);
+    if !own.is_some_and(|fd| trusts_reactor && descriptors[0].events & POLLOUT == 0 && is_unlikely(fd)) {
         let ready = count_ready(descriptors);
         if ready != 0 {
             own.inspect(|&fd| core::get().found_ready(fd));
             return Ok(ready);
         }
     }
+    let with_hang_up = own.filter(|_| is_drivers && descriptors[0].events & POLLIN != 0);
+    let with_hang_up = with_hang_up.map(|fd| [wanting(fd, descriptors[0].events | POLLRDHUP)]);
     loop {
-        let woken = call.try_park(Wait { descriptors, lasting: own.is_some(), deadline, ..Wait::default() })?;
+        let watched = with_hang_up.as_ref().map_or(&*descriptors, |one| one);
+        let woken =
+            call.try_park(Wait { descriptors: watched, lasting: own.is_some(), deadline, ..Wait::default() })?;
         match woken {
             Ok(Woken::Ready(events)) if trusts_reactor => {
-                descriptors[0].revents = events as c_short;
+                liveness_checks::note_wait(own.filter(|_| with_hang_up.is_some() && events == POLLIN as u32));
+                descriptors[0].revents = events as c_short & (descriptors[0].events | !POLLRDHUP);
                 return Ok(1);
             }
             // OpenSSL may hold the input already; PHP tries it again whatever we return.
@@ -168,6 +199,7 @@ pub(super) fn before_close(fd: RawFd) {
     if let Some(scheduler) = core::existing() {
         let saved = errno();
         scheduler.closing(fd);
+        liveness_checks::note_wait(None);
         super::lock::releasing(fd);
         super::files::closing(fd);
         layers().connections.closing(fd);

@@ -1,7 +1,7 @@
 //! Sending, receiving, accepting and connecting.
 
 use super::poll::wait_for;
-use super::{errno, set_errno, shim, shim_on, with_driver};
+use super::{errno, liveness_checks, set_errno, shim, shim_on, with_driver};
 use crate::core;
 use crate::hooks::call::{Call, Stop};
 use crate::hooks::layers::layers;
@@ -88,7 +88,11 @@ pub fn receive(
     if flags & (libc::MSG_PEEK | MSG_DONTWAIT) == libc::MSG_PEEK | MSG_DONTWAIT {
         // PHP is asking whether the peer is still there, which no earlier `poll` has promised an answer to.
         call.polled.take();
+        if length == 1 && liveness_checks::is_known_alive(call, fd) {
+            return Err(Stop::Fail(libc::EAGAIN));
+        }
     }
+    call.asked_on.take();
     let may_block = flags & (MSG_DONTWAIT | libc::MSG_OOB | libc::MSG_ERRQUEUE) == 0;
     let received = retrying(call, fd, POLLIN, may_block, || attempt(0, MSG_DONTWAIT))?;
     call.driver.inspect(|driver| driver.note_progress());
@@ -104,7 +108,9 @@ pub fn transmit(
     flags: c_int,
     attempt: impl Fn(usize, c_int) -> isize,
 ) -> Result<isize, Stop> {
-    if flags & MSG_DONTWAIT != 0 { Ok(attempt(0, 0)) } else { completing(call, fd, POLLOUT, length, attempt) }
+    let sent = if flags & MSG_DONTWAIT != 0 { attempt(0, 0) } else { completing(call, fd, POLLOUT, length, attempt)? };
+    call.asked_on.set((sent > 0).then_some(fd));
+    Ok(sent)
 }
 
 pub unsafe extern "C" fn send(fd: RawFd, bytes: *const c_void, length: usize, flags: c_int) -> isize {
