@@ -20,7 +20,7 @@ version = $(shell sed -n 's/^version = "\(.*\)"/\1/p' Cargo.toml)
 cargo = PHP_CONFIG=$(php_config) PHP=$(php) CARGO_TARGET_DIR=$(target) cargo
 phpt = PHP_CONFIG=$(php_config) tools/phpt $(extension) -j$(JOBS)
 
-.PHONY: build ext-path install dist demo bench stubs test lint cargo-test phpt test-jit test-xdebug test-valgrind
+.PHONY: build ext-path install dist demo bench bench-http bench-dashboard stubs test lint cargo-test phpt test-jit test-xdebug test-valgrind
 .NOTPARALLEL:
 
 build: packages-build
@@ -50,9 +50,15 @@ stubs: build
 demo: build
 	@$(php) -n -d extension=$(extension) examples/demo.php
 
-# Compares with the peers that SWOOLE_SO and AMP_AUTOLOAD name. docs/performance.md has the other benchmarks.
-bench: build
+# Compares with the peers that SWOOLE_SO and AMP_AUTOLOAD name. docs/performance.md has the method.
+bench: packages-bench build
 	@PHAENON_SO=$(extension) benches/compare $(php)
+
+bench-http: packages-bench build
+	@PHAENON_SO=$(extension) benches/http $(php)
+
+bench-dashboard: packages-test build
+	@PHP_CONFIG=$(php_config) tools/phpt $(extension) --script benches/dashboard.php
 
 test: packages-lint packages-test build
 	@tools/tally '$(MAKE) lint' '$(MAKE) cargo-test' '$(phpt) $(TESTS)'

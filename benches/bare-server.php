@@ -16,6 +16,7 @@ final class Site
     public function answer(Request $request, Connection $connection): bool
     {
         $exchange = new Exchange($request, $connection);
+        $request->query === '' || usleep(1000 * (int) substr($request->query, \strlen('wait=')));
         ob_start();
         echo "Hello, world\n";
         $exchange->send_headers(200, null, ['Content-type: text/plain;charset=UTF-8']);
@@ -44,7 +45,7 @@ require EXAMPLE . '/Exchange.php';
 if ($runtime === 'swoole') {
     // Swoole hooks the plain names.
     eval(preg_replace('/^(<\?php|use function .*)$/m', '', file_get_contents(EXAMPLE . '/Connection.php')));
-    \Swoole\Coroutine::set(['hook_flags' => SWOOLE_HOOK_TCP]);
+    \Swoole\Coroutine::set(['hook_flags' => SWOOLE_HOOK_TCP | SWOOLE_HOOK_SLEEP]);
     \Swoole\Coroutine\run(static fn () => serve($address, \Swoole\Coroutine::create(...)));
 } else {
     require EXAMPLE . '/Connection.php';

@@ -1,10 +1,10 @@
-"""The servers that the drivers' workloads call, on loopback."""
+"""Servers on loopback, for the benchmarks."""
 import socket
 import subprocess
 import tempfile
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 
 NGINX = """daemon off; master_process off; pid pid; error_log log; events {}
@@ -30,18 +30,26 @@ def wait_until_listening(port: int) -> None:
     raise TimeoutError(f"nothing listens on port {port}")
 
 
+def free_port() -> int:
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        return probe.getsockname()[1]
+
+
+@contextmanager
+def running(command: list, port: int, folder: str | None = None) -> Iterator[None]:
+    with subprocess.Popen(command, cwd=folder, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as server:
+        try:
+            wait_until_listening(port)
+            yield
+        finally:
+            server.terminate()
+
+
 @contextmanager
 def server_for(workload: str) -> Iterator[int]:
-    """Yields the server's port, or 0 if the workload needs none."""
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        port = probe.getsockname()[1]
+    """Yields the port of the server that a driver's workload calls."""
+    port = free_port()
     with tempfile.TemporaryDirectory() as folder:
-        if not (command := command_for(workload, port, folder)):
-            yield 0
-            return
-        with subprocess.Popen(command, cwd=folder, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as server:
-            try:
-                wait_until_listening(port)
-                yield port
-            finally:
-                server.kill()
+        command = command_for(workload, port, folder)
+        with running(command, port, folder) if command else nullcontext():
+            yield port
