@@ -61,7 +61,8 @@ final class Crawler
     private function visit(string $url): void
     {
         $context = stream_context_create(['http' => ['timeout' => 10, 'follow_location' => 0]]);
-        $page = $this->hosts[self::host($url)]->use(fn (): string|false => @file_get_contents($url, context: $context));
+        $fetch = static fn (): mixed => @file_get_contents($url, context: $context);
+        $page = $this->hosts[self::host($url)]->use($fetch);
         preg_match_all('/href="(https?:[^"#]+)/', (string) $page, $links);
         array_map($this->add(...), $links[1]);
         $this->report->send($page === false ? "failed $url" : strlen($page) . " $url");

@@ -32,13 +32,13 @@ static CORE: crate::core::Layers = crate::core::Layers {
         &hooks::Hooks,
         &crate::core::Core,
     ],
-    slots: &[
-        hooks::loans::inherit,
-        drivers::inherit,
-        request::inherit,
-        scope::task_local::inherit,
-        properties::inherit,
-    ],
+    slots: |parent, child, states| {
+        states.extend(hooks::loans::inherit(parent, child));
+        states.extend(drivers::inherit(parent, child));
+        states.extend(request::inherit(parent, child));
+        states.extend(scope::task_local::inherit(parent, child));
+        states.extend(properties::inherit(parent, child));
+    },
     begin_task: properties::begin_task,
     event_loops: &[&interop::Phasync, &interop::Revolt],
     cancellations: &interop::Amp,
@@ -72,6 +72,7 @@ extern "C" fn start_module(_: i32, module_number: i32) -> i32 {
     } else if !engine::function::after_startup(|| CORE.components.iter().for_each(|component| component.install())) {
         "dl() comes too late; use extension=phaenon in php.ini"
     } else {
+        sys::favour_this_thread();
         engine::lifetimes::note_module_start();
         crate::core::connect(&CORE);
         hooks::connect(&HOOKS);

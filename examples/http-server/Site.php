@@ -52,9 +52,10 @@ final class Site
             return [];
         }
         $name = substr($file, \strlen($this->root));
-        $found = ['DOCUMENT_ROOT' => $this->root, 'SCRIPT_FILENAME' => $file, 'SCRIPT_NAME' => $name, 'PHP_SELF' => $name];
+        $found = ['DOCUMENT_ROOT' => $this->root, 'SCRIPT_FILENAME' => $file, 'SCRIPT_NAME' => $name];
+        $self = $rest === null ? ['PHP_SELF' => $name] : ['PATH_INFO' => "/$rest", 'PHP_SELF' => "$name/$rest"];
 
-        return $rest === null ? $found : ['PATH_INFO' => "/$rest", 'PHP_SELF' => "$name/$rest"] + $found;
+        return $found + $self;
     }
 
     private function runPage(Request $request): void

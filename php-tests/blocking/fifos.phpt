@@ -23,7 +23,8 @@ show('an empty write', together(fn () => file_get_contents($path), fn () => fclo
 
 [$file, $writer] = together(fn () => new SplFileObject($path), fn () => fopen($path, 'w'));
 show('blocking', stream_get_meta_data($writer)['blocked']);
-$reads = ['fgets' => $file->fgets(...), 'current' => $file->current(...), 'fgetcsv' => fn () => $file->fgetcsv(escape: '')];
+$reads = ['fgets' => $file->fgets(...), 'current' => $file->current(...)];
+$reads['fgetcsv'] = fn () => $file->fgetcsv(escape: '');
 foreach ($reads as $method => $read) {
     $file->next();
     fwrite($writer, 'half ');

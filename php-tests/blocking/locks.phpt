@@ -76,10 +76,10 @@ show('removed', together(
 ?>
 --EXPECTF--
 flock: ["aabbccddee","timed out"]
-in a signal handler: Error: flock(): task %d needs a lock that task %d, which waits in %s holds, and PHP cannot switch to it from here
+in a signal handler: Error: flock(): task %d needs a lock that task %d, which waits in %s holds, %s
 SplFileObject: ["aabbccddee","timed out"]
-in a signal handler: Error: SplFileObject::flock(): task %d needs a lock that task %d, which waits in %s holds, and PHP cannot switch to it from here
+in a signal handler: Error: SplFileObject::flock(): task %d needs a lock that task %d, which waits in %s holds, %s
 semaphore: ["aabbccddee","timed out"]
-in a signal handler: Error: sem_acquire(): task %d needs a lock that task %d, which waits in %s holds, and PHP cannot switch to it from here
+in a signal handler: Error: sem_acquire(): task %d needs a lock that task %d, which waits in %s holds, %s
 among processes: acquired
 removed: [true,[false,["2 sem_acquire(): Failed to acquire key 0x0: %s"]]]

@@ -20,7 +20,8 @@ show('deadline', underDeadline($receive));
 show('receiver first', together($receive, fn () => $send('one')));
 show('a full queue', together(fn () => [$send('12345678'), $send('next')], fn () => [$receive(), $receive()]));
 show('sender cancelled', [$send('12345678'), underDeadline(fn () => $send('never')), $receive()]);
-show('not waiting', likeNative(fn () => [msg_receive($queue, 0, $type, 9, $text, false, MSG_IPC_NOWAIT, $code), $code]));
+$peek = fn () => [msg_receive($queue, 0, $type, 9, $text, false, MSG_IPC_NOWAIT, $code), $code];
+show('not waiting', likeNative($peek));
 show('removed', together($receive, fn () => msg_remove_queue($queue)));
 ?>
 --EXPECTF--

@@ -22,7 +22,8 @@ foreach ($kinds as $name => $open) {
     [$one, $other] = [$open($path = scratch_path(), 30), $open($path, 30)];
     $one->exec('CREATE TABLE t (v)');
     $write = fn ($db, $value, $seconds = 0.02) => [
-        $db->exec('BEGIN IMMEDIATE'), $db->exec("INSERT INTO t VALUES ($value)"), Scope::sleep($seconds), $db->exec('COMMIT'),
+        $db->exec('BEGIN IMMEDIATE'), $db->exec("INSERT INTO t VALUES ($value)"), Scope::sleep($seconds),
+        $db->exec('COMMIT'),
     ];
     together(fn () => $write($one, 1), fn () => $write($other, 2), fn () => $write($one, 3));
     together(fn () => $write($one, 4), fn () => Scope::atomic(fn () => $write($other, 5)));

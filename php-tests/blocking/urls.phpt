@@ -27,7 +27,8 @@ $calls = [
 ];
 foreach ($calls as $name => [$body, $call]) {
     stream_context_set_default($sending($body));
-    show($name, [likeNative(fn () => $call($origin->url('/slow/'))), underDeadline(fn () => $call($origin->url('/hang')))]);
+    $on = fn ($path) => fn () => $call($origin->url($path));
+    show($name, [likeNative($on('/slow/')), underDeadline($on('/hang'))]);
 }
 
 libxml_set_streams_context(stream_context_create($sending('<a>first</a>')));

@@ -20,7 +20,8 @@ Phaenon\Tests\Random\Client::check('mongodb', function ($kind, $client) {
         }
         return $texts;
     }));
-    show('an error', likeNative(fn () => $client->executeCommand('test', new MongoDB\Driver\Command(['nonsense' => 1]))));
+    $nonsense = new MongoDB\Driver\Command(['nonsense' => 1]);
+    show('an error', likeNative(fn () => $client->executeCommand('test', $nonsense)));
     $cursor = $all();
     show('a cursor freed meanwhile', together(fn () => $kind->repeat($client, 'intact'), function () use (&$cursor) {
         $cursor = null;

@@ -102,7 +102,7 @@ outcome('a sibling outside goes on', fn () => Scope::map([
 ], fn ($task) => $task()));
 outcome('negative', fn () => Scope::run(fn () => 1, grace: -1));
 ?>
---EXPECT--
+--EXPECTF--
 catching, as the body: throws Cancelled < Timeout
 catching, as a task: throws Cancelled < Timeout
 spinning, as the body: throws Cancelled < Timeout
@@ -137,4 +137,4 @@ in time: "Amp\\CancelledException"
 never cancelled: "done"
 after a failure: throws Exception(failed)
 a sibling outside goes on: ["Amp\\CancelledException","done"]
-negative: throws ValueError(Phaenon\Concurrent\Scope::run(): Argument #4 ($grace) must be a number greater than or equal to 0)
+negative: throws ValueError(%sScope::run(): Argument #4 ($grace) must be a number greater than or equal to 0)

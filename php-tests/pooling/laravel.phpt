@@ -56,7 +56,10 @@ Scope::run(function () use ($order) {
     DB::rollBack();
 });
 show('a child that outlasts the transaction', $site->takeOrders());
-race(fn () => DB::transaction(fn () => [$order('before'), after(30), $order('after')]), fn () => after(15) ?? DB::reconnect());
+race(
+    fn () => DB::transaction(fn () => [$order('before'), after(30), $order('after')]),
+    fn () => after(15) ?? DB::reconnect(),
+);
 show('a sibling reconnects', $site->takeOrders());
 show('a deadline', [underDeadline(fn () => DB::transaction(fn () => DB::select($site->sleepSql(30)))), User::count()]);
 

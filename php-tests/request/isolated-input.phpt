@@ -12,7 +12,8 @@ $request = fn ($n) => fn () => isolate(function () {
     $_GET['n'] = $_SERVER['HTTP_X_NUMBER'] = 'changed';
     pause();
     return [
-        getallheaders(), getallheaders() === apache_request_headers(), filter_input(INPUT_GET, 'n', FILTER_VALIDATE_INT),
+        getallheaders(), getallheaders() === apache_request_headers(),
+        filter_input(INPUT_GET, 'n', FILTER_VALIDATE_INT),
         filter_input_array(INPUT_POST), filter_input_array(INPUT_COOKIE), filter_has_var(INPUT_SERVER, 'HTTP_X_NUMBER'),
     ];
 }, new FinishingHost(['method' => 'POST', 'content_type' => 'application/x-www-form-urlencoded'], "p=$n"), [

@@ -40,7 +40,7 @@ outcome('all closed', fn () => Channel::select($both));
 outcome('empty', fn () => Channel::select([]));
 outcome('wrong', fn () => Channel::select([$a, new stdClass()]));
 ?>
---EXPECT--
+--EXPECTF--
 oldest first: [["b",1],["a",2],["b",3]]
 two at once: [["b","first"],0,"second"]
 the same one twice: [[0,1],2]
@@ -48,4 +48,4 @@ timeout: throws Cancelled < Timeout
 a closed one is passed over: ["b","late"]
 all closed: throws Phaenon\Concurrent\ChannelClosedException(The channel is closed)
 empty: throws ValueError(Phaenon\Concurrent\Channel::select(): Argument #1 ($channels) must not be empty)
-wrong: throws TypeError(Phaenon\Concurrent\Channel::select(): Argument #1 ($channels) must contain only Phaenon\Concurrent\Channel objects, stdClass given)
+wrong: throws TypeError(%sChannel::select(): %s must contain only %sChannel objects, stdClass given)

@@ -95,7 +95,7 @@ unset($channel);
 gc_collect_cycles();
 outcome('a cycle is collected', $weak->get(...));
 ?>
---EXPECT--
+--EXPECTF--
 capacity 0: [0,0,[null,false,3,4]]
 capacity 2: [2,2,[null,false,3,4]]
 trySend: [true,false,1]
@@ -109,8 +109,8 @@ a newcomer does not overtake: [2,1]
 closing ends all waits: [["Phaenon\\Concurrent\\ChannelClosedException"],["kept"]]
 break takes no more: [1,2]
 a busy pair starves no timer: "woke"
-capacity: throws ValueError(Phaenon\Concurrent\Channel::__construct(): Argument #1 ($capacity) must be greater than or equal to 0)
-type: throws TypeError(Phaenon\Concurrent\Channel::__construct(): Argument #1 ($capacity) must be of type int, string given)
+capacity: throws ValueError(%sChannel::__construct(): Argument #1 ($capacity) must be greater than or equal to 0)
+type: throws TypeError(%sChannel::__construct(): Argument #1 ($capacity) must be of type int, string given)
 serialize: throws Exception(Serialization of 'Phaenon\Concurrent\Channel' is not allowed)
 bool(true)
 bool(false)

@@ -11,7 +11,8 @@ require __DIR__ . '/../support/plain.php';
 $server = Server::redis()->withLatency();
 $redis = new Redis();
 $redis->connect($server->host, $server->port);
-$redis->lPush('jobs', 'not JSON', ...array_map(fn ($id) => json_encode(['id' => $id, 'seconds' => 0.3]), range(1, 200)));
+$jobs = array_map(fn ($id) => json_encode(['id' => $id, 'seconds' => 0.3]), range(1, 200));
+$redis->lPush('jobs', 'not JSON', ...$jobs);
 
 $command = 'exec ' . getenv('TEST_PHP_EXECUTABLE') . ' ' . getenv('TEST_PHP_EXTRA_ARGS') . ' '
     . escapeshellarg(__DIR__ . '/../../examples/worker.php') . " $server->host $server->port";

@@ -17,5 +17,6 @@ function rerun(string $name): void
     ob_start();
     eval($parts[1]);
     $output = ob_get_clean();
-    echo $output === $parts[2] ? 'the same' : implode("\n", array_diff(explode("\n", $output), explode("\n", $parts[2])));
+    $unexpected = array_diff(explode("\n", $output), explode("\n", $parts[2]));
+    echo $output === $parts[2] ? 'the same' : implode("\n", $unexpected);
 }

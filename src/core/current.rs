@@ -54,8 +54,12 @@ impl Current {
     /// Looks through the Fibers that libraries run inside a task or a scope's body.
     fn search() -> Option<Self> {
         let is_in_fiber = Stack::with_current(|top| top.fiber().is_some());
-        let event_loops = layers().event_loops.iter().filter(|_| is_in_fiber);
-        let coroutines: Vec<_> = event_loops.map(|event_loop| event_loop.coroutine()).collect();
+        if !is_in_fiber {
+            let task = Stack::with_current(Task::of)?;
+            let scope = task.scope.borrow().clone();
+            return Some(Self::new(task, scope, Runner::Itself, StackId::current()));
+        }
+        let coroutines: Vec<_> = layers().event_loops.iter().map(|event_loop| event_loop.coroutine()).collect();
         Stack::with_current(|top| {
             let (mut opener, mut scope) = (None::<(Rc<Task>, StackId)>, None);
             for stack in top.and_resumers() {

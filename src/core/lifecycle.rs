@@ -2,7 +2,7 @@
 //! core reaches the layers above it. `lib.rs` fills both in.
 
 use super::classes::PhpClass;
-use super::locals::Slot;
+use super::locals::Slots;
 use super::{CancelScope, Cancellations, Current, EventLoop};
 use crate::engine::{PhpResult, Value};
 use std::rc::Rc;
@@ -41,7 +41,7 @@ pub trait Component: Sync {
 
 pub struct Layers {
     pub components: &'static [&'static dyn Component],
-    pub slots: &'static [Slot],
+    pub slots: Slots,
     /// Runs as each task starts, whether or not it has inherited anything.
     pub begin_task: fn(),
     pub event_loops: &'static [&'static dyn EventLoop],

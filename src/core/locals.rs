@@ -27,16 +27,20 @@ pub enum Child {
     Body,
 }
 
-/// Runs in the parent, and gives the child's state.
-pub type Slot = fn(parent: &Locals, Child) -> Option<Rc<dyn TaskState>>;
+/// Runs in the parent, and adds what each slot gives the child.
+pub type Slots = fn(parent: &Locals, Child, &mut Vec<Rc<dyn TaskState>>);
 
 /// At most one state of each type.
 #[derive(Default)]
 pub struct Locals(RefCell<Vec<Rc<dyn TaskState>>>);
 
 impl Locals {
-    #[inline]
+    #[inline(always)]
     pub fn get<T: TaskState>(&self) -> Option<Rc<T>> {
+        if self.0.borrow().is_empty() { None } else { self.find() }
+    }
+
+    fn find<T: TaskState>(&self) -> Option<Rc<T>> {
         let states = self.0.borrow();
         let state: Rc<dyn Any> = states.iter().find(|state| (&***state as &dyn Any).is::<T>())?.clone();
         state.downcast().ok()
@@ -52,7 +56,9 @@ impl Locals {
 
     #[inline]
     pub fn for_child(&self, child: Child) -> Self {
-        Self(layers().slots.iter().filter_map(|slot| slot(self, child)).collect::<Vec<_>>().into())
+        let mut states = Vec::new();
+        (layers().slots)(self, child, &mut states);
+        Self(states.into())
     }
 
     /// Drops all states without ending them, after a fatal error.

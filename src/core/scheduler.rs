@@ -97,9 +97,7 @@ pub struct Scheduler {
     pub(super) shutting_down: Cell<bool>,
 }
 
-thread_local! {
-    static CURRENT: Cell<*const Scheduler> = const { Cell::new(ptr::null()) };
-}
+crate::local!(static CURRENT: Cell<*const Scheduler> = Cell::new(ptr::null()));
 
 static ANY_EXISTS: AtomicBool = AtomicBool::new(false);
 
@@ -110,14 +108,14 @@ pub fn any_exists() -> bool {
 }
 
 /// This request's scheduler, if it has needed one. Always `None` on a thread that is not PHP's.
-#[inline]
+#[inline(always)]
 pub fn existing() -> Option<&'static Scheduler> {
     // SAFETY: it is freed only after the request, when no code that could hold it runs any more.
     unsafe { CURRENT.get().as_ref() }
 }
 
 /// This request's scheduler.
-#[inline]
+#[inline(always)]
 pub fn get() -> &'static Scheduler {
     existing().unwrap_or_else(create)
 }

@@ -33,6 +33,8 @@ pub struct Task {
     pub(super) fiber: Option<OwnedFiber>,
     pub(super) assignment: RefCell<Option<Assignment>>,
     pub(super) id: Cell<u64>,
+    /// The id of the scope of its assignment.
+    pub(super) spawned_in: Cell<Option<u64>>,
     /// Its entry among its scope's started tasks, or among the waiting callers.
     pub(super) ticket: Cell<Option<Ticket>>,
     /// The innermost scope that this task's own fiber is in.
@@ -120,6 +122,7 @@ impl Task {
     }
 
     /// Whether its fiber is running a task, and is not idle or between two.
+    #[inline]
     pub fn is_assigned(&self) -> bool {
         self.assignment.try_borrow().is_ok_and(|assignment| assignment.is_some())
     }

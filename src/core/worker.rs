@@ -102,7 +102,7 @@ impl Task {
     /// Whether this task is running a task that was spawned directly in `scope`.
     #[inline]
     pub(super) fn belongs_to(&self, scope: &Rc<CancelScope>) -> bool {
-        self.assignment.borrow().as_ref().is_some_and(|task| Rc::ptr_eq(task.supervisor.cancel_scope(), scope))
+        self.spawned_in.get() == Some(scope.id) && self.is_assigned()
     }
 }
 
@@ -223,6 +223,7 @@ impl Scheduler {
             return None;
         }
         task.id.set(assignment.id);
+        task.spawned_in.set(Some(scope.id));
         task.state.set(State::Running);
         task.abandonments.set(self.abandonments.get());
         task.interruptions.borrow_mut().clear();

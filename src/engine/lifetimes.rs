@@ -13,11 +13,10 @@ macro_rules! request_local {
         inventory::submit!($crate::engine::lifetimes::Reset(|| _ = $name.take()));
     )*};
     (@declare $(#[$doc:meta])* $name:ident: $type:ty) => {
-        thread_local!($(#[$doc])* static $name: $type = <$type>::default());
+        $crate::local!($(#[$doc])* static $name: $type = <$type>::default());
     };
-    // The default as a constant, which makes access cheaper.
     (@declare $(#[$doc:meta])* $name:ident: $type:ty = $constant:expr) => {
-        thread_local!($(#[$doc])* static $name: $type = const { <$type>::new($constant) });
+        $crate::local!($(#[$doc])* static $name: $type = <$type>::new($constant));
     };
 }
 

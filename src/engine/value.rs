@@ -1,6 +1,8 @@
 //! An owned PHP value, and calls on it.
 
 use super::{Class, PhpResult, Property, Thrown, eg, ffi};
+use rustc_hash::FxHashMap;
+use std::cell::RefCell;
 use std::{mem, ptr};
 
 /// One counted reference to a PHP value. Dropping it may run destructors, so never drop one while
@@ -244,17 +246,25 @@ impl Value {
         unsafe { call_function(class.method(name)?, object, class.raw(), arguments) }
     }
 
-    pub(super) fn declared(&self, name: &str) -> Property {
-        self.class().and_then(|class| class.property(name)).expect("one of our own classes, with that property")
+    #[inline]
+    pub(super) fn declared(&self, name: &'static str) -> Property {
+        crate::request_local! {
+            static FOUND: RefCell<FxHashMap<(usize, usize, usize), Property>>;
+        }
+        let class = self.class().expect("an object");
+        let find = || class.property(name).expect("one of our own classes, with that property");
+        FOUND.with_borrow_mut(|found| {
+            *found.entry((class.address(), name.as_ptr().addr(), name.len())).or_insert_with(find)
+        })
     }
 
     /// Reads a declared property of one of our own classes.
-    pub fn property(&self, name: &str) -> Value {
+    pub fn property(&self, name: &'static str) -> Value {
         self.declared(name).get(self)
     }
 
     /// Writes a declared property of one of our own classes, with no type check.
-    pub fn set_property(&self, name: &str, value: Value) {
+    pub fn set_property(&self, name: &'static str, value: Value) {
         self.declared(name).set(self, value);
     }
 }

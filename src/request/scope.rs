@@ -63,7 +63,7 @@ impl ScopeState {
         &self.0
     }
 
-    fn request(&self, property: &str) -> Option<std::rc::Rc<Request>> {
+    fn request(&self, property: &'static str) -> Option<std::rc::Rc<Request>> {
         Request::open(self.0.property(property).as_int()?)
     }
 

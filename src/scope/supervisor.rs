@@ -72,12 +72,16 @@ impl Supervisor for Scope {
         };
         // Releasing a result runs its destructors, whose failures are the task's.
         drop(ticket);
-        for thrown in [reported.err(), Thrown::check().err()].into_iter().flatten() {
+        let record = |thrown: Thrown| {
             if thrown.is_exit() {
                 return Err(thrown);
             }
             self.failures.record(&self.cancel_scope, thrown, false);
-        }
+            Ok(())
+        };
+        let released = Thrown::check();
+        reported.or_else(record)?;
+        released.or_else(record)?;
         self.notify_if_joined();
         Ok(())
     }

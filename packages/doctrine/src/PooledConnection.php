@@ -27,14 +27,16 @@ class PooledConnection extends Connection
         mixed ...$rest,
     ) {
         $config ??= new Configuration();
-        $isKnown = in_array($params['driver'] ?? null, ['pdo_mysql', 'pdo_pgsql'], true) && !isset($params['driverClass']);
+        $isKnown = in_array($params['driver'] ?? null, ['pdo_mysql', 'pdo_pgsql'], true)
+            && !isset($params['driverClass']);
         if ($isKnown && $config->getAutoCommit()) {
             $own = \WeakReference::create($this);
             $this->pooling = new PoolingMiddleware(static fn () => $own->get() && Tasks::endTransaction($own->get()));
             // The pool goes under the other middlewares, so that they still see every statement.
             $layered = clone $config;
             $layered->setMiddlewares([$this->pooling, ...$config->getMiddlewares()]);
-            $driver = DriverManager::getConnection(array_diff_key($params, ['wrapperClass' => 0]), $layered)->getDriver();
+            $unwrapped = array_diff_key($params, ['wrapperClass' => 0]);
+            $driver = DriverManager::getConnection($unwrapped, $layered)->getDriver();
         }
         parent::__construct($params, $driver, $config, ...$rest);
         if ($this->pooling !== null) {
@@ -52,7 +54,7 @@ class PooledConnection extends Connection
     public function setAutoCommit(mixed $autoCommit): void
     {
         if (!$autoCommit && $this->pooling !== null) {
-            throw new \LogicException('A pooled connection cannot leave auto-commit. Turn that off in its Configuration.');
+            throw new \LogicException('A pooled connection cannot leave auto-commit: turn it off in the Configuration');
         }
         parent::setAutoCommit($autoCommit);
     }

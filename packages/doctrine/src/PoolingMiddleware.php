@@ -42,9 +42,12 @@ final class PoolingMiddleware implements Middleware
         if ($this->pooled === null) {
             $options = $params['driverOptions'] ?? [];
             $size = max(1, (int) ($options['pool_size'] ?? 8));
-            $options = array_diff_key($options, ['pool_size' => 0]) + [\PDO::ATTR_PERSISTENT => $params['persistent'] ?? false];
+            $options = array_diff_key($options, ['pool_size' => 0])
+                + [\PDO::ATTR_PERSISTENT => $params['persistent'] ?? false];
             $connect = static function (array $options) use ($driver, $params): \PDO {
-                return $driver->connect(['driverOptions' => $options, 'persistent' => false] + $params)->getNativeConnection();
+                $own = ['driverOptions' => $options, 'persistent' => false];
+
+                return $driver->connect($own + $params)->getNativeConnection();
             };
             $this->pooled = PooledPdo::over($connect, $options, $size);
             $this->pooled->router()->afterTransaction = $this->afterTransaction;

@@ -24,7 +24,9 @@ final class ConcurrencyDriver implements Driver
     {
         $seconds = $timeout instanceof CarbonInterval ? $timeout->totalSeconds : $timeout;
 
-        return Scope::run(fn (): array => Scope::map(Arr::wrap($tasks), fn (Closure $task): mixed => $task()), $seconds);
+        $runAll = fn (): array => Scope::map(Arr::wrap($tasks), fn (Closure $task): mixed => $task());
+
+        return Scope::run($runAll, $seconds);
     }
 
     /** @param Closure|array<Closure> $tasks */

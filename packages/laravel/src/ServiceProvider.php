@@ -17,7 +17,8 @@ final class ServiceProvider extends BaseProvider
     public function register(): void
     {
         $this->replace('db.transactions', TransactionsManager::class, fn (): object => new TransactionsManager());
-        $this->replace('db.factory', ConnectionFactory::class, fn (Container $app): object => new ConnectionFactory($app));
+        $this->replace('db.factory', ConnectionFactory::class, fn (Container $app): object
+            => new ConnectionFactory($app));
         $this->replace('log', LogManager::class, fn (Container $app): object => new LogManager($app));
         $this->replace('redis', RedisManager::class, RedisManager::fromConfiguration(...));
 

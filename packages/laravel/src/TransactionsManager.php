@@ -22,7 +22,7 @@ final class TransactionsManager extends DatabaseTransactionsManager
 
     public function begin(mixed $connection, mixed $level): void
     {
-        $manager = ($level > 1 ? $this->open[$connection] ?? null : null) ?? new parent();
+        $manager = ($level > 1 ? $this->open[$connection] ?? null : null) ?? new DatabaseTransactionsManager();
         unset($this->open[$connection]);
         ($this->open[$connection] = $manager)->begin($connection, $level);
     }
@@ -71,11 +71,14 @@ final class TransactionsManager extends DatabaseTransactionsManager
 
     private static function pendingIn(parent $manager): Collection
     {
-        return method_exists($manager, 'getTransactions') ? $manager->getTransactions() : $manager->getPendingTransactions();
+        return method_exists($manager, 'getTransactions')
+            ? $manager->getTransactions()
+            : $manager->getPendingTransactions();
     }
 
     private function innermost(): parent
     {
-        return Collection::make($this->open)->last(fn (parent $it): bool => self::pendingIn($it)->isNotEmpty()) ?? new parent();
+        return Collection::make($this->open)->last(fn (parent $it): bool => self::pendingIn($it)->isNotEmpty())
+            ?? new DatabaseTransactionsManager();
     }
 }

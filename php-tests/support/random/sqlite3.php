@@ -6,7 +6,7 @@ use SQLite3;
 
 use function Phaenon\Tests\scratch_path;
 
-/** Connections to one file. */
+// Connections to one file.
 return new class () extends Kind {
     private string $path;
 

@@ -98,7 +98,9 @@ final class PdoRouter
             $result = $call($entry->connection);
         } finally {
             // A call that was cancelled in the queue has changed nothing.
-            Pools::isVacant($entry->connection) && $this->followTransaction($entry, $entry->connection->inTransaction());
+            if (Pools::isVacant($entry->connection)) {
+                $this->followTransaction($entry, $entry->connection->inTransaction());
+            }
         }
         if ($effect === SessionEffect::Setting && $result !== false) {
             $this->remember($entry, $sql, static fn (\PDO $pdo): mixed => $pdo->exec($sql));

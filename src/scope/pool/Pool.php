@@ -31,7 +31,8 @@ final class Pool
         private readonly ?float $maxLifetime = null,
         private readonly ?string $persistent = null,
     ) {
-        foreach (['#2 ($size)' => $size, '#3 ($maxIdle)' => $maxIdle, '#4 ($maxLifetime)' => $maxLifetime] as $name => $it) {
+        $limits = ['#2 ($size)' => $size, '#3 ($maxIdle)' => $maxIdle, '#4 ($maxLifetime)' => $maxLifetime];
+        foreach ($limits as $name => $it) {
             if (!(($it ?? 1) > 0)) {
                 throw new \ValueError(__METHOD__ . "(): Argument $name must be greater than 0");
             }

@@ -186,7 +186,8 @@ final class PooledPdo extends \PDO
         $persistent = $options[self::ATTR_PERSISTENT] ?? false;
         $this->hasOwnStatements = isset($options[self::ATTR_STATEMENT_CLASS]);
         $this->router = new PdoRouter(
-            static fn (?string $name = null): \PDO => $connect(($name ? [self::ATTR_PERSISTENT => $name] : []) + $options),
+            static fn (?string $name = null): \PDO
+                => $connect(($name ? [self::ATTR_PERSISTENT => $name] : []) + $options),
             $size,
             $persistent ? "pdo:$persistent" : null,
             self::pins($options),

@@ -23,8 +23,12 @@ final class PooledStatement extends \PDOStatement
     private array $parameters = [];
 
     /** @param array<int, mixed> $options */
-    public function __construct(private PdoRouter $router, PoolEntry $entry, \PDOStatement $native, private array $options)
-    {
+    public function __construct(
+        private PdoRouter $router,
+        PoolEntry $entry,
+        \PDOStatement $native,
+        private array $options,
+    ) {
         $this->queryString = $native->queryString;
         $this->prepared = new \WeakMap();
         $this->prepared[$router->user()] = [$entry, $this->latest = $native];
@@ -38,7 +42,8 @@ final class PooledStatement extends \PDOStatement
             $this->parameters = [];
             foreach ($params as $key => $value) {
                 $key = \is_int($key) ? $key + 1 : $key;
-                $this->parameters[self::key($key)] = static fn (\PDOStatement $it): bool => $it->bindValue($key, $value);
+                $this->parameters[self::key($key)] = static fn (\PDOStatement $it): bool
+                    => $it->bindValue($key, $value);
             }
         }
         [$user, $parameters] = [$this->router->user(), $this->parameters];
@@ -55,8 +60,9 @@ final class PooledStatement extends \PDOStatement
             $bind($native);
         }
         $this->latest = $native;
+        $execute = static fn (): bool => $native->execute($params);
 
-        return $this->router->run($entry, $this->queryString, fn (): bool => $native->execute($params), (bool) $parameters);
+        return $this->router->run($entry, $this->queryString, $execute, (bool) $parameters);
     }
 
     public function bindValue(int|string $param, mixed $value, int $type = \PDO::PARAM_STR): bool
@@ -71,9 +77,11 @@ final class PooledStatement extends \PDOStatement
         int $maxLength = 0,
         mixed $driverOptions = null,
     ): bool {
-        return $this->bind($param, static function (\PDOStatement $it) use ($param, &$var, $type, $maxLength, $driverOptions): bool {
+        $bind = static function (\PDOStatement $it) use ($param, &$var, $type, $maxLength, $driverOptions): bool {
             return $it->bindParam($param, $var, $type, $maxLength, $driverOptions);
-        });
+        };
+
+        return $this->bind($param, $bind);
     }
 
     public function bindColumn(
@@ -98,7 +106,9 @@ final class PooledStatement extends \PDOStatement
 
     public function setAttribute(int $attribute, mixed $value): bool
     {
-        return $this->set("attribute $attribute", static fn (\PDOStatement $it): bool => $it->setAttribute($attribute, $value));
+        $set = static fn (\PDOStatement $it): bool => $it->setAttribute($attribute, $value);
+
+        return $this->set("attribute $attribute", $set);
     }
 
     public function getAttribute(int $name): mixed

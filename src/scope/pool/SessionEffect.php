@@ -18,7 +18,8 @@ enum SessionEffect
     private const STATEMENT = '/(?:^|;)(?:\s++|\(|--.*+|#.*+|\/\*(?!!)(?s:.*?)\*\/)*+(?:\/\*!\d*\s*)?'
         . '(set|use|lock|flush|handler|declare|prepare|listen|discard|reset|xa|load(?!\s+data)|do)\b/i';
 
-    private const ANYWHERE = '/\b(?:get_lock|pg_(?:try_)?advisory_lock\w*|set_config|setseed|sql_calc_found_rows|pg_temp)\b'
+    private const ANYWHERE = '/\b(?:get_lock|pg_(?:try_)?advisory_lock\w*|set_config|setseed'
+        . '|sql_calc_found_rows|pg_temp)\b'
         . '|\b(?:create|into)\s+(?:or\s+replace\s+)?(?:(?:global|local)\s+)?temp(?:orary)?\b|@\w+\s*:=|\binto\s+@'
         . '|^\s*call\b.*@/is';
 
@@ -30,7 +31,8 @@ enum SessionEffect
         if (\preg_match(self::STATEMENT, $sql) === 0) {
             return self::None;
         }
-        $endsWithTransaction = '/^\s*(set\s+(local|transaction|constraints)|lock\s+(?!.*\b(read|write)\b))[^;]*;?\s*$/is';
+        $endsWithTransaction = '/^\s*(set\s+(local|transaction|constraints)'
+            . '|lock\s+(?!.*\b(read|write)\b))[^;]*;?\s*$/is';
         if ($inTransaction) {
             return \preg_match($endsWithTransaction, $sql) ? self::None : self::Lasting;
         }
