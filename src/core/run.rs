@@ -76,7 +76,6 @@ impl Scheduler {
         }
         self.turned_at.update(|earlier| earlier.map(|_| Instant::now()));
         self.budget.set(self.queue.borrow().jobs.len());
-        self.is_crowded.set(self.budget.get() > CROWD);
         self.extra_jobs.set(0);
         Ok(())
     }
@@ -107,7 +106,7 @@ impl Scheduler {
         let is_due = |job: &mut Job| self.budget.get() > 0 && matches!(job, Job::Resume(task) if wanted(task));
         let Job::Resume(task) = queue.pop_front_if(is_due)? else { return None };
         self.budget.update(|budget| budget - 1);
-        if !self.is_crowded.get() {
+        if self.hired.get() < CROWD {
             return Some(task);
         }
         let upcoming = |index| match queue.get(index) {

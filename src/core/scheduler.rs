@@ -51,8 +51,8 @@ pub struct Scheduler {
     pub(super) budget: Cell<usize>,
     /// How many jobs [`Scheduler::wake_soon`] has added to the budget since that turn.
     pub(super) extra_jobs: Cell<usize>,
-    /// Whether that turn found so many jobs that what they need is worth loading ahead.
-    pub(super) is_crowded: Cell<bool>,
+    /// How many workers there have been.
+    pub(super) hired: Cell<usize>,
     /// Where the loop is, while a worker that it switched to is running.
     pub(super) dispatcher: Cell<Option<StackId>>,
     /// The parent of all outermost scopes, and the home of queued callbacks. It is no scope itself.

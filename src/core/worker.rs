@@ -149,6 +149,7 @@ impl Scheduler {
                 cause.message()
             ))
         })?;
+        self.hired.update(|hired| hired + 1);
         let task = Rc::new(Task { fiber: Some(fiber), ..Task::default() });
         // SAFETY: the task owns the fiber, and so outlives its stack.
         task.fiber.as_ref().inspect(|fiber| unsafe { task.attach(fiber.fiber().stack()) });

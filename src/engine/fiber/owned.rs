@@ -14,7 +14,7 @@ use std::ptr::{self, NonNull};
 const FIRST_VM_PAGE: usize = 3072;
 const LATER_VM_PAGES: usize = 16 * 1024;
 /// About how much of each stack a task that waits in a hooked call is using.
-const C_STACK_IN_USE: usize = 2304;
+const C_STACK_IN_USE: usize = 2688;
 /// The calls that set up its next wait go this much deeper than the switch did.
 const C_STACK_BEYOND: usize = 128;
 const PHP_STACK_IN_USE: usize = 768;
