@@ -57,6 +57,6 @@ impl Driver for Ftp {
 
     /// If only the data socket were shut, the reply to that would be taken for the next command's.
     fn hanging_up(&self, object: &Value) {
-        ftp_control(object).map(descriptor::disconnect);
+        ftp_control(object).into_iter().for_each(descriptor::disconnect);
     }
 }

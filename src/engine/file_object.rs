@@ -29,7 +29,7 @@ impl<'a> FileObject<'a> {
         // SAFETY: the object owns the line and its parsed form, and takes null and undefined for none.
         unsafe {
             let file = &mut (*self.0).u.file;
-            ffi::zval_ptr_dtor(&mut replace(&mut file.current_zval, std::mem::zeroed()));
+            ffi::zval_ptr_dtor(&mut std::ptr::replace(&raw mut file.current_zval, std::mem::zeroed()));
             let line = ptr::NonNull::new(replace(&mut file.current_line, ptr::null_mut()))?.as_ptr();
             #[cfg(php_bare_line)]
             let text = (

@@ -38,9 +38,9 @@ impl Adapter {
     /// Lets `talk` call the object's methods. **Suspends.**
     fn with<T>(&self, talk: impl FnOnce(&Value) -> PhpResult<T>) -> PhpResult<T> {
         let (_of_the_calling_c_code, reporting) = (Ambient::set_aside(), ErrorReporting::current());
-        self.reporting.map(ErrorReporting::apply);
+        self.reporting.inspect(|servers| servers.apply());
         let outcome = self.outside.clone().run(|| talk(&self.object));
-        self.reporting.map(|_| reporting.apply());
+        self.reporting.inspect(|_| reporting.apply());
         outcome
     }
 

@@ -122,7 +122,7 @@ fn list_headers(args: &mut Args, native: Native) -> PhpResult {
 
 fn dispatch_signals(args: &mut Args, native: Native) -> PhpResult {
     native.run(args);
-    errors::pending_exit().map(isolation::note_workers_exit);
+    errors::pending_exit().into_iter().for_each(isolation::note_workers_exit);
     Ok(())
 }
 

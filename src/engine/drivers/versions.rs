@@ -26,7 +26,7 @@ fn is_known(name: &str, series: Series) -> bool {
 pub fn unknown_version(name: &str) -> Option<String> {
     let version = extension(name)?.0.version;
     // SAFETY: a module's version is null or a C string.
-    let version =
-        if version.is_null() { c"of no version" } else { unsafe { CStr::from_ptr(version) } }.to_string_lossy();
+    let text = (!version.is_null()).then(|| unsafe { CStr::from_ptr(version) });
+    let version = text.unwrap_or(c"of no version").to_string_lossy();
     (!series_of(&version).is_some_and(|series| is_known(name, series))).then(|| version.into())
 }

@@ -93,7 +93,8 @@ pub unsafe extern "C" fn write(fd: RawFd, bytes: *const c_void, length: usize) -
         if call.caller.current.must_stop() {
             call.park(Wait { yields: true, ..Wait::default() })?;
         }
-        let mut file = gate::may_park(&call.caller.current).then(|| own_copy(call, fd)).unwrap_or(Err(Stop::Block))?;
+        let mut file =
+            if gate::may_park(&call.caller.current) { own_copy(call, fd)? } else { return Err(Stop::Block) };
         // SAFETY: the caller passes `length` bytes.
         let bytes = unsafe { std::slice::from_raw_parts(bytes.cast::<u8>(), length) }.to_vec();
         let job = Job::start(move || file.write(&bytes)).map_err(|_| Stop::Block)?;

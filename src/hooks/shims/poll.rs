@@ -88,8 +88,8 @@ pub unsafe extern "C" fn poll(first: *mut pollfd, count: nfds_t, milliseconds: c
     }
     // SAFETY: the caller passes `count` entries.
     let socket = (count == 1).then(|| unsafe { (*first).fd });
-    // SAFETY: as above.
     let all = || {
+        // SAFETY: as above.
         unsafe { slice::from_raw_parts(first, count as usize) }.iter().map(|it| it.fd).filter(|&fd| fd >= 0).collect()
     };
     let several: Vec<_> = if count > 1 && with_driver(|_| ()).is_some() { all() } else { Vec::new() };
