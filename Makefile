@@ -20,7 +20,7 @@ version = $(shell sed -n 's/^version = "\(.*\)"/\1/p' Cargo.toml)
 cargo = PHP_CONFIG=$(php_config) PHP=$(php) CARGO_TARGET_DIR=$(target) cargo
 phpt = PHP_CONFIG=$(php_config) tools/phpt $(extension) -j$(JOBS)
 
-.PHONY: build ext-path install dist demo bench bench-http bench-dashboard stubs test lint cargo-test phpt test-jit test-xdebug test-valgrind
+.PHONY: build ext-path install dist demo bench bench-http bench-dashboard stubs table test lint cargo-test phpt test-jit test-xdebug test-valgrind
 .NOTPARALLEL:
 
 build: packages-build
@@ -40,12 +40,16 @@ dist: build
 	rm -rf dist/$(archive)
 	mkdir -p dist/$(archive)
 	strip --strip-debug -o dist/$(archive)/phaenon.so $(extension)
-	cp -r LICENSE docs examples stubs $(wildcard README.md) dist/$(archive)
+	cp -r LICENSE CHANGELOG.md docs examples stubs $(wildcard README.md) dist/$(archive)
 	tar -C dist --owner=0 --group=0 --remove-files -czf dist/$(archive).tar.gz $(archive)
 
 # Regenerates stubs/map.php and stubs/hooked.php from the catalog.
 stubs: build
 	$(php) -n -d extension=$(extension) tools/generate-stubs.php
+
+# Adds what this PHP has to the table in docs/plain-calls.md.
+table: build
+	@PHP_CONFIG=$(php_config) tools/phpt $(extension) --script tools/generate-table.php
 
 demo: build
 	@$(php) -n -d extension=$(extension) examples/demo.php

@@ -22,7 +22,8 @@ $promised = '$channel = new \Phaenon\Concurrent\Channel();
     });';
 echo run_script(sprintf($promised, 'exit'));
 echo run_script(sprintf($promised, 'str_repeat("x", 1 << 30)'), '-d', 'display_errors=0', '-d', 'log_errors=0');
-echo run_script(sprintf($promised, 'if (pcntl_fork()) { pcntl_wait($status); posix_kill(getmypid(), 9); }'));
+$fork = 'pcntl_fork() && Scope::atomic(fn () => [pcntl_wait($status), posix_kill(getmypid(), 9)])';
+echo run_script(sprintf($promised, $fork));
 
 echo run_script('try {
     Scope::run(function () {
@@ -36,7 +37,7 @@ echo run_script('try {
 --EXPECTF--
 1 item false[exit 0]
 1 item false[exit 255]
-%A1 item false[signal 9]
+1 item false[signal 9]
 Deadlock: nothing can end these waits
   task %d, spawned at script:3, waits in Phaenon\Concurrent\Channel::send() at script:3
   the caller waits in Phaenon\%s\Channel::receive() at script:4

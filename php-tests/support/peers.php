@@ -8,6 +8,11 @@ if (getenv('PHASYNC_AUTOLOAD')) {
     require_once getenv('PHASYNC_AUTOLOAD');
 }
 
+// Debian sid packages Revolt. See tools/newest-libraries.
+if (!getenv('AMP_AUTOLOAD') && $revolt = stream_resolve_include_path('Revolt/EventLoop/autoload.php')) {
+    require_once $revolt;
+}
+
 function skip_without($class)
 {
     $variable = $class === 'phasync' ? 'PHASYNC_AUTOLOAD' : 'AMP_AUTOLOAD';

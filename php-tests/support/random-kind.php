@@ -16,6 +16,11 @@ abstract class Kind
     }
 
     /** Starts its servers, once for all programs. */
+    public function leaksNatively(): bool
+    {
+        return false;
+    }
+
     public function start(): void
     {
     }

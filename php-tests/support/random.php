@@ -57,7 +57,8 @@ function run(string ...$names): void
         }
         $memory->note();
     }
-    $memory->isGrowing() && print("memory keeps growing\n");
+    $memory->isGrowing() && !array_filter($kinds, fn (Kind $kind) => $kind->leaksNatively())
+        && print("memory keeps growing\n");
     foreach ($kinds as $name => $kind) {
         $isCovered = fn (string $action): bool => isset($completed["$name: $action"]);
         $covered = array_filter(array_keys($kind->actions()), $isCovered);

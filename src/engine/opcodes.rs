@@ -68,12 +68,33 @@ impl<'a> Code<'a> {
     }
 }
 
-impl Frame<'_> {
-    /// The name of the function that this frame is, or has just returned from calling.
+impl<'a> Frame<'a> {
+    /// What the `foreach` loops that a user function is in are going over.
+    pub(super) fn loop_subjects(self) -> impl Iterator<Item = &'a ffi::zval> {
+        // SAFETY: a user function has that many ranges. Over that of a loop, its slot holds a value.
+        let ranges = Code::of(self).zip(self.data()).into_iter().flat_map(|(code, data)| unsafe {
+            let function = &(*data.func).op_array;
+            let all = (0..function.last_live_range as usize).map(|index| &*function.live_range.add(index));
+            all.filter(move |range| (range.start..range.end).contains(&(code.at as u32)))
+        });
+        let values = ranges.filter(|range| range.var & ffi::ZEND_LIVE_MASK == ffi::ZEND_LIVE_LOOP);
+        // SAFETY: as above.
+        values.map(move |range| unsafe { &*self.id().0.byte_add((range.var & !ffi::ZEND_LIVE_MASK) as usize).cast() })
+    }
+
+    /// The name of the function that this frame is, has just returned from calling, or has just been called back by.
     pub fn latest_call(self) -> Option<String> {
         let Some(code) = Code::of(self) else {
             return self.function().filter(|function| !function.is_user()).map(|_| self.name());
         };
+        let receives = |it: &ffi::zend_op| matches!(it.opcode.into(), ffi::ZEND_RECV | ffi::ZEND_RECV_INIT);
+        if self.is_callback() && code.all[..code.at].iter().all(receives) {
+            return self
+                .caller()
+                .filter(|caller| Code::of(*caller).is_none())?
+                .latest_call()
+                .filter(|it| !it.is_empty());
+        }
         let call = code.at.checked_sub(1).filter(|&call| makes_call(&code.all[call]))?;
         let name = code.callee(code.start_of_call(call)?).unwrap_or(b"a callable");
         Some(String::from_utf8_lossy(name.rsplit(|&byte| byte == b'\\').next()?).into())

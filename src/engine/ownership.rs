@@ -57,6 +57,7 @@ impl Graph {
         if frame.has_own_variables() {
             frame.variables().iter().chain(frame.extra_arguments()).for_each(|variable| _ = self.see(variable));
         }
+        frame.loop_subjects().for_each(|subject| _ = self.see(subject));
         if let Some(this) = frame.this().and_then(Value::counted) {
             self.add(this, u32::from(frame.flags() & ffi::ZEND_CALL_RELEASE_THIS != 0));
         }

@@ -8,6 +8,12 @@ return new class () extends Client {
         return ['extensions' => ['soap', 'pcntl']];
     }
 
+    /** Each call leaks some hundred bytes, also with no scope. */
+    public function leaksNatively(): bool
+    {
+        return true;
+    }
+
     public function start(): void
     {
         $this->server = \Server::soap()->withLatency();

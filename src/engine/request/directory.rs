@@ -12,31 +12,23 @@ use crate::sys::directory::Directory as Handle;
 
 /// A thread-safe PHP only keeps a path.
 #[cfg(php_zts)]
-struct Handle(Vec<u8>);
+struct Handle(std::ffi::CString);
 
 #[cfg(php_zts)]
 impl Handle {
-    fn state() -> *mut ffi::cwd_state {
-        // SAFETY: TSRM gave this PHP thread its storage before it ran any request.
-        unsafe {
-            &raw mut (*ffi::tsrm_get_ls_cache().byte_add(ffi::cwd_globals_offset).cast::<ffi::virtual_cwd_globals>())
-                .cwd
-        }
-    }
-
     fn current() -> io::Result<Self> {
-        // SAFETY: during a request, the state has a path of that length.
-        Ok(Self(unsafe { std::slice::from_raw_parts((*Self::state()).cwd.cast(), (*Self::state()).cwd_length) }.into()))
+        // SAFETY: the engine gives null, or a C string from its allocator that is ours.
+        unsafe {
+            let path = ptr::NonNull::new(ffi::virtual_getcwd_ex(&mut 0)).ok_or(io::ErrorKind::NotFound)?;
+            let copy = std::ffi::CStr::from_ptr(path.as_ptr()).into();
+            ffi::_efree(path.as_ptr().cast());
+            Ok(Self(copy))
+        }
     }
 
     fn enter(&self) -> io::Result<()> {
-        // SAFETY: the state owns its path, which comes from PHP's allocator.
-        unsafe {
-            let state =
-                ffi::cwd_state { cwd: ffi::_estrndup(self.0.as_ptr().cast(), self.0.len()), cwd_length: self.0.len() };
-            ffi::_efree(ptr::replace(Self::state(), state).cwd.cast());
-        }
-        Ok(())
+        // SAFETY: the engine only reads the path.
+        if unsafe { ffi::virtual_chdir(self.0.as_ptr()) } == 0 { Ok(()) } else { Err(io::Error::last_os_error()) }
     }
 }
 

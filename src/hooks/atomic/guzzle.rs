@@ -10,6 +10,12 @@ fn is_in(frame: Frame, class: &str) -> bool {
     frame.function().and_then(|function| function.class()).is_some_and(|own| own.is_named(class))
 }
 
+/// Whether `frame`, which is a promise's, waits for a synchronous request. No other code has that promise.
+pub fn is_synchronous(frame: Frame) -> bool {
+    let waiter = frame.stack().find(|below| !below.is_under(&["GuzzleHttp\\Promise\\"]));
+    waiter.is_some_and(|waiter| is_in(waiter, "GuzzleHttp\\Client"))
+}
+
 /// Whether `frame` runs the one queue of all promises only for a redirect or a retry of this task's own
 /// synchronous request. No other task can be waiting for that callback.
 pub fn is_own_synchronous_step(top: Frame, frame: Frame) -> bool {
@@ -17,8 +23,7 @@ pub fn is_own_synchronous_step(top: Frame, frame: Frame) -> bool {
         return false;
     }
     let above = || top.stack().take_while(|above| above.id() != frame.id());
-    let waiter = frame.stack().find(|below| !below.is_under(&["GuzzleHttp\\Promise\\"]));
-    waiter.is_some_and(|waiter| is_in(waiter, "GuzzleHttp\\Client"))
+    is_synchronous(frame)
         && above().any(|above| is_in(above, "GuzzleHttp\\Handler\\CurlHandler"))
         && !above().any(|above| is_in(above, "GuzzleHttp\\Client"))
 }

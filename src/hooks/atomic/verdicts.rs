@@ -128,7 +128,9 @@ impl<'a> Verdicts<'a> {
                 return false;
             }
             Verdict::Rule(rule) if rule.kind == Kind::Promise => {
-                if frame.this().is_some_and(|this| privacy::is_own_promise(current, top, this)) {
+                if guzzle::is_synchronous(frame)
+                    || frame.this().is_some_and(|this| privacy::is_own_promise(current, top, this))
+                {
                     return false;
                 }
                 (false, Cause::Rule(rule))
