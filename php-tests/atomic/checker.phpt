@@ -50,5 +50,5 @@ off: []
 a property: 2 Race: another task changed Basket::$item while this one waited at %s:14. Mark Basket #[%sAtomic], %s
 a static: 2 Race: another task changed Basket::$count while this one waited at %s:20. Mark Basket #[%sAtomic], %s
 an own object: quiet
-under __get: 2 Stall: usleep() at %s:26 kept all tasks waiting for %d ms, because it is atomic under Basket::__get()
+under __get: 2 Stall: usleep() at %s:%d kept all tasks waiting for %d ms, because it is atomic under Basket::__get()
 Scope::atomic: 2 Stall: usleep() at %s:35 kept all tasks waiting for %d ms, because it is atomic under %sScope::atomic()

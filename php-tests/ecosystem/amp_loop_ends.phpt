@@ -4,7 +4,7 @@ Revolt's loop ends once the last hooked wait of a coroutine has
 <?php
 
 require __DIR__ . '/../support/peers.php';
-skip_without(Revolt\EventLoop::class);
+skip_without(Amp\DeferredFuture::class);
 ?>
 --FILE--
 <?php

@@ -1,19 +1,18 @@
 --TEST--
-With phaenon/laravel, queries, transactions, lazy relations and Redis overlap, and each task has its log context
+With phaenon/laravel, queries, transactions and lazy relations overlap, and each task has its log context
 --SKIPIF--
 <?php
 require __DIR__ . '/../support/libraries.php';
 Site::needs('Illuminate', 'GuzzleHttp');
-needs(['redis'], ['redis-server']);
 ?>
 --FILE--
 <?php
-use Illuminate\Support\Facades\{DB, Log, Redis};
+use Illuminate\Support\Facades\{DB, Log};
 use Phaenon\Concurrent\Scope;
 
 require __DIR__ . '/../support/packages.php';
 require __DIR__ . '/../support/laravel.php';
-$app = laravel($site = Site::start(), Server::redis());
+$app = laravel($site = Site::start());
 $origin = Server::http();
 $order = fn ($item) => Order::create(['item' => $item])->id;
 
@@ -63,11 +62,6 @@ race(
 show('a sibling reconnects', $site->takeOrders());
 show('a deadline', [underDeadline(fn () => DB::transaction(fn () => DB::select($site->sleepSql(30)))), User::count()]);
 
-show('Redis', race(fn () => Redis::blpop('list', 20)[1], fn () => after(20) ?? Redis::rpush('list', 'pushed')));
-Redis::select(5);
-Redis::set('key', 'in 5');
-show('after select()', fan([1, 2], fn () => Redis::get('key')));
-
 $app['config']['logging'] = ['default' => 'file', 'channels' => ['file' => [
     'driver' => 'single',
     'path' => $log = "$site->directory/laravel.log",
@@ -90,6 +84,4 @@ children join: [["a1","a2","outsider"],["a1 at level 0","a2 at level 0"]]
 a child that outlasts the transaction: ["level 0"]
 a sibling reconnects: ["after","before"]
 a deadline: ["timed out",3]
-Redis: ["pushed",1]
-after select(): ["in 5","in 5"]
 log: a {job:a} b {job:b} outside

@@ -4,7 +4,7 @@ Requests stay apart under Revolt, in tasks and in amp's own fibers
 <?php
 
 require __DIR__ . '/../support/peers.php';
-skip_without('Revolt\EventLoop');
+skip_without('Amp\DeferredFuture');
 ?>
 --FILE--
 <?php

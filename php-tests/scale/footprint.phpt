@@ -5,6 +5,7 @@ A task that waits in a hooked call keeps little memory
 
 require __DIR__ . '/../support/scale.php';
 skip_under_instruments();
+skip_in_debug_build();
 ?>
 --FILE--
 <?php

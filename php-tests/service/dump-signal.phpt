@@ -39,11 +39,11 @@ the caller has waited %f s in Amp\Future::await()
 %A    {main} at script:4
   task %d, spawned at script:5, has waited %f s in Phaenon\Concurrent\Scope::map()
       Phaenon\Concurrent\Scope::map() at script:5
-      %s{closure%S}() at script:5
+      %S{closure%S}() at script:5
     task %d, spawned at script:5, has waited %f s in time_nanosleep()
         time_nanosleep() at script:2
         Phaenon\Tests\nap() at script:2
-        %s{closure%S}() at script:5
+        %S{closure%S}() at script:5
 [true]
 [exit 0]
 - in atomic code
@@ -55,7 +55,7 @@ the caller is running
 - in a computation
 Phaenon: process %d has 2 tasks
 %A  task %d, spawned at script:1, is running
-      %s{closure%S}() at script:1
+      %S{closure%S}() at script:1
   task %d, spawned at script:1, is queued
 [exit 0]
 - outside a scope

@@ -9,6 +9,11 @@ function skip_under_instruments()
     }
 }
 
+function skip_in_debug_build()
+{
+    str_contains(getenv('TEST_PHP_EXTRA_ARGS'), '/debug/') && die('skip a debug build has large frames');
+}
+
 function has_guard_markers()
 {
     return version_compare(php_uname('r'), '6.13', '>=');

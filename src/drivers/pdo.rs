@@ -112,6 +112,14 @@ impl Driver for Pdo {
     }
 
     fn around(&self, call: &DriverCall, args: &mut Args, native: &dyn Fn(&Args) -> PhpResult) -> PhpResult {
+        // pdo_pgsql takes a dead connection for one in a transaction. Libraries reconnect only on its usual error.
+        if call.guard.connection.is_severed.get()
+            && args.function_name() == b"beginTransaction"
+            && is_postgres(call.object)
+            && self.state(call.object).is_dead
+        {
+            return call.object.call_method("exec", &["BEGIN".into()]).map(|failed| args.set_result(failed));
+        }
         let outcome = native(args);
         if let Some(sql) = self.sql(call.object, call.role, args).as_ref().and_then(Value::as_bytes) {
             if outcome.is_ok()

@@ -79,7 +79,8 @@ impl Graph {
                 ffi::IS_REFERENCE => self.see(&(*counted.cast::<ffi::zend_reference>()).val).into_iter().collect(),
                 ffi::IS_OBJECT => {
                     let (object, mut first, mut count) = (counted.cast::<ffi::zend_object>(), std::ptr::null_mut(), 0);
-                    let holds_frames = [ffi::zend_ce_fiber, ffi::zend_ce_generator].contains(&(*object).ce);
+                    // A generator shows its frame only while that is at rest.
+                    let holds_frames = (*object).ce == ffi::zend_ce_fiber;
                     let is_freed = (*object).gc.u.type_info & ffi::IS_OBJ_FREE_CALLED != 0;
                     let Some(list) = (*(*object).handlers).get_gc.filter(|_| !holds_frames && !is_freed) else {
                         return Vec::new();

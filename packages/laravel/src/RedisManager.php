@@ -13,8 +13,6 @@ use Phaenon\Internal\Tasks;
 /** Spreads tasks over several phpredis connections. Code outside any task has Laravel's usual one. */
 final class RedisManager extends BaseManager
 {
-    private const OPTIONS = [\Redis::OPT_PREFIX, \Redis::OPT_SERIALIZER, \Redis::OPT_COMPRESSION];
-
     /** @var array<string, list<Connection>> */
     private array $spare = [];
 
@@ -59,8 +57,9 @@ final class RedisManager extends BaseManager
     private static function state(Connection $connection): array
     {
         $client = $connection->client();
+        $options = [\Redis::OPT_PREFIX, \Redis::OPT_SERIALIZER, \Redis::OPT_COMPRESSION];
 
-        return [$client->getMode(), $client->getDbNum(), ...array_map($client->getOption(...), self::OPTIONS)];
+        return [$client->getMode(), $client->getDbNum(), ...array_map($client->getOption(...), $options)];
     }
 
     /** The least used one, unless the spawner's is in a transaction, or has been changed by hand. */
