@@ -67,7 +67,7 @@ show(ini_get('precision'));
 // A directory that is removed stays the request's, and the worker may move meanwhile.
 mkdir($doomed = "$directories[one]/doomed");
 echo together(
-    fn () => isolate(fn () => [chdir($doomed), pause(), file_exists('name.php'), getcwd()]),
+    fn () => isolate(fn () => [chdir($doomed), pause(), file_exists('name.php'), @touch('new')]),
     fn () => [rmdir($doomed), chdir($directories['two'])],
 )[0];
 show(require './name.php');

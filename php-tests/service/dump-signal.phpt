@@ -55,7 +55,7 @@ the caller is running
 - in a computation
 Phaenon: process %d has 2 tasks
 %A  task %d, spawned at script:1, is running
-      %S{closure%S}() at script:1
+%A      %S{closure%S}() at script:1
   task %d, spawned at script:1, is queued
 [exit 0]
 - outside a scope

@@ -27,8 +27,11 @@ impl Handle {
     }
 
     fn enter(&self) -> io::Result<()> {
+        // In place of one that has been removed, relative paths must fail, and not lead into the worker's.
+        const NOWHERE: &std::ffi::CStr = c"/proc/self/fdinfo";
         // SAFETY: the engine only reads the path.
-        if unsafe { ffi::virtual_chdir(self.0.as_ptr()) } == 0 { Ok(()) } else { Err(io::Error::last_os_error()) }
+        let enters = |path: &std::ffi::CStr| unsafe { ffi::virtual_chdir(path.as_ptr()) } == 0;
+        if enters(&self.0) || enters(NOWHERE) { Ok(()) } else { Err(io::Error::last_os_error()) }
     }
 }
 

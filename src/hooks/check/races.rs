@@ -90,9 +90,15 @@ pub fn has_findings() -> bool {
 
 /// Warns of what the running task has found. Fails if an error handler throws.
 pub fn report() -> PhpResult {
-    let Some(current) = (has_findings() && !Thrown::is_pending()).then(Current::find).flatten() else { return Ok(()) };
-    let own: Vec<_> =
-        FINDINGS.with_borrow_mut(|all| all.extract_if(.., |finding| finding.task == current.task.id()).collect());
-    own.into_iter().for_each(|finding| warn_once(finding.place, &finding.message));
-    Thrown::check()
+    let Some(current) = has_findings().then(Current::find).flatten() else { return Ok(()) };
+    // The race may well be why the call has thrown.
+    let pending = Thrown::check();
+    if !pending.as_ref().is_err_and(Thrown::is_exit) {
+        let own: Vec<_> =
+            FINDINGS.with_borrow_mut(|all| all.extract_if(.., |finding| finding.task == current.task.id()).collect());
+        own.into_iter().for_each(|finding| warn_once(finding.place, &finding.message));
+    }
+    let reported = Thrown::check();
+    pending.unwrap_or_else(Thrown::throw);
+    reported
 }

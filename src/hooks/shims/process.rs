@@ -86,11 +86,15 @@ pub unsafe extern "C" fn wait(status: *mut c_int) -> pid_t {
     unsafe { wait4(-1, status, 0, ptr::null_mut()) }
 }
 
+/// Most builds of PHP load extensions with `RTLD_DEEPBIND`. Our own `environ` is then libc's, which is out of
+/// date, since libc itself uses the main program's.
+fn environment() -> *const *mut c_char {
+    // SAFETY: the main program is always loaded, and with libc it has that variable.
+    unsafe { *libc::dlsym(libc::dlopen(ptr::null(), libc::RTLD_LAZY), c"environ".as_ptr()).cast() }
+}
+
 /// Runs `command` in a shell, with `end` as its descriptor number `target`.
 fn spawn_shell(command: &CStr, end: &OwnedFd, target: c_int) -> io::Result<pid_t> {
-    unsafe extern "C" {
-        static environ: *const *mut c_char;
-    }
     let arguments = [c"sh".as_ptr(), c"-c".as_ptr(), command.as_ptr(), ptr::null()];
     let mut child = 0;
     // SAFETY: the actions are initialised before use and destroyed after; the list ends in null.
@@ -104,7 +108,7 @@ fn spawn_shell(command: &CStr, end: &OwnedFd, target: c_int) -> io::Result<pid_t
             &actions,
             ptr::null(),
             arguments.as_ptr().cast(),
-            environ,
+            environment(),
         );
         libc::posix_spawn_file_actions_destroy(&mut actions);
         error
