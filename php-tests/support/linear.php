@@ -16,8 +16,8 @@ function processor_seconds(Closure $work): float
 
 /**
  * Says whether ten times the size costs nearer to 10 than to 100 times as much. It counts processor time, which other
- * processes hardly change, and tries again before it says no. Only the larger size outgrows the pool of fibers, which
- * makes it up to three times dearer for each task. `$work` returns how many things it has done.
+ * processes hardly change, and tries again before it says no. Only the larger size is far beyond the pool of fibers,
+ * which makes it up to three times dearer for each task. `$work` returns how many things it has done.
  */
 function growth(string $name, int $size, Closure $work): void
 {
