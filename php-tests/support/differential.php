@@ -62,12 +62,15 @@ final class Job
     public readonly int $amount;
     public readonly bool $fails;
     public readonly int $delay;
+    /** Short enough to fall in any call of a late job, its BEGIN too. */
+    public readonly float $timeout;
 
     public function __construct(public readonly string $item)
     {
         $this->kind = self::KINDS[mt_rand(0, count(self::KINDS) - 1)];
         [$this->user, $this->amount] = [mt_rand(1, 2), mt_rand(1, 99)];
         [$this->fails, $this->delay] = [mt_rand(0, 2) === 0, mt_rand(0, 6)];
+        $this->timeout = mt_rand(1, 200) / 10_000;
     }
 
     /** An order's result is its id, which the caller exchanges for the item in that row. */
@@ -96,11 +99,11 @@ final class Job
             'by hand' => $shop->byHand($pay),
             'nested' => $shop->transaction(fn () => $pay($undone)),
             'children' => $shop->byHand(fn () => $pay(fn () => race($undone, $undone))),
-            'late transaction' => self::late($shop, fn () => $shop->transaction(function () use ($shop) {
+            'late transaction' => $this->late($shop, fn () => $shop->transaction(function () use ($shop) {
                 $shop->setCredit($this->user, -1);
                 sleep(30);
             })),
-            'late query' => self::late($shop, fn () => $shop->execute($site->sleepSql(1))),
+            'late query' => $this->late($shop, fn () => $shop->execute($site->sleepSql(1))),
         };
     }
 
@@ -137,7 +140,7 @@ final class Job
         return ($credit * 3 + $this->amount) % 10007;
     }
 
-    private static function late(Shop $shop, Closure $body): string
+    private function late(Shop $shop, Closure $body): string
     {
         try {
             Scope::run(function () use ($shop, $body) {
@@ -146,7 +149,7 @@ final class Job
                 } finally {
                     $shop->recover();
                 }
-            }, timeout: 0.02);
+            }, timeout: $this->timeout);
             return 'in time';
         } catch (Exception $error) {
             while (!$error instanceof CancelledException) {

@@ -70,7 +70,7 @@ impl Listener for Expiry {
 impl CancelScope {
     #[inline]
     pub fn can_expire(self: &Rc<Self>) -> bool {
-        get().graces.get() > 0 && self.and_inherited().any(|scope| scope.grace.is_watched.get())
+        get().has_hard_deadlines() && self.and_inherited().any(|scope| scope.grace.is_watched.get())
     }
 
     #[inline]
@@ -202,6 +202,11 @@ impl Current {
 }
 
 impl Scheduler {
+    #[inline]
+    pub fn has_hard_deadlines(&self) -> bool {
+        self.graces.get() > 0
+    }
+
     /// Returns whether the last one that was asked for was due. An idle VM answers none, and so asks for no more.
     pub(super) fn ask_for_interrupt(&self) -> bool {
         let due = self.next_tick.get().filter(|&due| due > Instant::now());
@@ -226,7 +231,7 @@ impl Scheduler {
 
 /// For when the VM has been interrupted.
 pub(super) fn check_running_code() -> PhpResult {
-    let Some(scheduler) = existing().filter(|scheduler| scheduler.graces.get() > 0) else { return Ok(()) };
+    let Some(scheduler) = existing().filter(|scheduler| scheduler.has_hard_deadlines()) else { return Ok(()) };
     let is_tick = scheduler.ask_for_interrupt();
     let current = Current::find().filter(|current| !current.task.is_waiting() && !Thrown::is_pending());
     match current.as_ref().and_then(|current| Some((current, current.scope.as_ref()?))) {

@@ -3,7 +3,7 @@
 
 use super::classes::PhpClass;
 use super::locals::Slots;
-use super::{CancelScope, Cancellations, Current, EventLoop};
+use super::{CancelScope, Cancellations, Current, EventLoop, Limits};
 use crate::engine::{PhpResult, Value};
 use std::rc::Rc;
 use std::sync::OnceLock;
@@ -46,14 +46,14 @@ pub struct Layers {
     pub begin_task: fn(),
     pub event_loops: &'static [&'static dyn EventLoop],
     pub cancellations: &'static dyn Cancellations,
-    pub open_scope: fn(ScopeBody) -> PhpResult<Value>,
+    pub open_scope: fn(Limits, ScopeBody) -> PhpResult<Value>,
 }
 
 pub type ScopeBody<'a> = &'a mut dyn FnMut(&Rc<CancelScope>, &Current) -> PhpResult<Value>;
 
 /// As `Scope::run()` with no options, for the layers below that class. **Suspends.**
-pub fn open_scope(body: ScopeBody) -> PhpResult<Value> {
-    (layers().open_scope)(body)
+pub fn open_scope(limits: Limits, body: ScopeBody) -> PhpResult<Value> {
+    (layers().open_scope)(limits, body)
 }
 
 static LAYERS: OnceLock<&Layers> = OnceLock::new();

@@ -12,6 +12,9 @@ pub trait TaskState: Any {
     /// The task that inherited this is starting, on its own fiber.
     fn start(&self) {}
 
+    /// A hard deadline has ended the code that the task has run since this serial. **Suspends.**
+    fn unwound(&self, _since: u64) {}
+
     /// The task is ending, with `failure` if any. It is not told of a fatal error or a fork: see
     /// `Task::is_gone`. **Suspends.**
     fn end(&self, _failure: Option<&Thrown>) -> PhpResult {
@@ -87,6 +90,14 @@ impl Locals {
         }
     }
 
+    /// For when a task or the body of a scope ends, which began at the serial `since`. **Suspends.**
+    #[inline]
+    pub fn leave(&self, since: u64) {
+        if super::get().has_hard_deadlines() && super::Current::find().is_some_and(|current| current.has_expired()) {
+            (0..).map_while(|index| self.nth(index)).for_each(|state| state.unwound(since));
+        }
+    }
+
     /// Ends and drops all states, once their task has ended with `outcome`. **Suspends.**
     #[inline]
     pub fn end<T>(&self, outcome: PhpResult<T>) -> PhpResult<T> {
@@ -95,6 +106,7 @@ impl Locals {
 
     #[inline(never)]
     fn end_each<T>(&self, mut outcome: PhpResult<T>) -> PhpResult<T> {
+        self.leave(0);
         for state in (0..).map_while(|index| self.nth(index)) {
             outcome = state.end(outcome.as_ref().err()).map_err(|late| late.superseding(&outcome)).and(outcome);
         }

@@ -4,7 +4,7 @@ use super::connection::Connection;
 use super::driver::Driver;
 use crate::core::{Abort, Blocker, Wait, Woken};
 use crate::engine::{Args, Value};
-use crate::hooks::{Caller, DriverWait, Park, liveness};
+use crate::hooks::{Caller, DriverWait, Park, atomic, liveness};
 use crate::sys::{Instant, descriptor};
 use std::cell::{Cell, OnceCell};
 use std::os::fd::RawFd;
@@ -13,6 +13,8 @@ use std::time::Duration;
 
 /// How long a cancelled call still waits for its answer, since the alternative costs the connection.
 const GRACE: Duration = Duration::from_millis(20);
+/// The same for a connect that a library cannot give up, which takes several round trips.
+const GRACE_TO_CONNECT: Duration = Duration::from_millis(500);
 
 /// A library that cleans up after a failed wait by itself.
 pub struct Listening;
@@ -56,8 +58,8 @@ impl<'a> Asking<'a> {
 
     /// **Suspends.**
     #[cold]
-    fn finish_in_step(&self, wait: &Wait, park: Park) -> Result<Woken, Abort> {
-        let end = self.grace.get().or_else(|| Instant::after(GRACE));
+    fn finish_in_step(&self, wait: &Wait, park: Park, grace: Duration) -> Result<Woken, Abort> {
+        let end = self.grace.get().or_else(|| Instant::after(grace));
         self.grace.set(end);
         let deadline = wait.deadline.into_iter().chain(end).min();
         match park(&Wait { deadline, cancellable: false, ..*wait })? {
@@ -69,7 +71,14 @@ impl<'a> Asking<'a> {
 
 impl DriverWait for Asking<'_> {
     fn wait(&self, wait: &Wait, park: Park) -> Result<Woken, Abort> {
-        let Some(connection) = self.connection else { return park(wait) };
+        let Some(connection) = self.connection else {
+            return match park(wait) {
+                Err(Abort::Cancelled) if atomic::is_in_whole_step(&self.caller.current) => {
+                    self.finish_in_step(wait, park, GRACE_TO_CONNECT)
+                }
+                woken => woken,
+            };
+        };
         let mut cancellable = wait.cancellable;
         if let Some((driver, object, args)) = self.subject {
             self.borrowed.get_or_init(|| driver.borrowed(object));
@@ -83,7 +92,7 @@ impl DriverWait for Asking<'_> {
             connection.waiting_on.get().inspect(|&fd| descriptor::disconnect(fd));
         }
         let woken = match park(&Wait { cancellable, ..*wait }) {
-            Err(Abort::Cancelled) => self.finish_in_step(wait, park),
+            Err(Abort::Cancelled) => self.finish_in_step(wait, park, GRACE),
             woken => woken,
         };
         connection.waiting_on.set(None);

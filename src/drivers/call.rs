@@ -3,7 +3,7 @@
 use super::asking::{Asking, Listening};
 use super::connection::{Connection, ConnectionGuard};
 use super::driver::{Driver, Locks, Role};
-use super::{connecting, status, usage};
+use super::{connecting, rollback, status, usage};
 use crate::core::Abort;
 use crate::engine::drivers::State;
 use crate::engine::function::Native;
@@ -75,8 +75,9 @@ impl DriverCall<'_> {
         if role.is_sure_to_ask()
             && may_wait
             && caller.cooperates
-            && caller.is_cancellable()
             && caller.current.is_cancelled()
+            && caller.is_cancellable()
+            && !is_rollback(args.and_then(|args| driver.sql(object, role, args)).as_ref())
             && driver.locks(object) != Some(Locks::File)
         {
             return Err(Abort::Cancelled.into_thrown(&caller.current));
@@ -107,8 +108,17 @@ impl DriverCall<'_> {
     }
 }
 
+fn starts_with(sql: Option<&Value>, word: &[u8]) -> bool {
+    let start = sql.and_then(Value::as_bytes).and_then(|sql| sql.get(..word.len()));
+    start.is_some_and(|start| start.eq_ignore_ascii_case(word))
+}
+
+pub fn is_rollback(sql: Option<&Value>) -> bool {
+    starts_with(sql, b"rollback")
+}
+
 fn is_savepoint(sql: Option<&Value>) -> bool {
-    sql.and_then(Value::as_bytes).and_then(|sql| sql.get(..4)).is_some_and(|start| start.eq_ignore_ascii_case(b"save"))
+    starts_with(sql, b"save")
 }
 
 /// A library that counts its transactions has taken another task's for this one's, and wants to nest in it.
@@ -206,11 +216,14 @@ fn run_inside(call: &DriverCall, sql: Option<Value>, args: &mut Args, native: Na
         args.set_result(true.into());
         return Ok(());
     }
+    let was_in_transaction = guard.connection.is_in_transaction();
     let outcome = driver.around(call, args, &|args| call.converse(Some(args), || native.run(args)));
     (role == Role::Executes).then(|| status::note_execution(guard, object));
     call.conclude();
-    if is_savepoint(sql.as_ref()) && caller.cooperates && outcome.is_ok() && !Thrown::is_pending() {
-        atomic::note_savepoint(&caller.current);
+    let has_begun = !was_in_transaction && guard.connection.is_in_transaction();
+    if (has_begun || is_savepoint(sql.as_ref())) && caller.cooperates && outcome.is_ok() && !Thrown::is_pending() {
+        is_savepoint(sql.as_ref()).then(|| atomic::note_savepoint(&caller.current));
+        rollback::note_call(call, has_begun)?;
     }
     outcome
 }

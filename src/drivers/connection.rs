@@ -183,6 +183,10 @@ impl Connection {
         self.claims.iter().any(|claim| claim.borrow().as_ref().is_some_and(|claim| claim.id == id))
     }
 
+    pub fn transaction_claim(&self) -> Option<u64> {
+        self.claims[TRANSACTION].borrow().as_ref().map(|claim| claim.id)
+    }
+
     pub fn is_in_transaction(&self) -> bool {
         self.grounds[TRANSACTION].get()
     }
@@ -367,7 +371,8 @@ impl ConnectionGuard {
                     "{function}(): another task is using this connection, and PHP cannot switch to it from here"
                 )));
             }
-            let queued = gate::checked(current, || lock.queue(current, caller.terms(), &shares, has_queued));
+            let terms = gate::terms(current, !atomic::is_in_whole_step(current));
+            let queued = gate::checked(current, || lock.queue(current, terms, &shares, has_queued));
             has_queued = true;
             if queued.inspect_err(|_| connection.free_deferred_if_idle()).map_err(|abort| abort.into_thrown(current))? {
                 connection.observe(state(), None);

@@ -162,6 +162,11 @@ pub trait Driver: Sync {
         native(args)
     }
 
+    /// Ends the transaction that is open on `root`, as its user would. **Suspends.**
+    fn roll_back(&self, _root: &Value) -> PhpResult<Value> {
+        Ok(Value::null())
+    }
+
     /// The SQL that the call runs.
     fn sql(&self, _object: &Value, _role: Role, _args: &Args) -> Option<Value> {
         None

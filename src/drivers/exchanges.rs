@@ -2,6 +2,7 @@
 //! connection, and so reads its own answer.
 
 use super::connection::{Connection, ConnectionGuard, are_none};
+use super::rollback;
 use crate::engine::drivers::State;
 use crate::engine::stream::StreamResource;
 use crate::engine::{Args, PhpResult, Value};
@@ -73,6 +74,11 @@ fn end_transaction(connection: &Rc<Connection>) {
     connection.observe(State::IDLE, None);
 }
 
+fn hang_up(connection: &Rc<Connection>) {
+    descriptor::disconnect(connection.key as RawFd);
+    end_transaction(connection);
+}
+
 /// A read or write by the task that holds the socket.
 pub struct Exchange {
     guard: ConnectionGuard,
@@ -120,9 +126,8 @@ impl Exchange {
             Step::Unanswered(_) if !writes => Step::Settled,
             Step::Torn if !writes => Step::Torn,
             _ => {
-                descriptor::disconnect(fd);
+                hang_up(&connection);
                 discard_input();
-                end_transaction(&connection);
                 Step::Settled
             }
         };
@@ -134,8 +139,10 @@ impl Exchange {
     fn new(caller: &Caller, guard: ConnectionGuard, writes: bool, args: &Args) -> Self {
         let connection = &guard.connection;
         if let Some(bytes) = args.get(1).and_then(Value::as_bytes).filter(|_| writes) {
+            let was_in_transaction = connection.is_in_transaction();
             connection.declared.update(|declared| declared.after_write(bytes));
             connection.observe(State::IDLE, Some((caller, &guard.usage)));
+            (!was_in_transaction).then(|| rollback::note(&caller.current, connection, hang_up));
         }
         connection.waiting_on.set(Some(connection.key as RawFd));
         let interrupted = match (caller.is_plain, writes) {

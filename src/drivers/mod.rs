@@ -24,6 +24,7 @@ mod objects;
 mod pdo;
 mod pgsql;
 mod redis;
+mod rollback;
 mod soap;
 mod sockets;
 mod sqlite;

@@ -109,6 +109,10 @@ impl Driver for Mysqli {
         may_name_persistent_host(args).then(pooled_addresses).or_else(|| is_used().then(Vec::new))
     }
 
+    fn roll_back(&self, root: &Value) -> PhpResult<Value> {
+        root.call_method("rollback", &[])
+    }
+
     fn sql(&self, _: &Value, role: Role, args: &Args) -> Option<Value> {
         args.all().find(|value| role == Role::Asks && value.as_bytes().is_some()).cloned()
     }

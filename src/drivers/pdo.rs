@@ -1,6 +1,6 @@
 //! PDO, on any of its drivers. Only those for MySQL, PostgreSQL and SQLite wait.
 
-use super::call::DriverCall;
+use super::call::{DriverCall, is_rollback};
 use super::connection::Connection;
 use super::driver::{Driver, Entry, HalfChanged, Handling, Locks, Names, Role, statement_role, usual};
 use super::{sqlite, status};
@@ -112,13 +112,16 @@ impl Driver for Pdo {
     }
 
     fn around(&self, call: &DriverCall, args: &mut Args, native: &dyn Fn(&Args) -> PhpResult) -> PhpResult {
-        // pdo_pgsql takes a dead connection for one in a transaction. Libraries reconnect only on its usual error.
-        if call.guard.connection.is_severed.get()
-            && args.function_name() == b"beginTransaction"
-            && is_postgres(call.object)
-            && self.state(call.object).is_dead
-        {
-            return call.object.call_method("exec", &["BEGIN".into()]).map(|failed| args.set_result(failed));
+        if call.guard.connection.is_severed.get() && self.state(call.object).is_dead {
+            // PDO takes a dead connection for one in a transaction. Libraries reconnect only on its usual error.
+            if args.function_name() == b"beginTransaction" {
+                return call.object.call_method("exec", &["BEGIN".into()]).map(|failed| args.set_result(failed));
+            }
+            // Hanging up has undone the savepoints too. Libraries lower their count only if this succeeds.
+            if args.function_name() == b"exec" && is_rollback(args.get(0)) {
+                args.set_result(0i64.into());
+                return Ok(());
+            }
         }
         let outcome = native(args);
         if let Some(sql) = self.sql(call.object, call.role, args).as_ref().and_then(Value::as_bytes) {
@@ -136,6 +139,11 @@ impl Driver for Pdo {
             }
         }
         outcome
+    }
+
+    fn roll_back(&self, root: &Value) -> PhpResult<Value> {
+        // Some drivers do not know of a transaction that SQL has begun.
+        root.call_method("rollback", &[]).or_else(|_| root.call_method("exec", &["ROLLBACK".into()]))
     }
 
     fn sql(&self, object: &Value, role: Role, args: &Args) -> Option<Value> {

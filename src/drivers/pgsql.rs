@@ -6,6 +6,7 @@ use super::usage::Usage;
 use crate::core::{self, Current};
 use crate::engine::drivers::postgres::{PgObject, Postgres};
 use crate::engine::drivers::{State, persistent_addresses};
+use crate::engine::function::Function;
 use crate::engine::{Args, PhpResult, Value};
 use crate::hooks::catalog::Row;
 use crate::request_local;
@@ -116,6 +117,10 @@ impl Driver for Pgsql {
         args.set_result(true.into());
         // Closing would have undone the task's transaction.
         call.converse(None, || _ = connection(call.object).map(Postgres::roll_back))
+    }
+
+    fn roll_back(&self, root: &Value) -> PhpResult<Value> {
+        Function::find("pg_query").map_or(Ok(Value::null()), |query| query.call(&[root.clone(), "ROLLBACK".into()]))
     }
 
     fn sql(&self, _: &Value, role: Role, args: &Args) -> Option<Value> {

@@ -93,6 +93,10 @@ impl Driver for Redis {
         true
     }
 
+    fn roll_back(&self, root: &Value) -> PhpResult<Value> {
+        root.call_method("discard", &[]).and_then(|_| root.call_method("unwatch", &[]))
+    }
+
     fn second_lock(&self, object: &Value, args: &Args) -> Option<usize> {
         let may_share = is_unpooled()
             && match args.function_name() {

@@ -112,6 +112,10 @@ impl Driver for Sqlite {
         outcome
     }
 
+    fn roll_back(&self, root: &Value) -> PhpResult<Value> {
+        root.call_method("exec", &["ROLLBACK".into()])
+    }
+
     fn sql(&self, _: &Value, role: Role, args: &Args) -> Option<Value> {
         args.get(0).filter(|_| role == Role::Asks && args.function_name() != b"prepare").cloned()
     }

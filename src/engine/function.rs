@@ -39,12 +39,20 @@ impl<'a> Function<'a> {
         self.0.as_ptr()
     }
 
+    #[inline]
+    fn closure_flags(self) -> u32 {
+        // SAFETY: every kind of function has this field.
+        unsafe { (*self.raw()).common.fn_flags & (ffi::ZEND_ACC_CLOSURE | ffi::ZEND_ACC_FAKE_CLOSURE) }
+    }
+
+    pub fn is_closure(self) -> bool {
+        self.closure_flags() != 0
+    }
+
     /// Whether it was written as a closure, and not made from a named function.
     #[inline]
     pub fn is_anonymous(self) -> bool {
-        // SAFETY: every kind of function has this field.
-        let flags = unsafe { (*self.raw()).common.fn_flags };
-        flags & (ffi::ZEND_ACC_CLOSURE | ffi::ZEND_ACC_FAKE_CLOSURE) == ffi::ZEND_ACC_CLOSURE
+        self.closure_flags() == ffi::ZEND_ACC_CLOSURE
     }
 
     /// `name` is that of the attribute's class, in lower case.

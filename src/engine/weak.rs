@@ -1,14 +1,14 @@
 //! Referring to an object without keeping it alive.
 
-use super::{Value, ffi};
+use super::{Class, PhpResult, Value, ffi};
 use std::mem::ManuallyDrop;
 
 /// A `WeakReference`.
 pub struct WeakObject(Value);
 
 impl WeakObject {
-    pub fn of(reference: &Value) -> Option<Self> {
-        reference.class()?.is_named("WeakReference").then(|| Self(reference.clone()))
+    pub fn to(object: &Value) -> PhpResult<Self> {
+        Class::load("WeakReference")?.call("create", std::slice::from_ref(object)).map(Self)
     }
 
     fn target(&self) -> *mut ffi::zend_object {

@@ -107,7 +107,7 @@ impl Isolation {
     /// Runs `code` in a scope. `None` means that an exit or the time limit has ended it. **Suspends.**
     fn step<T>(&self, request: &Request, mut code: impl FnMut() -> PhpResult<T>) -> PhpResult<Option<T>> {
         let (mut result, mut opener) = (None, None);
-        let outcome = core::open_scope(&mut |scope, current| {
+        let outcome = core::open_scope(Default::default(), &mut |scope, current| {
             scope.contains_exit.set(true);
             self.scope.replace(Some(scope.clone()));
             self.limit.impose(scope);

@@ -13,7 +13,7 @@ mod supervisor;
 pub mod task_local;
 
 use crate::core::classes::PhpClass;
-use crate::core::{Component, ScopeBody};
+use crate::core::{Component, Limits, ScopeBody};
 use crate::engine::method::register_class;
 use crate::engine::{PhpResult, Value};
 use crate::php_class;
@@ -28,8 +28,8 @@ const CLASSES: &[PhpClass] = &[
 ];
 
 /// **Suspends.**
-pub fn open(body: ScopeBody) -> PhpResult<Value> {
-    supervisor::open(Default::default(), None, |scope, current| body(&scope.cancel_scope, current))
+pub fn open(limits: Limits, body: ScopeBody) -> PhpResult<Value> {
+    supervisor::open(limits, None, |scope, current| body(&scope.cancel_scope, current))
 }
 
 pub struct Scopes;

@@ -31,13 +31,7 @@ fn separate(args: &Args) -> PhpResult<Value> {
     if is_transaction && found.first().is_none_or(Option::is_none) {
         return Err(Thrown::error(&format!("{} does not count its transactions as expected", class.name())));
     }
-    let weak = WeakObject::of(&Class::load("WeakReference")?.call("create", std::slice::from_ref(object))?);
-    properties::separate(
-        object,
-        weak.expect("that is its class"),
-        found.into_iter().flatten().collect(),
-        is_transaction,
-    );
+    properties::separate(object, WeakObject::to(object)?, found.into_iter().flatten().collect(), is_transaction);
     Ok(Value::null())
 }
 

@@ -192,7 +192,11 @@ pub fn open(
             scheduler.within(&cancel_scope, |current| {
                 atomic::enter_scope(current, is_atomic);
                 if outer.as_ref().is_some_and(|outer| outer.scope.is_some() && Rc::ptr_eq(&outer.task, &current.task)) {
-                    return scope.run(current, body);
+                    return scope.run(current, |scope, current| {
+                        let returned = body(scope, current);
+                        current.task.locals.leave(cancel_scope.id);
+                        returned
+                    });
                 }
                 // The body of an outermost scope is a task of its own.
                 current.task.locals.start(outer_locals.for_child(Child::Body));

@@ -31,7 +31,12 @@ class PooledConnection extends Connection
             && !isset($params['driverClass']);
         if ($isKnown && $config->getAutoCommit()) {
             $own = \WeakReference::create($this);
-            $this->pooling = new PoolingMiddleware(static fn () => $own->get() && Tasks::endTransaction($own->get()));
+            // DBAL counts a transaction before the pool has found a connection for it.
+            $count = new \ReflectionProperty(Connection::class, 'transactionNestingLevel');
+            $this->pooling = new PoolingMiddleware(
+                static fn () => $own->get() && Tasks::endTransaction($own->get()),
+                static fn () => $own->get()?->getTransactionNestingLevel() === 1 && $count->setValue($own->get(), 0),
+            );
             // The pool goes under the other middlewares, so that they still see every statement.
             $layered = clone $config;
             $layered->setMiddlewares([$this->pooling, ...$config->getMiddlewares()]);

@@ -16,8 +16,10 @@ final class PoolingMiddleware implements Middleware
 {
     private ?PooledPdo $pooled = null;
 
-    public function __construct(private readonly \Closure $afterTransaction)
-    {
+    public function __construct(
+        private readonly \Closure $afterTransaction,
+        private readonly \Closure $afterFailedBegin,
+    ) {
     }
 
     public function wrap(Driver $driver): Driver
@@ -51,6 +53,7 @@ final class PoolingMiddleware implements Middleware
             };
             $this->pooled = PooledPdo::over($connect, $options, $size);
             $this->pooled->router()->afterTransaction = $this->afterTransaction;
+            $this->pooled->router()->afterFailedBegin = $this->afterFailedBegin;
             // A shared entity manager would show one task's uncommitted entities to the others.
             $this->pooled->router()->beginsAtomically = static fn (): bool
                 => class_exists(UnitOfWork::class, autoload: false) && !EntityManagers::isInUse();

@@ -10,13 +10,15 @@ mod privacy;
 pub mod properties;
 mod rules;
 mod spans;
+mod steps;
 mod variables;
 mod verdicts;
 mod waiting;
 
 pub(super) use archives::around_opening;
 pub use rules::configure;
-pub use spans::{note_connect, note_savepoint, note_transaction};
+pub use spans::{note_connect, note_savepoint, note_transaction, transaction_counter};
+pub use steps::is_in_whole_step;
 pub(super) use verdicts::Verdicts;
 pub(super) use waiting::is_better_than_blocking;
 pub use waiting::{step_aside, wait, wait_for_futures};

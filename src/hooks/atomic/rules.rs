@@ -17,6 +17,7 @@ pub enum Kind {
     Variable,
     Depth,
     DepthFirst,
+    Whole,
     /// From the setting, and so exempt only for an object that a pool has lent.
     Setting,
 }
@@ -51,6 +52,7 @@ fn parse(text: &'static str) -> impl Iterator<Item = Rule> {
             "variable" => Kind::Variable,
             "depth" => Kind::Depth,
             "depth-first" => Kind::DepthFirst,
+            "whole" => Kind::Whole,
             _ => panic!("{kind} is no kind of entry"),
         };
         Rule { kind, name: name.into(), reason: reason.trim_start(), paragraph }
@@ -97,8 +99,8 @@ impl Rule {
         self.name.split_once("::").map_or((&self.name, None), |(class, member)| (class, Some(member)))
     }
 
-    pub fn is_for_code(&self) -> bool {
-        !matches!(self.kind, Kind::Variable | Kind::Depth | Kind::DepthFirst)
+    pub fn makes_code_atomic(&self) -> bool {
+        matches!(self.kind, Kind::Object | Kind::Promise | Kind::Always | Kind::Setting)
     }
 
     pub fn names_any(&self, lineage: &[Class]) -> bool {
@@ -125,7 +127,7 @@ mod tests {
         let mut names = std::collections::HashSet::new();
         for rule in parse(BUILT_IN) {
             assert!(rule.reason.ends_with('.') && rule.reason.contains(' '), "{} has no reason", rule.name);
-            assert_eq!(rule.is_for_code(), !rule.name.contains('$'), "{}", rule.name);
+            assert_eq!(rule.makes_code_atomic() || rule.kind == Kind::Whole, !rule.name.contains('$'), "{}", rule.name);
             assert!(names.insert(rule.name.to_lowercase()), "{} stands twice", rule.name);
         }
     }

@@ -4,7 +4,7 @@
 use super::rules::Kind;
 use super::{Cause, privacy, properties, verdicts};
 use crate::core::{self, CancelScope, Current, TaskState};
-use crate::engine::{Frame, Value, stores};
+use crate::engine::{Frame, Property, Value, stores};
 use crate::hooks::gate;
 use std::cell::RefCell;
 
@@ -54,18 +54,23 @@ pub fn note_transaction(current: &Current, is_open: impl Fn() -> bool + 'static)
     is_atomic.then(|| Spans::add(current, IN_TRANSACTION, move |_| is_open())).is_some()
 }
 
+/// The library object for which the running call is beginning a transaction, the property in which that
+/// counts them, and the count before.
+pub fn transaction_counter<'a>(current: &Current, top: Frame<'a>) -> Option<(&'a Value, Property, i64)> {
+    gate::frames_in_scope(current, top).filter_map(Frame::this).find_map(|object| {
+        let rules = verdicts::rules_of(object.class()?);
+        let rule = rules.1.iter().find(|rule| matches!(rule.kind, Kind::Depth | Kind::DepthFirst))?;
+        let name = rule.parts().1?.strip_prefix('$')?;
+        let property = object.class()?.and_parents().find_map(|class| class.property(name))?;
+        Some((object, property, property.get(object).as_int()? - i64::from(rule.kind == Kind::DepthFirst)))
+    })
+}
+
 /// A savepoint has just been set. If that is a library's nested transaction, the task stays atomic until
 /// the library's count is back.
 pub fn note_savepoint(current: &Current) {
     let counter = Frame::with_current(|top| {
-        let counter = gate::frames_in_scope(current, top).filter_map(Frame::this).find_map(|object| {
-            let rules = verdicts::rules_of(object.class()?);
-            let rule = rules.1.iter().find(|rule| matches!(rule.kind, Kind::Depth | Kind::DepthFirst))?;
-            let name = rule.parts().1?.strip_prefix('$')?;
-            let property = object.class()?.and_parents().find_map(|class| class.property(name))?;
-            Some((object, property, property.get(object).as_int()? - i64::from(rule.kind == Kind::DepthFirst)))
-        });
-        let counter = counter.filter(|&(object, ..)| {
+        let counter = transaction_counter(current, top).filter(|&(object, ..)| {
             !properties::is_own(object) && !privacy::find_shared(current, top, &[object]).is_empty()
         });
         counter.map(|(object, property, before)| (object.clone(), property, before))

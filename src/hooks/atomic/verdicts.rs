@@ -63,7 +63,7 @@ fn judge(class: Option<Class>, name: Option<&[u8]>) -> Option<Verdict> {
     if lineage.iter().any(is_marked) {
         return Some(Verdict::Attribute);
     }
-    let covering = rules.iter().filter(|rule| rule.is_for_code() && rule.covers_method(name));
+    let covering = rules.iter().filter(|rule| rule.makes_code_atomic() && rule.covers_method(name));
     covering.min_by_key(|rule| (rule.kind != Kind::Always, rule.kind != Kind::Setting)).cloned().map(Verdict::Rule)
 }
 

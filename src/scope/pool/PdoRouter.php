@@ -17,6 +17,9 @@ final class PdoRouter
     /** Told when a transaction has ended. */
     public ?\Closure $afterTransaction = null;
 
+    /** Told when one could not begin, as when no connection was to be had. */
+    public ?\Closure $afterFailedBegin = null;
+
     /** Says whether a transaction that begins now must keep all other tasks waiting. */
     public ?\Closure $beginsAtomically = null;
 
@@ -99,7 +102,9 @@ final class PdoRouter
         } finally {
             // A call that was cancelled in the queue has changed nothing.
             if (Pools::isVacant($entry->connection)) {
-                $this->followTransaction($entry, $entry->connection->inTransaction());
+                // A dead connection may call itself open, though a call that failed on it has begun nothing.
+                $mayBeOpen = isset($result) || $entry->transaction !== null || !Pools::hasHungUp($entry);
+                $this->followTransaction($entry, $mayBeOpen && $entry->connection->inTransaction());
             }
         }
         if ($effect === SessionEffect::Setting && $result !== false) {

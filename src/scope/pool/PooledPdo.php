@@ -94,7 +94,12 @@ final class PooledPdo extends \PDO
         $begin = fn (): bool
             => $this->router->run($this->router->choose(), '', static fn (\PDO $pdo): bool => $pdo->beginTransaction());
 
-        return $this->router->beginsAtomically?->__invoke() ? Scope::atomic($begin) : $begin();
+        $hasBegun = false;
+        try {
+            return $hasBegun = $this->router->beginsAtomically?->__invoke() ? Scope::atomic($begin) : $begin();
+        } finally {
+            $hasBegun || $this->router->afterFailedBegin?->__invoke();
+        }
     }
 
     public function commit(): bool

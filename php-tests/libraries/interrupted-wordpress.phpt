@@ -1,0 +1,27 @@
+--TEST--
+A deadline that passes while $wpdb connects again leaves it set up
+--SKIPIF--
+<?php
+require __DIR__ . '/../support/wordpress.php';
+needsWordPress();
+?>
+--FILE--
+<?php
+use Phaenon\Concurrent\Scope;
+
+require __DIR__ . '/../support/wordpress.php';
+$wpdb = wordpress($site = installWordPress());
+$session = fn () => $wpdb->get_row('SELECT DATABASE(), @@sql_mode, @@collation_connection', ARRAY_N);
+$expected = $session();
+
+$wrong = [];
+foreach (range(0.0002, 0.016, 0.0004) as $seconds) {
+    $site->connect()->exec('KILL ' . $wpdb->get_var('SELECT CONNECTION_ID()'));
+    thrown(fn () => Scope::run(fn () => @$session(), timeout: $seconds));
+    $found = thrown(fn () => @$session());
+    $found === $expected || $wrong[] = $found;
+}
+show('wrong', $wrong);
+?>
+--EXPECT--
+wrong: []

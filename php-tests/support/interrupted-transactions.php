@@ -1,0 +1,76 @@
+<?php
+
+/** Ends a transaction at every point of its life, and then checks that the connection is as good as new. */
+
+use Phaenon\Concurrent\Scope;
+
+require_once __DIR__ . '/libraries.php';
+
+function waitForEver(): never
+{
+    while (true) {
+        thrown(fn () => Scope::sleep(1));
+    }
+}
+
+/** Runs all of `$code` in a scope that a hard deadline then ends. */
+function unwindAfter(Closure $code): void
+{
+    thrown(fn () => Scope::run(fn () => [Scope::shield($code), waitForEver()], timeout: 0.01, grace: 0));
+}
+
+/**
+ * @param Closure(Closure): mixed $transaction runs its argument in one, which may be nested
+ * @param Closure(string): mixed $query runs SQL
+ * @param ?Closure(): mixed $recover opens the connection again if it was closed, where the library does not
+ */
+function interruptTransactions(Site $site, Closure $transaction, Closure $query, ?Closure $recover = null): void
+{
+    $order = fn (string $item) => $query("INSERT INTO orders (item) VALUES ('$item')");
+    $work = fn (Closure $inside) => $transaction(function () use ($transaction, $order, $inside) {
+        $order('a');
+        $transaction(fn () => [$order('b'), $inside()]);
+    });
+    $cases = [
+        'cancelled before it begins' => fn ($cancel) => [$cancel(), $work(fn () => null)],
+        'cancelled before it commits' => fn ($cancel) => $transaction(fn () => [$order('a'), $order('b'), $cancel()]),
+        'cancelled before an inner commit' => fn ($cancel) => $work($cancel),
+        'cancelled before it rolls back' => fn ($cancel) => $work(fn () => [$cancel(), throw new DomainException()]),
+    ];
+    $slow = fn () => $work(fn () => $query($site->sleepSql(0.3)));
+    $scopes = ['a deadline in a slow query' => fn ($start) => Scope::run(fn () => $start($slow), timeout: 0.05)];
+    foreach ($cases as $name => $case) {
+        $scopes[$name] = function (Closure $start) use ($case) {
+            $source = new Amp\DeferredCancellation();
+            $cancel = fn () => [$source->cancel(), Scope::cancelled()];
+            Scope::run(fn () => $start(fn () => $case($cancel)), cancellation: $source->getCancellation());
+        };
+    }
+    foreach ([...range(0.0002, 0.016, 0.0013), 0.1] as $seconds) {
+        $scopes["a deadline of $seconds s"] = fn ($start) =>
+            Scope::run(fn () => $start(fn () => $work(fn () => Scope::sleep(30))), timeout: $seconds);
+        $scopes["a hard deadline of $seconds s"] = fn ($start) =>
+            Scope::run(fn () => $start(fn () => $work(waitForEver(...))), timeout: $seconds, grace: 0);
+    }
+    $places = [
+        'the body' => fn ($scope) => $scope(fn ($code) => $code()),
+        'a task' => fn ($scope) => $scope(Scope::spawn(...)),
+        'an inner body' => fn ($scope) => Scope::run(fn () => $scope(fn ($code) => $code())),
+    ];
+    $undone = fn () => $transaction(fn () => [$order('undone'), throw new DomainException()]);
+    $observer = $site->connect();
+    foreach ($scopes as $name => $scope) {
+        foreach ($places as $place => $in) {
+            thrown(fn () => $in($scope));
+            $recover && $recover();
+            $thrown = [thrown($undone), thrown(fn () => [$order('x'), $transaction(fn () => $order('y'))])];
+            $stored = $observer->query('DELETE FROM orders WHERE id > 4 RETURNING item')->fetchAll(PDO::FETCH_COLUMN);
+            sort($stored);
+            if ($thrown[0] !== DomainException::class || !in_array(implode($stored), ['xy', 'abxy'], true)) {
+                show("$name, in $place", [$stored, $thrown]);
+                return;
+            }
+        }
+    }
+    echo "all or nothing, and later writes are right\n";
+}
