@@ -3,6 +3,10 @@
 // Pages, chosen by ?page=, that must answer alike under php-cgi and as isolated requests.
 
 $dump = static fn (...$values) => print(json_encode($values) . "\n");
+// Inside a case, an arrow function that exits sends phpcs into an endless loop.
+$exit = static function (string $text): void {
+    exit($text);
+};
 $settings = static fn () => [ini_get('precision'), date('e'), setlocale(LC_TIME, 0), basename(getcwd())];
 
 switch ($_GET['page']) {
@@ -20,7 +24,7 @@ switch ($_GET['page']) {
         break;
     case 'task-exits':
         http_response_code(202);
-        Phaenon\Concurrent\Scope::map([0.001, 60], fn ($seconds) => [usleep($seconds * 1e6), exit('task')]);
+        Phaenon\Concurrent\Scope::map([0.001, 60], fn ($seconds) => [usleep($seconds * 1e6), $exit('task')]);
         break;
     case 'shutdown':
         register_shutdown_function(fn ($text) => [print($text), register_shutdown_function($dump, 'added')], 'one ');
@@ -28,7 +32,7 @@ switch ($_GET['page']) {
         ob_start();
         break;
     case 'shutdown-exits':
-        register_shutdown_function(fn () => exit('first'));
+        register_shutdown_function($exit, 'first');
         register_shutdown_function(fn () => print('never'));
         break;
     case 'handled':
@@ -58,6 +62,9 @@ switch ($_GET['page']) {
         $dump(filter_input(INPUT_GET, 'n', FILTER_VALIDATE_INT), filter_input(INPUT_POST, 'p'), $_POST);
         break;
     case 'fatal':
-        register_shutdown_function(fn () => [print('sorry'), throw new Exception()]);
+        register_shutdown_function(function (): void {
+            echo 'sorry';
+            throw new Exception();
+        });
         eval('class Twice {} class Twice {}');
 }
