@@ -2,6 +2,7 @@
 
 use super::park::cannot_wait;
 use super::run_queue::Job;
+use super::scheduler::Target;
 use super::task::State;
 use super::{EventLoop, Scheduler, Task, Woken};
 use crate::engine::fiber::{Back, FiberId, OwnedFiber, StackId};
@@ -62,6 +63,11 @@ impl Scheduler {
         let mut events = self.events.take();
         let turned = self.reactor.borrow_mut().turn(limit, &mut events);
         (self.descriptor_waits.get() > 0 && !events.is_empty()).then(|| self.heard_at.set(Instant::now()));
+        // A task that atomic code holds back would be reported at every turn, and keep the loop from sleeping.
+        let is_awake = |target: &Target| matches!(target, Target::Task(task) if task.state.get() == State::Ready);
+        if self.is_excluding() && events.iter().any(|(target, _)| is_awake(target)) {
+            self.reactor.borrow_mut().mute(is_awake);
+        }
         events.drain(..).for_each(|(target, event)| self.deliver(target, event));
         self.events.set(events);
         match turned {

@@ -139,6 +139,12 @@ impl<W: Clone + PartialEq> Reactor<W> {
         self.watches = self.descriptors.iter().map(|descriptor| descriptor.waiters.len()).sum();
     }
 
+    /// Stops reporting readiness to the waiters that `have_heard`. They still hear of a close.
+    pub fn mute(&mut self, have_heard: impl Fn(&W) -> bool) {
+        let waiters = self.descriptors.iter_mut().flat_map(|descriptor| &mut descriptor.waiters);
+        waiters.filter(|(_, waiter)| have_heard(waiter)).for_each(|(wanted, _)| *wanted = 0);
+    }
+
     /// Takes `fd`, which is about to be closed, out of the set, and returns who was waiting on it.
     pub fn forget(&mut self, fd: RawFd) -> Vec<W> {
         let (Some(descriptor), Some(epoll)) = (self.descriptors.get_mut(fd as usize), &self.epoll) else {
