@@ -3,6 +3,7 @@ Doctrine overlaps on connections and managers that tasks do not share
 --SKIPIF--
 <?php
 require __DIR__ . '/../support/libraries.php';
+needsOwnership();
 Site::needs('Doctrine/ORM', 'Symfony/Component/Cache');
 ?>
 --FILE--

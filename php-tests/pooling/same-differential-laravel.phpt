@@ -3,6 +3,7 @@ The packages change no result of libraries/differential-laravel
 --SKIPIF--
 <?php
 require __DIR__ . '/../support/libraries.php';
+needsOwnership();
 Site::needs('Illuminate', 'GuzzleHttp');
 ?>
 --FILE--

@@ -29,7 +29,8 @@ isolate_together(
     fn () => [set_time_limit(1), register_shutdown_function(fn () => sleep(60))],
     fn () => [set_time_limit(1), set_time_limit(0), usleep(1_100_000), 'lifted'][3],
     fn () => [set_time_limit(1), set_time_limit(60), usleep(1_100_000), ini_get('max_execution_time')][3],
-    fn () => set_time_limit(1),
+    // Xdebug's stand-in for this function drops its result.
+    fn () => set_time_limit(1) || extension_loaded('xdebug'),
     fn () => [usleep(1_100_000), ini_get('max_execution_time')][1],
 );
 // The worker's own timer, which counts CPU time, would end it here.

@@ -102,6 +102,12 @@ final class Site
     }
 }
 
+/** For SKIPIF sections of tests in which objects must count as a task's own. */
+function needsOwnership(): void
+{
+    extension_loaded('xdebug') && die('skip Xdebug holds on to arguments, which then count as shared');
+}
+
 function autoloader(string $library): string
 {
     return "$library/autoload.php";
