@@ -64,6 +64,8 @@ pub struct Connection {
     pub is_severed: Cell<bool>,
     pub declared: Cell<Declared>,
     pub step: Cell<Step>,
+    /// Whether the write that began its transaction has yet to be answered.
+    pub is_beginning: Cell<bool>,
     pub users: Users,
     /// Objects that were dropped while freeing them would have been in the way.
     deferred: RefCell<Vec<(&'static dyn Driver, Value)>>,

@@ -138,11 +138,12 @@ impl Exchange {
 
     fn new(caller: &Caller, guard: ConnectionGuard, writes: bool, args: &Args) -> Self {
         let connection = &guard.connection;
-        if let Some(bytes) = args.get(1).and_then(Value::as_bytes).filter(|_| writes) {
+        if let Some(bytes) = args.get(1).and_then(Value::as_bytes).filter(|_| writes && connection.is_known()) {
             let was_in_transaction = connection.is_in_transaction();
             connection.declared.update(|declared| declared.after_write(bytes));
             connection.observe(State::IDLE, Some((caller, &guard.usage)));
-            (!was_in_transaction).then(|| rollback::note(&caller.current, connection, hang_up));
+            connection.is_beginning.set(!was_in_transaction && connection.is_in_transaction());
+            connection.is_beginning.get().then(|| rollback::note(&caller.current, connection, hang_up));
         }
         connection.waiting_on.set(Some(connection.key as RawFd));
         let interrupted = match (caller.is_plain, writes) {
@@ -159,8 +160,12 @@ impl Exchange {
         let has_failed = connection.is_in_transaction() && !args.result().is_truthy() && connection.is_known();
         (has_failed && descriptor::has_hung_up(connection.key as RawFd)).then(|| end_transaction(connection));
         if outcome.is_err() && self.interrupted != Step::Settled && Connection::find(connection.key).is_some() {
+            // Nobody will end a transaction whose beginning has thrown.
+            (connection.is_beginning.take() && connection.is_known()).then(|| hang_up(connection));
             connection.step.set(self.interrupted);
             connection.keep(true);
+        } else if matches!(self.interrupted, Step::Unanswered(_)) {
+            connection.is_beginning.set(false);
         }
     }
 }
