@@ -111,6 +111,10 @@ impl Connection {
     }
 
     pub fn keep(self: &Rc<Self>, is_kept: bool) {
+        // What is kept under the key of one that has been closed is its successor.
+        if !self.is_known() {
+            return;
+        }
         let _dropped_after_the_borrow = KEPT
             .with_borrow_mut(|kept| if is_kept { kept.insert(self.key, self.clone()) } else { kept.remove(&self.key) });
     }
@@ -118,8 +122,8 @@ impl Connection {
     /// The connection has been closed, and its key may come to name another.
     pub fn forget(self: &Rc<Self>) {
         if self.is_known() && !core::get().is_inherited() {
-            CONNECTIONS.with_borrow_mut(|all| all.remove(&self.key));
             self.keep(false);
+            CONNECTIONS.with_borrow_mut(|all| all.remove(&self.key));
             self.declared.take();
             self.observe(State::IDLE, None);
             self.free_deferred_if_idle();

@@ -159,9 +159,9 @@ impl Exchange {
         let connection = &self.guard.connection;
         let has_failed = connection.is_in_transaction() && !args.result().is_truthy() && connection.is_known();
         (has_failed && descriptor::has_hung_up(connection.key as RawFd)).then(|| end_transaction(connection));
-        if outcome.is_err() && self.interrupted != Step::Settled && Connection::find(connection.key).is_some() {
+        if outcome.is_err() && self.interrupted != Step::Settled && connection.is_known() {
             // Nobody will end a transaction whose beginning has thrown.
-            (connection.is_beginning.take() && connection.is_known()).then(|| hang_up(connection));
+            connection.is_beginning.take().then(|| hang_up(connection));
             connection.step.set(self.interrupted);
             connection.keep(true);
         } else if matches!(self.interrupted, Step::Unanswered(_)) {
