@@ -4,24 +4,24 @@ A task that queued on a closed socket does not make its successor forget an open
 <?php
 use Phaenon\Concurrent\Scope;
 
+require __DIR__ . '/../support/peers.php';
 require __DIR__ . '/../support/plain.php';
 
-$pair = fn () => stream_socket_pair(STREAM_PF_UNIX, STREAM_SOCK_STREAM, 0);
 $ask = fn ($socket) => @fwrite($socket, "question\n") ? fgets($socket) : 'shut';
 $giveUp = fn ($socket) => thrown(fn () => Scope::run(fn () => $ask($socket), timeout: 0.01));
 
-Scope::run(function () use ($pair, $ask, $giveUp) {
-    [$old, $oldServer] = $pair();
-    $asker = Scope::spawn(function () use ($old, $pair, $giveUp) {
+Scope::run(function () use ($ask, $giveUp) {
+    [$old, $oldServer] = socket_pair();
+    $asker = Scope::spawn(function () use ($old, $giveUp) {
         fwrite($old, "first\n");
-        return thrown(fn () => Scope::run(function () use ($old, $pair, $giveUp) {
+        return thrown(fn () => Scope::run(function () use ($old, $giveUp) {
             try {
                 fgets($old);
             } finally {
                 // The queued task does not run until the new socket has the old one's number, and a question.
-                Scope::shield(fn () => Scope::atomic(function () use ($old, $pair, $giveUp) {
+                Scope::shield(fn () => Scope::atomic(function () use ($old, $giveUp) {
                     fclose($old);
-                    $giveUp(($GLOBALS['new'] = $pair())[0]);
+                    $giveUp(($GLOBALS['new'] = socket_pair())[0]);
                 }));
             }
         }, timeout: 0.01));

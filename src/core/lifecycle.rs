@@ -51,7 +51,7 @@ pub struct Layers {
 
 pub type ScopeBody<'a> = &'a mut dyn FnMut(&Rc<CancelScope>, &Current) -> PhpResult<Value>;
 
-/// As `Scope::run()` with no options, for the layers below that class. **Suspends.**
+/// As `Scope::run()` or `Scope::shield()`, for the layers below that class. **Suspends.**
 pub fn open_scope(limits: Limits, body: ScopeBody) -> PhpResult<Value> {
     (layers().open_scope)(limits, body)
 }

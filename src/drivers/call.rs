@@ -171,8 +171,8 @@ pub fn run(driver: &'static dyn Driver, caller: &Caller, role: Role, args: &mut 
         if role == Role::Reports && driver.report(&object, args, native)? {
             return Ok(());
         }
-        let sql = driver.sql(&object, role, args);
-        is_savepoint(sql.as_ref()).then(|| refuse_nesting(driver, caller, &object, args)).transpose()?;
+        let sets_savepoint = is_savepoint(driver.sql(&object, role, args).as_ref());
+        sets_savepoint.then(|| refuse_nesting(driver, caller, &object, args)).transpose()?;
         let guard = match (role == Role::Closes).then(|| Connection::find(driver.address(&object)?)).flatten() {
             Some(connection) => connection.ending_subscriptions(|| enter(driver, caller, &object))?,
             None => enter(driver, caller, &object)?,
@@ -192,7 +192,12 @@ pub fn run(driver: &'static dyn Driver, caller: &Caller, role: Role, args: &mut 
         };
         let was_in_transaction = guard.connection.is_in_transaction();
         let call = DriverCall { driver, caller, role, object: &object, guard: &guard, second: second.as_ref() };
-        let outcome = run_inside(&call, sql, args, native);
+        let outcome = run_inside(&call, args, native);
+        let has_begun = !was_in_transaction && guard.connection.is_in_transaction();
+        if (has_begun || sets_savepoint) && caller.cooperates && outcome.is_ok() && !Thrown::is_pending() {
+            sets_savepoint.then(|| atomic::note_savepoint(&caller.current));
+            rollback::note_call(&call, has_begun)?;
+        }
         let has_ended_transaction = was_in_transaction && !guard.connection.is_in_transaction();
         driver.has_whole_calls().then(|| guard.make_way(&caller.current));
         drop((second, guard));
@@ -205,8 +210,8 @@ pub fn run(driver: &'static dyn Driver, caller: &Caller, role: Role, args: &mut 
 }
 
 /// **Suspends.**
-fn run_inside(call: &DriverCall, sql: Option<Value>, args: &mut Args, native: Native) -> PhpResult {
-    let &DriverCall { driver, caller, role, object, guard, .. } = call;
+fn run_inside(call: &DriverCall, args: &mut Args, native: Native) -> PhpResult {
+    let &DriverCall { driver, role, object, guard, .. } = call;
     // The task before it in the queue may have replaced the status.
     if role == Role::Reports && driver.report(object, args, native)? {
         return Ok(());
@@ -216,14 +221,8 @@ fn run_inside(call: &DriverCall, sql: Option<Value>, args: &mut Args, native: Na
         args.set_result(true.into());
         return Ok(());
     }
-    let was_in_transaction = guard.connection.is_in_transaction();
     let outcome = driver.around(call, args, &|args| call.converse(Some(args), || native.run(args)));
     (role == Role::Executes).then(|| status::note_execution(guard, object));
     call.conclude();
-    let has_begun = !was_in_transaction && guard.connection.is_in_transaction();
-    if (has_begun || is_savepoint(sql.as_ref())) && caller.cooperates && outcome.is_ok() && !Thrown::is_pending() {
-        is_savepoint(sql.as_ref()).then(|| atomic::note_savepoint(&caller.current));
-        rollback::note_call(call, has_begun)?;
-    }
     outcome
 }
