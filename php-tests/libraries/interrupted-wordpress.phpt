@@ -14,14 +14,18 @@ $wpdb = wordpress($site = installWordPress());
 $session = fn () => $wpdb->get_row('SELECT DATABASE(), @@sql_mode, @@collation_connection', ARRAY_N);
 $expected = $session();
 
-$wrong = [];
-foreach (range(0.0002, 0.016, 0.0004) as $seconds) {
-    $site->connect()->exec('KILL ' . $wpdb->get_var('SELECT CONNECTION_ID()'));
-    thrown(fn () => Scope::run(fn () => @$session(), timeout: $seconds));
-    $found = thrown(fn () => @$session());
-    $found === $expected || $wrong[] = $found;
+// Written as one number, the address goes through the resolver.
+foreach (['by address' => $site->host, 'by name' => ip2long($site->host)] as $way => $host) {
+    [$wpdb->dbhost, $wrong] = ["$host:$site->port", []];
+    foreach (range(0.0002, 0.016, 0.0004) as $seconds) {
+        $site->connect()->exec('KILL ' . $wpdb->get_var('SELECT CONNECTION_ID()'));
+        thrown(fn () => Scope::run(fn () => @$session(), timeout: $seconds));
+        $found = thrown(fn () => @$session());
+        $found === $expected || $wrong[] = $found;
+    }
+    show("wrong $way", $wrong);
 }
-show('wrong', $wrong);
 ?>
 --EXPECT--
-wrong: []
+wrong by address: []
+wrong by name: []

@@ -77,6 +77,7 @@ impl DriverCall<'_> {
             && caller.cooperates
             && caller.current.is_cancelled()
             && caller.is_cancellable()
+            && !atomic::is_in_whole_step(&caller.current)
             && !is_rollback(args.and_then(|args| driver.sql(object, role, args)).as_ref())
             && driver.locks(object) != Some(Locks::File)
         {

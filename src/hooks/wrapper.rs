@@ -44,9 +44,10 @@ impl Caller {
         Self { row, current, is_plain, cooperates }
     }
 
-    /// False if the call may go on in a cancelled scope, as clean-up may.
+    /// False if the scope is cancelled and the call may run to its end all the same, as clean-up may.
+    #[inline]
     pub fn is_cancellable(&self) -> bool {
-        (!self.current.is_cancelled() || self.current.must_stop()) && !atomic::is_in_whole_step(&self.current)
+        !self.current.is_cancelled() || self.current.must_stop()
     }
 
     /// For a wait for other tasks.
