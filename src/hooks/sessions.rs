@@ -1,11 +1,19 @@
-//! Which tasks have opened which sessions. The Redis and memcached handlers sleep between tries at a
-//! session's lock, and in atomic code its holder must run meanwhile.
+//! Sessions whose lock is in a server. The Redis and memcached handlers sleep between tries at it, and in
+//! atomic code its holder must run meanwhile.
 
+use super::call::{Call, is_ready_by};
+use super::catalog::Kind;
 use crate::core::{self, Blocker, Current, TaskState};
 use crate::engine::request::session;
 use crate::request_local;
+use crate::sys::Instant;
+use libc::pollfd;
 use rustc_hash::FxHashMap;
 use std::cell::RefCell;
+use std::time::Duration;
+
+/// How long a cancelled session call still waits for each answer.
+const GRACE: Duration = Duration::from_millis(500);
 
 request_local! {
     /// By the id of the task.
@@ -44,4 +52,12 @@ pub fn holders(current: &Current) -> Vec<Blocker> {
             |(own, holder): &&(Vec<u8>, Blocker)| Some(own) == id.as_ref() && holder.task.id() != current.task.id();
         opened.values().filter(holds).map(|(_, holder)| holder.clone()).collect()
     })
+}
+
+/// Lets a cancelled session call hear its server out. Its lock outlives the connection, so a handler that gave up
+/// halfway would leave the session locked. **Suspends.**
+#[cold]
+pub fn is_answered_in_time(call: &Call, descriptors: &mut [pollfd], deadline: Option<Instant>) -> bool {
+    call.caller.row.kind == Kind::InRequest
+        && is_ready_by(Some(call), descriptors, deadline.into_iter().chain(Instant::after(GRACE)).min())
 }

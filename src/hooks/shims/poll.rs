@@ -5,7 +5,7 @@ use crate::core::{self, Abort, Wait, Woken};
 use crate::hooks::call::{Call, Stop};
 use crate::hooks::catalog::Access;
 use crate::hooks::layers::layers;
-use crate::hooks::{Caller, gate};
+use crate::hooks::{Caller, gate, sessions};
 use crate::sys::Instant;
 use crate::sys::descriptor::{self, count_ready, wanting};
 use libc::{POLLERR, POLLHUP, POLLIN, POLLOUT, POLLPRI, POLLRDHUP, c_int, c_short, fd_set, nfds_t, pollfd, timeval};
@@ -75,6 +75,9 @@ fn wait_on(
             },
             // A call that can make progress is not cancelled.
             Err(Abort::Cancelled) if let ready @ 1.. = count_ready(descriptors) => return Ok(ready),
+            Err(Abort::Cancelled) if sessions::is_answered_in_time(call, descriptors, deadline) => {
+                return Ok(count_ready(descriptors));
+            }
             Err(abort) => return Err(call.abort(abort)),
         }
     }
