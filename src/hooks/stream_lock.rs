@@ -13,6 +13,8 @@ use std::rc::Rc;
 const SPARE_LOCKS: usize = 1024;
 const READING: usize = 0;
 const WRITING: usize = 1;
+/// Held while waiting for both. Several such waiters would hand the two round among themselves for ever.
+const GATHERING: usize = 2;
 
 /// The part of a stream that a call needs to itself.
 #[derive(Clone, Copy, PartialEq)]
@@ -28,7 +30,7 @@ pub enum Need {
 
 #[derive(Default)]
 struct StreamLock {
-    directions: [Lock; 2],
+    parts: [Lock; 3],
     /// A stream that must not be freed, and how many calls need that.
     pinned: RefCell<Option<(Pin, u32)>>,
     is_in_use: Cell<bool>,
@@ -57,13 +59,13 @@ impl StreamLock {
     }
 
     fn inside(&self) -> Vec<Rc<Task>> {
-        self.directions.iter().filter_map(Lock::holder).chain(self.sharers.borrow().iter().cloned()).collect()
+        self.parts.iter().filter_map(Lock::holder).chain(self.sharers.borrow().iter().cloned()).collect()
     }
 
     /// Finishes a close that came meanwhile, which may run PHP code.
     #[inline(always)]
     fn tidy(&self, unpins: bool) {
-        let is_vacant = self.directions.iter().all(Lock::is_free) && self.sharers.borrow().is_empty();
+        let is_vacant = self.parts.iter().all(Lock::is_free) && self.sharers.borrow().is_empty();
         if is_vacant && self.is_in_use.replace(false) {
             self.is_closing.set(false);
             IN_USE.set(IN_USE.get() - 1);
@@ -86,7 +88,7 @@ pub struct StreamGuard {
     lock: Rc<StreamLock>,
     task: Rc<Task>,
     share: Option<Ticket>,
-    holds: [Cell<bool>; 2],
+    holds: [Cell<bool>; 3],
     has_pinned: bool,
 }
 
@@ -126,9 +128,9 @@ impl StreamGuard {
     }
 
     #[inline(always)]
-    fn try_hold(&self, direction: usize) -> bool {
-        self.holds[direction].set(self.lock.directions[direction].try_acquire(&self.task));
-        self.holds[direction].get()
+    fn try_hold(&self, part: usize) -> bool {
+        self.holds[part].set(self.lock.parts[part].try_acquire(&self.task));
+        self.holds[part].get()
     }
 
     pub fn try_hold_both(&self) -> bool {
@@ -136,9 +138,9 @@ impl StreamGuard {
     }
 
     #[inline(always)]
-    fn give_up(&mut self, direction: usize) {
-        if self.holds[direction].take() {
-            self.lock.directions[direction].release(&self.task);
+    fn give_up(&mut self, part: usize) {
+        if self.holds[part].take() {
+            self.lock.parts[part].release(&self.task);
         }
     }
 
@@ -154,11 +156,11 @@ impl StreamGuard {
     }
 
     /// **Suspends.**
-    fn hold(&mut self, caller: &Caller, need: Need, direction: usize) -> Result<(), Abort> {
-        while !self.try_hold(direction) {
-            let (lock, terms) = (&self.lock.directions[direction], Self::terms(caller, need)?);
+    fn hold(&mut self, caller: &Caller, need: Need, part: usize) -> Result<(), Abort> {
+        while !self.try_hold(part) {
+            let (lock, terms) = (&self.lock.parts[part], Self::terms(caller, need)?);
             if super::gate::checked(&caller.current, || lock.queue(&caller.current, terms, &|_| false, false))? {
-                self.holds[direction].set(true);
+                self.holds[part].set(true);
                 break;
             }
         }
@@ -171,8 +173,11 @@ impl StreamGuard {
         match need {
             Need::Read => self.hold(caller, need, READING)?,
             Need::Write => self.hold(caller, need, WRITING)?,
+            Need::Both if self.try_hold_both() => {}
             // It never waits for one while it holds the other, which may be what a parked call waits for.
             Need::Both => {
+                self.give_up(READING);
+                self.hold(caller, need, GATHERING)?;
                 for direction in [READING, WRITING].into_iter().cycle() {
                     self.hold(caller, need, direction)?;
                     if self.try_hold(1 - direction) {
@@ -180,6 +185,7 @@ impl StreamGuard {
                     }
                     self.give_up(direction);
                 }
+                self.give_up(GATHERING);
             }
             Need::Shared => {
                 // New sharers could keep a closer out for ever, so they go behind it.
@@ -247,6 +253,7 @@ impl Drop for StreamGuard {
     fn drop(&mut self) {
         self.give_up(READING);
         self.give_up(WRITING);
+        self.give_up(GATHERING);
         if let Some(share) = self.share {
             self.lock.sharers.borrow_mut().remove(share);
             core::get().notify_key(self.address());
@@ -293,13 +300,13 @@ pub fn notify_closed() {
 
 /// Who is reading from the stream.
 pub fn reader(key: usize) -> Option<Rc<Task>> {
-    StreamLock::find(key)?.directions[READING].holder()
+    StreamLock::find(key)?.parts[READING].holder()
 }
 
 /// Unpins the streams that only tasks which are gone were inside.
 pub fn reclaim_all() {
     for lock in all_in_use() {
-        lock.directions.iter().for_each(Lock::reclaim);
+        lock.parts.iter().for_each(Lock::reclaim);
         lock.sharers.borrow_mut().retain(|sharer| !sharer.is_gone());
         lock.tidy(false);
     }
