@@ -1,7 +1,7 @@
 --TEST--
 mail() waits cooperatively for sendmail, and a cancelled one sends no half message
 --INI--
-sendmail_path="sh {PWD}/../support/sendmail"
+sendmail_path="exec sh {PWD}/../support/sendmail"
 --FILE--
 <?php
 use Phaenon\Concurrent\Scope;
@@ -21,6 +21,10 @@ unlink($outbox);
 putenv('PAUSE=30');
 show('deadline', [underDeadline(fn () => $send('text')), underDeadline(fn () => $send($large)), file_exists($outbox)]);
 putenv('PAUSE=0.01');
+putenv('DIES=1');
+$lose = fn ($text) => likeNative(fn () => mail('ann@example.test', 'Hello', $text));
+show('killed', [$lose('text'), $lose($large), file_exists($outbox)]);
+putenv('DIES');
 putenv('OUTBOX=/nonexistent/outbox');
 show('failure', likeNative(fn () => mail('ann@example.test', 'Hello', 'text')));
 ?>
@@ -28,4 +32,5 @@ show('failure', likeNative(fn () => mail('ann@example.test', 'Hello', 'text')));
 small: native, cooperates
 large: native, cooperates
 deadline: ["timed out","timed out",false]
+killed: ["native, cooperates","native, cooperates",false]
 failure: native, cooperates

@@ -4,7 +4,6 @@ fsync(), and reads and writes on a FUSE mount, wait on another thread
 <?php
 require __DIR__ . '/../support/servers.php';
 needs(['posix', 'pcntl'], ['bindfs']);
-is_writable('/dev/fuse') && posix_geteuid() === 0 or die('skip needs the right to mount a FUSE file system');
 ?>
 --FILE--
 <?php
@@ -20,14 +19,10 @@ show('local', likeNative(fn () => [file_put_contents($path, 'text'), file_get_co
 show('fsync', likeNative(fn () => [fwrite($local, 'text'), fsync($local), fdatasync($local)]));
 show('fsync, in memory', likeNative(fn () => fsync(fopen('php://memory', 'w'))));
 
-mkdir($source = scratch_path());
-mkdir($mount = scratch_path());
-$daemon = proc_open([Server::program('bindfs'), '-f', '-o', 'direct_io', $source, $mount], [], $pipes);
-$signal = fn ($signal) => posix_kill(proc_get_status($daemon)['pid'], $signal);
+$fuse = Server::fuse();
+[$source, $mount] = ["$fuse->directory/source", "$fuse->directory/mount"];
+$signal = fn ($signal) => posix_kill((int) file_get_contents("$fuse->directory/pid"), $signal);
 try {
-    for (; stat($mount)['dev'] === stat($source)['dev']; clearstatcache()) {
-        usleep(5000);
-    }
     $text = str_repeat("a line\n", 30_000);
     show('whole', likeNative(fn () => [file_put_contents("$mount/a", $text), md5(file_get_contents("$mount/a"))]));
     show('a bad write', likeNative(fn () => fwrite(fopen("$mount/a", 'r'), 'text')));
@@ -45,10 +40,6 @@ try {
     show('include', likeNative(fn () => include "$mount/code.php"));
 } finally {
     $signal(SIGCONT);
-    $signal(SIGTERM);
-    proc_close($daemon);
-    array_map(unlink(...), glob("$source/*"));
-    array_map(rmdir(...), [$source, $mount]);
 }
 ?>
 --EXPECTF--

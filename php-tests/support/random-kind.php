@@ -15,12 +15,12 @@ abstract class Kind
         return [];
     }
 
-    /** Starts its servers, once for all programs. */
     public function leaksNatively(): bool
     {
         return false;
     }
 
+    /** Starts its servers, once for all programs. */
     public function start(): void
     {
     }
@@ -105,5 +105,14 @@ function cleanUp(Closure $call): void
     try {
         \Phaenon\Concurrent\Scope::shield($call);
     } catch (\Exception | \Error) {
+    }
+}
+
+/** For a call that waits for another action, which may never come. */
+function briefly(Step $step, Closure $call): void
+{
+    try {
+        \Phaenon\Concurrent\Scope::run($call, $step->between(0, 5000) / 1e6);
+    } catch (\Amp\CancelledException) {
     }
 }

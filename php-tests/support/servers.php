@@ -153,6 +153,14 @@ final class Server
         return $server->start('listening', [PHP_BINARY, '-n', __DIR__ . '/smtp.php', $server->url('', 'tcp')]);
     }
 
+    /** Shows its directory "source" as "mount", with no cache in between. The file "pid" names its process. */
+    public static function fuse(): self
+    {
+        $announce = 'until mountpoint -q mount; do sleep 0.01; done && echo mounted';
+        $script = "mkdir source mount; echo $$ >pid; $announce & exec bindfs -f -o direct_io source mount";
+        return (new self())->start('mounted', ['sh', '-c', $script], 'TERM');
+    }
+
     /** A relay to this server that adds 1 ms to each answer. */
     public function withLatency(): self
     {
@@ -193,6 +201,11 @@ final class Server
             fclose($this->lifeline);
             proc_close($this->warden);
         }
+    }
+
+    public static function mayMount(): bool
+    {
+        return self::isRoot() && is_writable('/dev/fuse');
     }
 
     private static function isRoot(): bool
@@ -239,6 +252,7 @@ function needs(array $extensions = [], array $programs = [], array $libraries = 
         ...array_map(fn ($name) => "ext-$name", array_filter($extensions, fn ($name) => !extension_loaded($name))),
         ...array_filter($programs, fn ($name) => !Server::program($name)),
         ...array_filter($libraries, fn ($file) => !stream_resolve_include_path($file)),
+        ...in_array('bindfs', $programs) && !Server::mayMount() ? ['the right to mount a FUSE file system'] : [],
     ];
     if ($missing) {
         die('skip needs ' . implode(', ', $missing));

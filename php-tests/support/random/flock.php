@@ -17,14 +17,16 @@ return new class () extends Kind {
     {
         return ['lock' => function (object $lock, Step $step): void {
             $mode = $step->pick(LOCK_SH, LOCK_EX);
-            $step->expect('flock', true, flock($file = fopen($lock->path, 'ce'), $mode));
+            $file = $step->pick(true, false) ? fopen($lock->path, 'ce') : new \SplFileObject($lock->path, 'ce');
+            $flock = fn (int $mode): bool => is_object($file) ? $file->flock($mode) : flock($file, $mode);
+            $step->expect('flock', true, $flock($mode));
             $step->expect('rivals', 0, $mode === LOCK_EX ? array_sum($lock->holders) : $lock->holders[LOCK_EX]);
             $lock->holders[$mode]++;
             try {
                 $step->meanwhile();
             } finally {
                 $lock->holders[$mode]--;
-                $step->pick(fn () => flock($file, LOCK_UN), fn () => fclose($file))();
+                is_object($file) || $step->pick(true, false) ? $flock(LOCK_UN) : fclose($file);
             }
         }];
     }

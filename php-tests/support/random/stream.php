@@ -2,8 +2,6 @@
 
 namespace Phaenon\Tests\Random;
 
-use Amp\CancelledException;
-use Closure;
 use Exception;
 use Phaenon\Concurrent\Scope;
 use phasync\hooked;
@@ -71,7 +69,7 @@ return new class () extends Kind {
             fn () => hooked\fgetc($channel->reader),
             fn () => hooked\stream_get_contents($channel->reader, $length),
         );
-        $this->briefly($step, function () use ($channel, $read): void {
+        briefly($step, function () use ($channel, $read): void {
             $bytes = $read();
             $channel->received .= $bytes;
         });
@@ -81,19 +79,10 @@ return new class () extends Kind {
     {
         $message = $step->token . implode(' ', range(0, $step->pick(1, 1, 3000, 60_000))) . "\n";
         $channel->cut[$step->token] = $message;
-        $this->briefly($step, function () use ($channel, $message, $step): void {
+        briefly($step, function () use ($channel, $message, $step): void {
             hooked\fwrite($channel->writer, "\0$message") > strlen($message) || throw new Exception('a short write');
             $channel->whole[] = $message;
             unset($channel->cut[$step->token]);
         });
-    }
-
-    /** Nothing says that the other side will ever come. */
-    private function briefly(Step $step, Closure $call): void
-    {
-        try {
-            Scope::run($call, $step->between(0, 5000) / 1e6);
-        } catch (CancelledException) {
-        }
     }
 };
