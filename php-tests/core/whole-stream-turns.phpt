@@ -23,7 +23,25 @@ foreach (['plain' => fn ($call) => $call(), 'the last one atomic' => Scope::atom
         fn () => fclose($far),
     )), timeout: 10)));
 }
+
+[$near, $far] = socket_pair();
+stream_set_timeout($near, 0, 100_000);
+$events = [];
+together(
+    fn () => fgets($near),
+    fn () => @fseek($near, 0),
+    function () use (&$events) {
+        Scope::sleep(0);
+        $events[] = 'bystander';
+    },
+    function () use ($near, &$events) {
+        Scope::atomic(fn () => @fseek($near, 0));
+        $events[] = 'atomic';
+    },
+);
+show('behind a waiter, it stays atomic', $events);
 ?>
 --EXPECT--
 plain: 8
 the last one atomic: 8
+behind a waiter, it stays atomic: ["atomic","bystander"]

@@ -5,7 +5,7 @@ use crate::core::{self, Abort, Blocker, Lock, Queue, Task, Terms, Ticket, Wait};
 use crate::engine::stream::{Pin, StreamResource};
 use crate::engine::{Frame, PhpResult, Thrown};
 use crate::request_local;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 
@@ -13,8 +13,6 @@ use std::rc::Rc;
 const SPARE_LOCKS: usize = 1024;
 const READING: usize = 0;
 const WRITING: usize = 1;
-/// Held while waiting for both. Several such waiters would hand the two round among themselves for ever.
-const GATHERING: usize = 2;
 
 /// The part of a stream that a call needs to itself.
 #[derive(Clone, Copy, PartialEq)]
@@ -30,12 +28,14 @@ pub enum Need {
 
 #[derive(Default)]
 struct StreamLock {
-    parts: [Lock; 3],
+    directions: [Lock; 2],
     /// A stream that must not be freed, and how many calls need that.
     pinned: RefCell<Option<(Pin, u32)>>,
     is_in_use: Cell<bool>,
     is_closing: Cell<bool>,
     sharers: RefCell<Queue<Rc<Task>>>,
+    /// The ids of the tasks that have queued to write, but need to read as well.
+    wanting_both: RefCell<FxHashSet<u64>>,
 }
 
 request_local! {
@@ -59,13 +59,13 @@ impl StreamLock {
     }
 
     fn inside(&self) -> Vec<Rc<Task>> {
-        self.parts.iter().filter_map(Lock::holder).chain(self.sharers.borrow().iter().cloned()).collect()
+        self.directions.iter().filter_map(Lock::holder).chain(self.sharers.borrow().iter().cloned()).collect()
     }
 
     /// Finishes a close that came meanwhile, which may run PHP code.
     #[inline(always)]
     fn tidy(&self, unpins: bool) {
-        let is_vacant = self.parts.iter().all(Lock::is_free) && self.sharers.borrow().is_empty();
+        let is_vacant = self.directions.iter().all(Lock::is_free) && self.sharers.borrow().is_empty();
         if is_vacant && self.is_in_use.replace(false) {
             self.is_closing.set(false);
             IN_USE.set(IN_USE.get() - 1);
@@ -88,7 +88,7 @@ pub struct StreamGuard {
     lock: Rc<StreamLock>,
     task: Rc<Task>,
     share: Option<Ticket>,
-    holds: [Cell<bool>; 3],
+    holds: [Cell<bool>; 2],
     has_pinned: bool,
 }
 
@@ -128,9 +128,9 @@ impl StreamGuard {
     }
 
     #[inline(always)]
-    fn try_hold(&self, part: usize) -> bool {
-        self.holds[part].set(self.lock.parts[part].try_acquire(&self.task));
-        self.holds[part].get()
+    fn try_hold(&self, direction: usize) -> bool {
+        self.holds[direction].set(self.lock.directions[direction].try_acquire(&self.task));
+        self.holds[direction].get()
     }
 
     pub fn try_hold_both(&self) -> bool {
@@ -138,9 +138,9 @@ impl StreamGuard {
     }
 
     #[inline(always)]
-    fn give_up(&mut self, part: usize) {
-        if self.holds[part].take() {
-            self.lock.parts[part].release(&self.task);
+    fn give_up(&mut self, direction: usize) {
+        if self.holds[direction].take() {
+            self.lock.directions[direction].release(&self.task);
         }
     }
 
@@ -156,15 +156,44 @@ impl StreamGuard {
     }
 
     /// **Suspends.**
-    fn hold(&mut self, caller: &Caller, need: Need, part: usize) -> Result<(), Abort> {
-        while !self.try_hold(part) {
-            let (lock, terms) = (&self.lock.parts[part], Self::terms(caller, need)?);
-            if super::gate::checked(&caller.current, || lock.queue(&caller.current, terms, &|_| false, false))? {
-                self.holds[part].set(true);
+    fn hold(&mut self, caller: &Caller, need: Need, direction: usize) -> Result<(), Abort> {
+        self.queue_for(caller, need, direction, false)
+    }
+
+    /// **Suspends.**
+    fn queue_for(&mut self, caller: &Caller, need: Need, direction: usize, goes_first: bool) -> Result<(), Abort> {
+        while !self.try_hold(direction) {
+            let (lock, terms) = (&self.lock.directions[direction], Self::terms(caller, need)?);
+            if super::gate::checked(&caller.current, || lock.queue(&caller.current, terms, &|_| false, goes_first))? {
+                self.holds[direction].set(true);
                 break;
             }
         }
         Ok(())
+    }
+
+    /// It never waits for a reader or a writer while it holds the other direction, which may be what that one
+    /// waits for. **Suspends.**
+    fn hold_both(&mut self, caller: &Caller) -> Result<(), Abort> {
+        loop {
+            self.hold(caller, Need::Both, READING)?;
+            if self.try_hold(WRITING) {
+                return Ok(());
+            }
+            // A call like this one is about to give it up. If both gave way, they could hand the two round for ever.
+            let is_alike = |writer: Rc<Task>| self.lock.wanting_both.borrow().contains(&writer.id());
+            if self.lock.directions[WRITING].holder().is_some_and(is_alike) {
+                return self.queue_for(caller, Need::Both, WRITING, true);
+            }
+            self.give_up(READING);
+            self.lock.wanting_both.borrow_mut().insert(self.task.id());
+            let held = self.hold(caller, Need::Both, WRITING);
+            self.lock.wanting_both.borrow_mut().remove(&self.task.id());
+            if held.map(|()| self.try_hold(READING))? {
+                return Ok(());
+            }
+            self.give_up(WRITING);
+        }
     }
 
     /// **Suspends.**
@@ -173,20 +202,7 @@ impl StreamGuard {
         match need {
             Need::Read => self.hold(caller, need, READING)?,
             Need::Write => self.hold(caller, need, WRITING)?,
-            Need::Both if self.try_hold_both() => {}
-            // It never waits for one while it holds the other, which may be what a parked call waits for.
-            Need::Both => {
-                self.give_up(READING);
-                self.hold(caller, need, GATHERING)?;
-                for direction in [READING, WRITING].into_iter().cycle() {
-                    self.hold(caller, need, direction)?;
-                    if self.try_hold(1 - direction) {
-                        break;
-                    }
-                    self.give_up(direction);
-                }
-                self.give_up(GATHERING);
-            }
+            Need::Both => self.hold_both(caller)?,
             Need::Shared => {
                 // New sharers could keep a closer out for ever, so they go behind it.
                 if self.lock.is_closing.get() {
@@ -253,7 +269,6 @@ impl Drop for StreamGuard {
     fn drop(&mut self) {
         self.give_up(READING);
         self.give_up(WRITING);
-        self.give_up(GATHERING);
         if let Some(share) = self.share {
             self.lock.sharers.borrow_mut().remove(share);
             core::get().notify_key(self.address());
@@ -300,13 +315,13 @@ pub fn notify_closed() {
 
 /// Who is reading from the stream.
 pub fn reader(key: usize) -> Option<Rc<Task>> {
-    StreamLock::find(key)?.parts[READING].holder()
+    StreamLock::find(key)?.directions[READING].holder()
 }
 
 /// Unpins the streams that only tasks which are gone were inside.
 pub fn reclaim_all() {
     for lock in all_in_use() {
-        lock.parts.iter().for_each(Lock::reclaim);
+        lock.directions.iter().for_each(Lock::reclaim);
         lock.sharers.borrow_mut().retain(|sharer| !sharer.is_gone());
         lock.tidy(false);
     }
