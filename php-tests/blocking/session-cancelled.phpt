@@ -33,12 +33,17 @@ $redis->set('PHPREDIS_SESSION:shared_LOCK', 'another process');
 $locked = [underDeadline($visit), $redis->get('PHPREDIS_SESSION:shared_LOCK')];
 $relay->hold();
 $silent = underDeadline($visit);
+$start = microtime(true);
+thrown(fn () => Scope::run($visit, timeout: 0.02, grace: 0.02));
+$took = microtime(true) - $start;
 
 show('locks left', $left);
 show('locked by another', $locked);
 show('a silent server', $silent);
+show('a hard deadline ends it before the 500 ms are over', $took < 0.5);
 ?>
 --EXPECT--
 locks left: 0
 locked by another: ["timed out","another process"]
 a silent server: timed out
+a hard deadline ends it before the 500 ms are over: true

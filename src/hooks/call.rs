@@ -9,8 +9,7 @@ use crate::engine::fiber::{Slot, Stack};
 use crate::engine::file_object::FileObject;
 use crate::engine::stream_context::ContextOptions;
 use crate::engine::{Args, Frame, FrameId, HeldWarnings, PhpResult, Thrown, Value};
-use crate::sys::{Instant, descriptor};
-use libc::pollfd;
+use crate::sys::Instant;
 use std::cell::{Cell, RefCell};
 use std::ffi::c_int;
 use std::os::fd::RawFd;
@@ -342,11 +341,4 @@ impl Call<'_> {
             (None, native) => native,
         }
     }
-}
-
-/// A wait that no cancellation ends. **Suspends**, if there is a call.
-pub fn is_ready_by(call: Option<&Call>, descriptors: &mut [pollfd], deadline: Option<Instant>) -> bool {
-    let wait = Wait { descriptors, deadline, ..Wait::default() };
-    while call.and_then(|call| call.park_to_clean_up(&wait)) == Some(Woken::Notified) {}
-    descriptor::poll(descriptors, deadline).is_ok_and(|ready| ready > 0)
 }

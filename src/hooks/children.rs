@@ -1,12 +1,12 @@
 //! Waiting for child processes, and ending those that a cancelled call owns.
 
-use super::call::{Call, Stop, is_ready_by};
-use crate::core::{Abort, Wait};
+use super::call::{Call, Stop};
+use crate::core::{Abort, Wait, Woken};
 use crate::request_local;
-use crate::sys::descriptor::wanting;
+use crate::sys::descriptor::{self, wanting};
 use crate::sys::process::{self, Signal, exit_descriptor, family};
 use crate::sys::{self, Instant, Job};
-use libc::{c_int, pid_t};
+use libc::{c_int, pid_t, pollfd};
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::cell::RefCell;
 use std::io::ErrorKind;
@@ -100,6 +100,13 @@ pub fn wait_for_change(call: &Call, which: pid_t, options: c_int) -> Result<(), 
     let woken = call.park(Wait { descriptors: &[wanting(watch.descriptor(), libc::POLLIN)], ..Wait::default() });
     WATCHES.with_borrow_mut(|watches| watches.retain(|_, watch| watch.take_result().is_none()));
     woken.map(drop)
+}
+
+/// **Suspends**, if there is a call.
+fn is_ready_by(call: Option<&Call>, descriptors: &mut [pollfd], deadline: Option<Instant>) -> bool {
+    let wait = Wait { descriptors, deadline, ..Wait::default() };
+    while call.and_then(|call| call.park_to_clean_up(&wait)) == Some(Woken::Notified) {}
+    descriptor::poll(descriptors, deadline).is_ok_and(|ready| ready > 0)
 }
 
 /// **Suspends**, if there is a call.

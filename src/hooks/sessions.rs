@@ -1,12 +1,12 @@
 //! Sessions whose lock is in a server. The Redis and memcached handlers sleep between tries at it, and in
 //! atomic code its holder must run meanwhile.
 
-use super::call::{Call, is_ready_by};
+use super::call::{Call, Stop};
 use super::catalog::Kind;
-use crate::core::{self, Blocker, Current, TaskState};
+use crate::core::{self, Blocker, Current, TaskState, Wait, Woken};
 use crate::engine::request::session;
 use crate::request_local;
-use crate::sys::Instant;
+use crate::sys::{Instant, descriptor};
 use libc::pollfd;
 use rustc_hash::FxHashMap;
 use std::cell::RefCell;
@@ -57,7 +57,13 @@ pub fn holders(current: &Current) -> Vec<Blocker> {
 /// Lets a cancelled session call hear its server out. Its lock outlives the connection, so a handler that gave up
 /// halfway would leave the session locked. **Suspends.**
 #[cold]
-pub fn is_answered_in_time(call: &Call, descriptors: &mut [pollfd], deadline: Option<Instant>) -> bool {
-    call.caller.row.kind == Kind::InRequest
-        && is_ready_by(Some(call), descriptors, deadline.into_iter().chain(Instant::after(GRACE)).min())
+pub fn is_answered_in_time(call: &Call, descriptors: &mut [pollfd], deadline: Option<Instant>) -> Result<bool, Stop> {
+    if call.caller.row.kind != Kind::InRequest {
+        return Ok(false);
+    }
+    let deadline = deadline.into_iter().chain(Instant::after(GRACE)).min();
+    while call.park_to_clean_up(&Wait { descriptors, deadline, ..Wait::default() }) == Some(Woken::Notified) {}
+    call.check()?;
+    // This is the wait if the task could not park.
+    Ok(descriptor::poll(descriptors, deadline).is_ok_and(|ready| ready > 0))
 }
