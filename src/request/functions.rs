@@ -9,7 +9,7 @@ use crate::engine::request::intercept::{Around, intercept};
 use crate::engine::request::{IsolatedGlobals, RequestGlobals, errors, request_headers, server, session};
 use crate::engine::{Args, PhpResult, Thrown, Value};
 use crate::hooks::gate;
-use crate::{core, request_local};
+use crate::{core, request_local, sys};
 use std::cell::RefCell;
 use std::rc::Rc;
 
@@ -86,7 +86,10 @@ fn ask_server(args: &mut Args, native: Native) -> PhpResult {
 }
 
 fn set_locale(args: &mut Args, native: Native) -> PhpResult {
-    isolation::with_current(|isolation| isolation.globals.borrow_mut().own_locale());
+    // All threads of a threaded server have one locale, which each switch would change under the others.
+    if cfg!(not(php_zts)) || sys::process::is_main_thread() {
+        isolation::with_current(|isolation| isolation.globals.borrow_mut().own_locale());
+    }
     native.run(args);
     Ok(())
 }

@@ -64,3 +64,7 @@ pub fn family(root: pid_t) -> Vec<pid_t> {
 pub fn signal(processes: &[pid_t], signal: Signal) {
     processes.iter().for_each(|&process| _ = nix::sys::signal::kill(Pid::from_raw(process), signal));
 }
+
+pub fn is_main_thread() -> bool {
+    nix::unistd::gettid() == Pid::this()
+}
