@@ -7,7 +7,7 @@ use crate::core::{self, Blocker, Current, TaskState, Wait, Woken};
 use crate::engine::request::session;
 use crate::request_local;
 use crate::sys::{Instant, descriptor};
-use libc::pollfd;
+use libc::{c_int, pollfd};
 use rustc_hash::FxHashMap;
 use std::cell::RefCell;
 use std::time::Duration;
@@ -55,15 +55,15 @@ pub fn holders(current: &Current) -> Vec<Blocker> {
 }
 
 /// Lets a cancelled session call hear its server out. Its lock outlives the connection, so a handler that gave up
-/// halfway would leave the session locked. **Suspends.**
+/// halfway would leave the session locked. Returns how many of `descriptors` are ready. **Suspends.**
 #[cold]
-pub fn is_answered_in_time(call: &Call, descriptors: &mut [pollfd], deadline: Option<Instant>) -> Result<bool, Stop> {
+pub fn wait_for_answer(call: &Call, descriptors: &mut [pollfd], deadline: Option<Instant>) -> Result<c_int, Stop> {
     if call.caller.row.kind != Kind::InRequest {
-        return Ok(false);
+        return Ok(0);
     }
     let deadline = deadline.into_iter().chain(Instant::after(GRACE)).min();
     while call.park_to_clean_up(&Wait { descriptors, deadline, ..Wait::default() }) == Some(Woken::Notified) {}
     call.check()?;
     // This is the wait if the task could not park.
-    Ok(descriptor::poll(descriptors, deadline).is_ok_and(|ready| ready > 0))
+    Ok(descriptor::poll(descriptors, deadline).unwrap_or(0))
 }

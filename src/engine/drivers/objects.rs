@@ -184,18 +184,18 @@ pub fn intercept_free(object: &Value, interceptor: &'static dyn Interceptor) {
         if (*table).free_obj.map(|own| own as *const ()) == Some(free as *const ()) {
             return;
         }
-        let known = HANDLERS.find(|entry| entry.native.0.1 == table.addr()).map(|entry| entry.key);
-        let Some(copy) = known.or_else(|| {
+        let copy = if let Some(known) = HANDLERS.find(|entry| entry.native.0.1 == table.addr()) {
+            known.key
+        } else {
             // Another thread may be rewriting it. A later call then finds it whole.
             let native = table.read_volatile();
             let usual = ffi::std_object_handlers.free_obj.map(|usual| usual as usize);
-            (native.offset != 0 && native.free_obj.map(|own| own as usize) != usual).then(|| {
-                let copy = Box::into_raw(Box::new(ffi::zend_object_handlers { free_obj: Some(free), ..native }));
-                HANDLERS.add(copy.addr(), (native, table.addr()), interceptor);
-                copy.expose_provenance()
-            })
-        }) else {
-            return;
+            if native.offset == 0 || native.free_obj.map(|own| own as usize) == usual {
+                return;
+            }
+            let copy = Box::into_raw(Box::new(ffi::zend_object_handlers { free_obj: Some(free), ..native }));
+            HANDLERS.add(copy.addr(), (native, table.addr()), interceptor);
+            copy.expose_provenance()
         };
         (*object).handlers = ptr::with_exposed_provenance(copy);
     }

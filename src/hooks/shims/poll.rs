@@ -75,8 +75,8 @@ fn wait_on(
             },
             // A call that can make progress is not cancelled.
             Err(Abort::Cancelled) if let ready @ 1.. = count_ready(descriptors) => return Ok(ready),
-            Err(Abort::Cancelled) if sessions::is_answered_in_time(call, descriptors, deadline)? => {
-                return Ok(count_ready(descriptors));
+            Err(Abort::Cancelled) if let ready @ 1.. = sessions::wait_for_answer(call, descriptors, deadline)? => {
+                return Ok(ready);
             }
             Err(abort) => return Err(call.abort(abort)),
         }
