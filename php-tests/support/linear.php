@@ -1,17 +1,13 @@
 <?php
 
+require_once __DIR__ . '/cpu-time.php';
 require_once __DIR__ . '/scale.php';
 
 function processor_seconds(Closure $work): float
 {
-    $used = function (): float {
-        $usage = getrusage();
-        return $usage['ru_utime.tv_sec'] + $usage['ru_stime.tv_sec']
-            + ($usage['ru_utime.tv_usec'] + $usage['ru_stime.tv_usec']) / 1e6;
-    };
-    $start = $used();
+    $start = cpu_seconds();
     $work();
-    return $used() - $start;
+    return cpu_seconds() - $start;
 }
 
 /**

@@ -3,6 +3,7 @@
 // For tests against real amp, Revolt and phasync, which the project does not ship.
 
 require_once __DIR__ . '/amp.php';
+require_once __DIR__ . '/cpu-time.php';
 
 if (getenv('PHASYNC_AUTOLOAD')) {
     require_once getenv('PHASYNC_AUTOLOAD');
@@ -36,14 +37,6 @@ function under_each_driver($test)
 function socket_pair()
 {
     return stream_socket_pair(STREAM_PF_UNIX, STREAM_SOCK_STREAM, 0);
-}
-
-function cpu_seconds()
-{
-    $usage = getrusage();
-
-    return $usage['ru_utime.tv_sec'] + $usage['ru_stime.tv_sec']
-        + ($usage['ru_utime.tv_usec'] + $usage['ru_stime.tv_usec']) / 1e6;
 }
 
 // How often the process goes to sleep during $wait. One that polls does so again and again.

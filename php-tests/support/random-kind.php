@@ -31,8 +31,11 @@ abstract class Kind
         return 2;
     }
 
-    /** Makes a handle, in a task. A program shares a few, and drops them at any time. */
-    abstract public function open(Step $step): mixed;
+    /** Makes a handle, in a task. A program shares a few, and drops them at any time. Some kinds need none. */
+    public function open(Step $step): mixed
+    {
+        return null;
+    }
 
     /**
      * What a task can do with a handle. An action throws if a call fails, which counts as a fault unless something on

@@ -13,11 +13,6 @@ return new class () extends Kind {
         return ['extensions' => ['posix']];
     }
 
-    public function open(Step $step): mixed
-    {
-        return null;
-    }
-
     public function actions(): array
     {
         return ['meet' => function (mixed $none, Step $step): void {

@@ -10,11 +10,6 @@ return new class () extends Kind {
     /** @var array<string, string> the text for each outbox */
     private array $texts = [];
 
-    public function open(Step $step): mixed
-    {
-        return null;
-    }
-
     public function actions(): array
     {
         return ['send' => function (mixed $none, Step $step): void {

@@ -11,11 +11,6 @@ return new class () extends Kind {
         return ['extensions' => ['pcntl']];
     }
 
-    public function open(Step $step): mixed
-    {
-        return null;
-    }
-
     public function actions(): array
     {
         return [

@@ -20,11 +20,6 @@ return new class () extends Kind {
         $this->server = Server::http()->withLatency();
     }
 
-    public function open(Step $step): mixed
-    {
-        return null;
-    }
-
     public function actions(): array
     {
         $loading = fn (\Closure $load): \Closure => function (mixed $none, Step $step) use ($load): void {
