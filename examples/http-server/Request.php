@@ -110,7 +110,7 @@ final class Request
             };
         }
 
-        return $variables + $headers;
+        return $variables += $headers;
     }
 
     /** @return array<mixed> as PHP would fill $_COOKIE */

@@ -28,10 +28,12 @@ final class Site
     {
         $exchange = new Exchange($request, $connection);
         (new \Scope())->run(function () use ($request, $connection, $exchange): void {
-            $_SERVER = $request->variables() + $connection->variables + $this->find(rawurldecode($request->path));
-            parse_str($request->query, $_GET);
+            $_SERVER = $request->variables();
+            $_SERVER += $connection->variables;
+            $_SERVER += $this->find(rawurldecode($request->path));
+            $_GET = $_POST = $_FILES = [];
+            $request->query === '' || parse_str($request->query, $_GET);
             $_COOKIE = $request->cookies();
-            $_POST = $_FILES = [];
             try {
                 sapi(fn () => $this->runPage($request), $exchange, isolated: true);
             } catch (\Throwable $uncaught) {
@@ -53,9 +55,12 @@ final class Site
         }
         $name = substr($file, \strlen($this->root));
         $found = ['DOCUMENT_ROOT' => $this->root, 'SCRIPT_FILENAME' => $file, 'SCRIPT_NAME' => $name];
-        $self = $rest === null ? ['PHP_SELF' => $name] : ['PATH_INFO' => "/$rest", 'PHP_SELF' => "$name/$rest"];
+        if ($rest !== null) {
+            $name .= $found['PATH_INFO'] = "/$rest";
+        }
+        $found['PHP_SELF'] = $name;
 
-        return $found + $self;
+        return $found;
     }
 
     private function runPage(Request $request): void

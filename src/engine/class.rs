@@ -3,6 +3,8 @@
 use super::function::Function;
 use super::value::{call_function, string_bytes};
 use super::{PhpResult, Thrown, Value, eg, ffi, late};
+use rustc_hash::FxHashMap;
+use std::cell::RefCell;
 use std::ptr::{self, NonNull};
 
 /// A class. One that PHP code declared is valid until the request ends.
@@ -126,8 +128,18 @@ impl Class {
         unsafe { (*(*eg()).class_table).nNumOfElements }
     }
 
+    /// As [`Self::load_named`], which it asks once in each request.
+    pub fn load(name: &'static str) -> PhpResult<Self> {
+        crate::request_local! {
+            static FOUND: RefCell<FxHashMap<(usize, usize), Class>>;
+        }
+        let key = (name.as_ptr().addr(), name.len());
+        let remember = |&class: &Self| _ = FOUND.with_borrow_mut(|found| found.insert(key, class));
+        FOUND.with_borrow(|found| found.get(&key).copied()).map_or_else(|| Self::load_named(name).inspect(remember), Ok)
+    }
+
     /// The class with this name, autoloaded if need be.
-    pub fn load(name: &str) -> PhpResult<Self> {
+    pub fn load_named(name: &str) -> PhpResult<Self> {
         let string = Value::from(name);
         // SAFETY: `string` is a string, and outlives the call.
         let entry = unsafe { ffi::zend_lookup_class((*string.raw()).value.str_) };

@@ -247,7 +247,7 @@ impl Value {
     }
 
     #[inline]
-    pub(super) fn declared(&self, name: &'static str) -> Property {
+    pub fn declared(&self, name: &'static str) -> Property {
         crate::request_local! {
             static FOUND: RefCell<FxHashMap<(usize, usize, usize), Property>>;
         }

@@ -11,7 +11,7 @@ use crate::engine::fiber::without_switching;
 use crate::engine::function::Function;
 use crate::engine::request::errors::{self, ExitStatus};
 use crate::engine::request::{Body, RequestGlobals, RequestInfo, is_executing, output, server};
-use crate::engine::{self, Args, Class, PhpResult, Thrown, Value};
+use crate::engine::{self, Args, Class, PhpResult, Property, Thrown, Value};
 use crate::hooks::catalog::SAPI_ADAPTER;
 use crate::request_local;
 use crate::sys;
@@ -44,20 +44,16 @@ pub struct Request {
 request_local! {
     static OPEN: RefCell<BTreeMap<i64, Rc<Request>>> = BTreeMap::new();
     static LAST_ID: Cell<i64> = 0;
+    static ADAPTER: RefCell<Option<[Property; 7]>> = None;
 }
 
 /// Reads the properties of a `SapiAdapter.php` object.
 fn describe(adapter: &Value) -> (Value, RequestInfo) {
-    let number = |name| adapter.property(name).as_int().unwrap_or_default();
-    let info = RequestInfo {
-        method: adapter.property("method"),
-        content_type: adapter.property("contentType"),
-        content_length: number("contentLength"),
-        query_string: adapter.property("queryString"),
-        uri: adapter.property("uri"),
-        protocol: number("protocol") as i32,
-    };
-    (adapter.property("name"), info)
+    const NAMES: [&str; 7] = ["name", "method", "contentType", "contentLength", "queryString", "uri", "protocol"];
+    let [name, method, content_type, length, query_string, uri, protocol] = ADAPTER
+        .with_borrow_mut(|found| found.get_or_insert_with(|| NAMES.map(|name| adapter.declared(name))).map(|it| it.get(adapter)));
+    let (content_length, protocol) = (length.as_int().unwrap_or(0), protocol.as_int().unwrap_or(0) as i32);
+    (name, RequestInfo { method, content_type, content_length, query_string, uri, protocol })
 }
 
 /// Whether the running code has called `exit()`, and is not just being unwound by another's.
@@ -89,6 +85,7 @@ pub fn sapi(args: &Args) -> PhpResult<Value> {
     let status = ExitStatus::current();
     let request = Request::new(adapter, own_superglobals, is_isolated.then(Isolation::new).transpose()?);
     state.set_running(&request);
+    let mut is_whole = false;
     let outcome = request.context(None).run(|| {
         let page = || start().and_then(|()| code.call(&[]));
         let outcome = request.isolation.as_ref().map_or_else(page, |isolation| isolation.run(&request, page));
@@ -97,18 +94,22 @@ pub fn sapi(args: &Args) -> PhpResult<Value> {
             // until shutdown. So `shut_down` gets the request, as after any other fatal error.
             Some(exit) if exit.is_script_exit() && engine::has_bailed_out() => Ok(()),
             Some(_) if request.is_inherited() => Ok(()),
-            Some(exit) if is_own_exit(exit) && !is_isolated => request.finish(),
-            Some(_) => request.cut_short(),
-            None => request.finish(),
+            Some(exit) if !is_own_exit(exit) || is_isolated => request.cut_short(),
+            _ => {
+                is_whole = true;
+                request.finish()
+            }
         };
         super::both(outcome, finished)
     });
+    let outcome = if is_whole { super::both(outcome, request.close()) } else { outcome };
     buffers::free_discarded();
     drop(request);
     if is_isolated { super::both(outcome, isolation::check_remains(status)) } else { outcome }
 }
 
 impl Request {
+    #[inline(never)] // Its frame is large, and would stay on the stack under the page.
     fn new(adapter: Value, superglobals: Option<ScopeState>, isolation: Option<Isolation>) -> Rc<Self> {
         if LAST_ID.get() == 0 {
             server::install::<Sapi>();
@@ -203,11 +204,15 @@ impl Request {
 
     /// Does what PHP does at the end of a request, to this one, which is in force. **Suspends.**
     fn finish(&self) -> PhpResult {
-        let mut outcome = self.wrap_up();
+        let outcome = self.wrap_up();
         drop(self.start.take());
         // The header callback and the session handler are PHP code, and may have started anew.
-        outcome = super::both(outcome, self.release());
-        outcome = super::both(outcome, self.client.close());
+        super::both(outcome, self.release())
+    }
+
+    /// Delivers the rest. That is the server's code, so the request need not be in force. **Suspends.**
+    fn close(&self) -> PhpResult {
+        let outcome = self.client.close();
         drop(OPEN.with_borrow_mut(|open| open.remove(&self.id)));
         outcome
     }
@@ -223,7 +228,7 @@ impl Request {
             let called = self.isolation.as_ref().map_or(Ok(()), Isolation::shut_down);
             status.apply();
             isolation::has_crashed().then(errors::make_room);
-            super::both(called, self.finish())
+            super::both(super::both(called, self.finish()), self.close())
         })
     }
 

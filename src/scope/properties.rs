@@ -42,6 +42,6 @@ fn end_transaction(args: &Args) -> PhpResult<Value> {
 
 fn wait_in_getters(args: &Args) -> PhpResult<Value> {
     let name = args.any(0).as_bytes().ok_or_else(|| args.wrong_type(0, "string"))?;
-    magic::allow_magic(Class::load(&String::from_utf8_lossy(name))?);
+    magic::allow_magic(Class::load_named(&String::from_utf8_lossy(name))?);
     Ok(Value::null())
 }

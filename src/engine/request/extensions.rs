@@ -3,9 +3,9 @@
 
 use super::ini::{self, Setting};
 use super::{is_executing, retain, retain_value, superglobals};
-use crate::engine::class::find_pointer;
+use crate::engine::key::Key;
 use crate::engine::{Value, cg, eg, ffi};
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::ptr;
 use std::rc::Rc;
 
@@ -25,12 +25,13 @@ struct Extension {
 /// What every request copies. It is looked up once.
 struct Layout {
     extensions: Vec<Extension>,
-    settings: Vec<*mut ffi::zend_ini_entry>,
+    /// With their first values.
+    settings: Vec<(*mut ffi::zend_ini_entry, *mut ffi::zend_string)>,
+    /// Until one of them is changed, all requests have the same, and none needs a copy.
+    are_defaults: Cell<bool>,
 }
 
-thread_local! {
-    static LAYOUT: RefCell<Option<Rc<Layout>>> = const { RefCell::new(None) };
-}
+crate::local!(static LAYOUT: RefCell<Option<Rc<Layout>>> = RefCell::new(None));
 
 impl Layout {
     fn get() -> Rc<Self> {
@@ -40,11 +41,23 @@ impl Layout {
     fn find() -> Self {
         let names = [("session", Kind::Session), ("zlib", Kind::Zlib)];
         let extensions: Vec<_> = names.into_iter().filter_map(|(name, kind)| Extension::find(name, kind)).collect();
-        let settings = ini::entries(|entry| belongs_to(&extensions, entry));
+        let entries = ini::entries(|entry| belongs_to(&extensions, entry));
+        // SAFETY: plain reads of valid entries.
+        let (are_defaults, settings) = unsafe {
+            let are_defaults = entries.iter().all(|&entry| (*entry).modified == 0);
+            (are_defaults.into(), entries.into_iter().map(|entry| (entry, (*entry).value)).collect())
+        };
         // SID differs by request, so the compiler must not build its value into a page.
         // SAFETY: a plain write of this thread's globals, of an option that is always safe.
         unsafe { (*cg()).compiler_options |= ffi::ZEND_COMPILE_NO_CONSTANT_SUBSTITUTION };
-        Self { extensions, settings }
+        Self { extensions, settings, are_defaults }
+    }
+
+    fn has_defaults(&self) -> bool {
+        // SAFETY: plain reads of valid entries.
+        let is_any_changed = || unsafe { ini::listed().any(|entry| belongs_to(&self.extensions, &*entry)) };
+        self.are_defaults.update(|were| were && !is_any_changed());
+        self.are_defaults.get()
     }
 }
 
@@ -59,6 +72,11 @@ fn belongs_to(extensions: &[Extension], entry: &ffi::zend_ini_entry) -> bool {
 /// Whether every request has its own copy of this setting, and of the globals behind it.
 pub(super) fn is_copied(entry: &ffi::zend_ini_entry) -> bool {
     LAYOUT.with_borrow(|layout| layout.as_ref().is_some_and(|layout| belongs_to(&layout.extensions, entry)))
+}
+
+/// Call this before a request's own list of changed settings goes out of force.
+pub(super) fn note_changed_settings() {
+    LAYOUT.with_borrow(|layout| layout.as_deref().map(Layout::has_defaults));
 }
 
 impl Extension {
@@ -116,6 +134,7 @@ pub(super) struct ExtensionGlobals {
     layout: Rc<Layout>,
     /// Those of each extension, end to end.
     bytes: Vec<std::mem::MaybeUninit<u8>>,
+    /// Empty while they are the defaults.
     settings: Vec<Setting>,
     session: ffi::zval,
     session_constant: Value,
@@ -135,7 +154,8 @@ impl ExtensionGlobals {
         }
         // SAFETY: the entries come from `ini::entries`, and a zeroed zval is undefined.
         unsafe {
-            let settings = layout.settings.iter().map(|&entry| Setting::inherit(entry)).collect();
+            let changeable = if layout.has_defaults() { &[][..] } else { &layout.settings };
+            let settings = changeable.iter().map(|&(entry, _)| Setting::new(entry, (*entry).value)).collect();
             Self { layout, bytes, settings, session: std::mem::zeroed(), session_constant: "".into() }
         }
     }
@@ -147,13 +167,16 @@ impl ExtensionGlobals {
             (saved, rest) = rest.split_at_mut(live.len());
             saved.swap_with_slice(live);
         }
+        if self.settings.is_empty() && !self.layout.has_defaults() {
+            // SAFETY: the engine keeps a default until the request ends.
+            self.settings.extend(self.layout.settings.iter().map(|&(entry, it)| unsafe { Setting::new(entry, it) }));
+        }
         self.settings.iter_mut().for_each(Setting::swap);
         // SAFETY: both saved values are ours, and the table holds constants.
         unsafe {
-            superglobals::swap_one("_SESSION", &mut self.session);
-            let constant = find_pointer::<ffi::zend_constant>((*eg()).zend_constants, "SID");
-            if let Some(constant) = constant.map(|constant| &raw mut (*constant.as_ptr()).value) {
-                self.swap_constant(constant);
+            superglobals::swap_one(superglobals::SESSION, &mut self.session);
+            if let Some(entry) = const { Key::new("SID") }.find((*eg()).zend_constants).as_ref() {
+                self.swap_constant(&raw mut (*entry.value.ptr.cast::<ffi::zend_constant>()).value);
             }
         }
     }
@@ -188,7 +211,7 @@ impl ExtensionGlobals {
     }
 
     pub fn shut_down() {
-        for &entry in LAYOUT.take().iter().flat_map(|layout| &layout.settings).filter(|_| is_executing()) {
+        for &(entry, _) in LAYOUT.take().iter().flat_map(|layout| &layout.settings).filter(|_| is_executing()) {
             // SAFETY: the entries come from `ini::entries`.
             unsafe { ini::relist(entry) };
         }

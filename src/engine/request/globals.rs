@@ -82,7 +82,7 @@ impl RequestGlobals {
     /// Those of a request that starts now. Swap them in and call [`Self::start`].
     pub fn new(info: RequestInfo) -> Self {
         superglobals::materialize();
-        let script = superglobals::server_variable("SCRIPT_FILENAME").unwrap_or_default();
+        let script = superglobals::script().unwrap_or_default();
         // SAFETY: all of these are plain C data for which zero means "none yet".
         let mut fields: Fields = unsafe { mem::zeroed() };
         let request = &mut fields.request;
@@ -101,7 +101,7 @@ impl RequestGlobals {
             let header_size = size_of::<ffi::sapi_header_struct>();
             ffi::zend_llist_init(&mut fields.response.headers, header_size, Some(free_header), 0);
             // Extensions read this copy, for `Accept-Encoding` and the like.
-            let server = superglobals::get("_SERVER").filter(Value::is_array).unwrap_or_else(|| Array::new().into());
+            let server = superglobals::get(superglobals::SERVER).filter(Value::is_array).unwrap_or_else(|| Array::new().into());
             server.move_to(&mut fields.variables[ffi::TRACK_VARS_SERVER as usize]);
             fields.session_links.type_ = (*bg()).url_adapt_session_ex.type_;
             fields.other_links.type_ = (*bg()).url_adapt_output_ex.type_;

@@ -3,15 +3,25 @@
 //! This only suits settings whose effects lie wholly in globals that are swapped along with them.
 
 use super::{exchange, is_executing, release, retain};
+use crate::engine::function::pointers;
 use crate::engine::{eg, ffi};
 
 /// The entries for which `wanted` holds. They are valid on this thread until the request ends.
 pub(super) fn entries(wanted: impl Fn(&ffi::zend_ini_entry) -> bool) -> Vec<*mut ffi::zend_ini_entry> {
     // SAFETY: the table holds ini entries under their names, and does not change here.
     unsafe {
-        let all = crate::engine::function::pointers::<ffi::zend_ini_entry>((*eg()).ini_directives);
+        let all = pointers::<ffi::zend_ini_entry>((*eg()).ini_directives);
         all.map(|(_, entry)| entry).filter(|&entry| wanted(&*entry)).collect()
     }
+}
+
+/// Those that the engine will restore at the end of the request.
+///
+/// # Safety
+/// The list in force must not change during the walk.
+pub(super) unsafe fn listed() -> impl Iterator<Item = *mut ffi::zend_ini_entry> {
+    // SAFETY: the list is null or holds entries.
+    unsafe { (*eg()).modified_ini_directives.as_ref().into_iter().flat_map(|list| pointers(list)).map(|(_, it)| it) }
 }
 
 pub(super) struct Setting {
@@ -24,14 +34,12 @@ pub(super) struct Setting {
 }
 
 impl Setting {
-    /// Starts from the value in force, which is also what `ini_restore()` will go back to.
+    /// Starts from `value`, which is also what `ini_restore()` will go back to.
     ///
     /// # Safety
-    /// `entry` must come from [`entries`].
-    pub unsafe fn inherit(entry: *mut ffi::zend_ini_entry) -> Self {
+    /// `entry` must come from [`entries`], and `value` be valid or null.
+    pub unsafe fn new(entry: *mut ffi::zend_ini_entry, value: *mut ffi::zend_string) -> Self {
         // SAFETY: the caller's promise.
-        let value = unsafe { (*entry).value };
-        // SAFETY: an entry's value is valid or null.
         unsafe { retain(value) };
         Self { entry, inherited: value, value, original: value, modified: 0 }
     }

@@ -4,7 +4,8 @@ use super::directory::{self, Directory};
 use super::last_calls::LastCalls;
 use super::locale::Locale;
 use super::overrides::Overrides;
-use super::{exchange, is_executing, superglobals};
+use super::superglobals::{self, COOKIE, GET, POST, SERVER};
+use super::{exchange, is_executing};
 use crate::engine::class::find_pointer;
 use crate::engine::{Array, Value, eg, ffi, pg};
 use crate::request_local;
@@ -97,7 +98,7 @@ impl IsolatedGlobals {
             // SAFETY: the zone is null or a C string.
             zone: unsafe { (*extensions.date).zone.as_ref().map_or(ptr::null_mut(), |zone| ffi::_estrdup(zone)) },
             locale: None,
-            input: ["_POST", "_GET", "_COOKIE", "_SERVER"].map(|name| as_input(superglobals::get(name))),
+            input: [POST, GET, COOKIE, SERVER].map(|name| as_input(superglobals::get(name))),
         }
     }
 
@@ -164,7 +165,7 @@ pub fn request_headers(is_in_request: bool) -> Value {
     // SAFETY: a request's globals own that array, which is copied at once.
     let kept = || unsafe { Value::view(&raw const (*pg()).http_globals[ffi::TRACK_VARS_SERVER as usize]) }.clone();
     superglobals::materialize();
-    let server = if is_in_request { kept() } else { superglobals::get("_SERVER").unwrap_or_default() };
+    let server = if is_in_request { kept() } else { superglobals::get(SERVER).unwrap_or_default() };
     let mut headers = Value::from(Array::new());
     for (name, value) in server.entries() {
         if let Some((name, value)) = name.as_bytes().zip(value.as_bytes()) {

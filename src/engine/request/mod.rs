@@ -35,9 +35,9 @@ globals! {
     og: zend_output_globals = output_globals or ffi::ts_resource_ex(ffi::output_globals_id, std::ptr::null_mut());
 }
 
-/// Exchanges each `$saved` place with the `$live` one.
+/// Exchanges each `$saved` place with the `$live` one, which must be another.
 macro_rules! exchange {
-    ($($saved:expr => $live:expr),* $(,)?) => {{ $(std::ptr::swap(&raw mut $saved, &raw mut $live);)* }};
+    ($($saved:expr => $live:expr),* $(,)?) => {{ $(std::ptr::swap_nonoverlapping(&raw mut $saved, &raw mut $live, 1);)* }};
 }
 use exchange;
 

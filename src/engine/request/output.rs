@@ -107,7 +107,7 @@ impl OutputGlobals {
 
     pub fn swap(&mut self) {
         // SAFETY: a plain swap of this thread's globals.
-        unsafe { ptr::swap(&mut self.0, og()) };
+        unsafe { super::exchange!(self.0 => *og()) };
     }
 }
 

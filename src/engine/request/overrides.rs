@@ -4,10 +4,9 @@
 //! that list is its own and the worker's changes pass for the defaults, so the list says what to undo
 //! when it stops running, and to do again when it goes on.
 
-use super::extensions::is_copied;
-use super::{errors, exchange, is_executing, release, retain};
+use super::extensions::{is_copied, note_changed_settings};
+use super::{errors, exchange, ini, is_executing, release, retain};
 use crate::engine::class::find_pointer;
-use crate::engine::function::pointers;
 use crate::engine::value::string_bytes;
 use crate::engine::{eg, ffi, pg};
 use std::ffi::c_void;
@@ -27,11 +26,8 @@ pub(super) struct Overrides {
 /// # Safety
 /// The list in force must not change during the walk.
 unsafe fn changed() -> impl Iterator<Item = Entry> {
-    // SAFETY: the list is null or holds entries.
-    unsafe {
-        let listed = (*eg()).modified_ini_directives.as_ref().map(|list| pointers::<ffi::zend_ini_entry>(list));
-        listed.into_iter().flatten().map(|(_, entry)| entry).filter(|&it| (*it).modified != 0 && !is_copied(&*it))
-    }
+    // SAFETY: the caller's promise, and the entries are valid.
+    unsafe { ini::listed().filter(|&it| (*it).modified != 0 && !is_copied(&*it)) }
 }
 
 /// Gives `value` to the entry and to the extension behind it, with the first of `stages` at which that accepts it.
@@ -74,6 +70,7 @@ impl Overrides {
     }
 
     pub fn swap_out(&mut self) {
+        note_changed_settings();
         // SAFETY: does to valid entries what the end of a request does, but keeps their values.
         unsafe {
             for entry in changed() {

@@ -1,17 +1,32 @@
 //! The superglobals, which are entries in the table of global variables.
 
-use crate::engine::{Value, eg, ffi};
-use std::ptr;
+use crate::engine::key::Key;
+use crate::engine::{Array, Property, Value, cg, eg, ffi};
+use crate::request_local;
+use std::cell::RefCell;
 
-/// Those that a `\Scope` owns. An object keeps them in properties of the same names.
-const SCOPED: [&str; 6] = ["_GET", "_POST", "_COOKIE", "_FILES", "_REQUEST", "_SERVER"];
+pub(super) const GET: Key = Key::new("_GET");
+pub(super) const POST: Key = Key::new("_POST");
+pub(super) const COOKIE: Key = Key::new("_COOKIE");
+pub(super) const SERVER: Key = Key::new("_SERVER");
+pub(super) const SESSION: Key = Key::new("_SESSION");
+const REQUEST: Key = Key::new("_REQUEST");
 
-fn find(name: &str) -> *mut ffi::zval {
-    // SAFETY: the table is live. Superglobals are never compiled variables, so none is indirect.
-    unsafe { ffi::zend_hash_str_find(&raw const (*eg()).symbol_table, name.as_ptr().cast(), name.len()) }
+/// Those that a `\Scope` owns. A *holder* keeps them in properties of the same names. All holders are of one class.
+const SCOPED: [Key; 6] = [GET, POST, COOKIE, Key::new("_FILES"), REQUEST, SERVER];
+
+request_local! {
+    static PROPERTIES: RefCell<Option<[Property; 6]>> = None;
 }
 
-pub(super) fn get(name: &str) -> Option<Value> {
+#[inline(always)]
+fn find(name: Key) -> *mut ffi::zval {
+    // SAFETY: the table is live. Superglobals are never compiled variables, so none is indirect.
+    unsafe { name.find(&raw const (*eg()).symbol_table) }
+}
+
+#[inline(always)]
+pub(super) fn get(name: Key) -> Option<Value> {
     // SAFETY: the entry is valid, and is copied at once.
     unsafe { find(name).as_ref().map(|entry| Value::view(entry).clone()) }
 }
@@ -19,7 +34,7 @@ pub(super) fn get(name: &str) -> Option<Value> {
 /// Exchanges the values of two zvals, but not their extra words, which belong to their containers.
 ///
 /// # Safety
-/// Both must be valid.
+/// Both must be valid, and not the same.
 pub(super) unsafe fn swap_values(one: *mut ffi::zval, other: *mut ffi::zval) {
     // SAFETY: the caller's promise.
     unsafe { super::exchange!((*one).value => (*other).value, (*one).u1 => (*other).u1) };
@@ -29,8 +44,9 @@ pub(super) unsafe fn swap_values(one: *mut ffi::zval, other: *mut ffi::zval) {
 ///
 /// # Safety
 /// `saved` must be valid and own its value.
-pub(super) unsafe fn swap_one(name: &str, saved: *mut ffi::zval) {
-    let (entry, text, length) = (find(name), name.as_ptr().cast(), name.len());
+#[inline(always)]
+pub(super) unsafe fn swap_one(name: Key, saved: *mut ffi::zval) {
+    let (entry, text, length) = (find(name), name.text.as_ptr().cast(), name.text.len());
     // SAFETY: values only move; an entry is deleted once it holds null, so no destructor runs.
     unsafe {
         let table = &raw mut (*eg()).symbol_table;
@@ -52,35 +68,41 @@ pub(super) unsafe fn swap_one(name: &str, saved: *mut ffi::zval) {
 
 /// Has PHP make those that it makes on first use, which would else overwrite a scope's own.
 pub(super) fn materialize() {
-    for name in ["_SERVER", "_REQUEST"] {
-        // SAFETY: the engine only reads the name.
-        unsafe { ffi::zend_is_auto_global_str(name.as_ptr().cast(), name.len()) };
+    for name in [SERVER, REQUEST] {
+        // SAFETY: the table holds such entries, and the engine only reads the name.
+        unsafe {
+            let entry = name.find((*cg()).auto_globals).as_ref();
+            if let Some(global) = entry.map(|it| it.value.ptr.cast::<ffi::zend_auto_global>()).filter(|&it| (*it).armed) {
+                ffi::zend_is_auto_global((*global).name);
+            }
+        }
     }
+}
+
+#[inline(always)]
+fn for_each_scoped(holder: &Value, act: impl Fn(Key, Property)) {
+    let find = || SCOPED.map(|name| holder.declared(name.text));
+    let properties = PROPERTIES.with_borrow_mut(|found| *found.get_or_insert_with(find));
+    SCOPED.into_iter().zip(properties).for_each(|(name, property)| act(name, property));
 }
 
 /// Gives `holder` copies of those in force.
 pub fn copy_to(holder: &Value) {
     materialize();
-    for name in SCOPED {
-        holder.set_property(name, get(name).unwrap_or_else(|| crate::engine::Array::new().into()));
-    }
+    for_each_scoped(holder, |name, property| property.set(holder, get(name).unwrap_or_else(|| Array::new().into())));
 }
 
 /// Exchanges those in force with those of `holder`.
 pub fn swap(holder: &Value) {
-    for name in SCOPED {
-        // SAFETY: a property owns its value.
-        unsafe { swap_one(name, holder.declared(name).slot(holder)) };
-    }
+    // SAFETY: a property owns its value.
+    for_each_scoped(holder, |name, property| unsafe { swap_one(name, property.slot(holder)) });
 }
 
-/// A string in `$_SERVER`.
-pub(super) fn server_variable(name: &str) -> Option<Value> {
-    let server = get("_SERVER").filter(Value::is_array)?;
+/// `$_SERVER['SCRIPT_FILENAME']`, if that is a string.
+pub(super) fn script() -> Option<Value> {
+    const SCRIPT: Key = Key::new("SCRIPT_FILENAME");
+    let server = get(SERVER).filter(Value::is_array)?;
     // SAFETY: `server` is an array, and its entry is copied at once.
-    unsafe {
-        let entry = ffi::zend_hash_str_find((*server.raw()).value.arr, name.as_ptr().cast(), name.len());
-        ptr::NonNull::new(entry).map(|entry| Value::view(entry.as_ptr()).clone())
-    }
-    .filter(|value| value.as_bytes().is_some())
+    let script = unsafe { Value::view(SCRIPT.find((*server.raw()).value.arr).as_ref()?) };
+    script.as_bytes().map(|_| script.clone())
 }

@@ -19,17 +19,17 @@ final class SapiAdapter
     /** @var array<string, array<string, bool>> For each class of $sapi objects, which of the methods it has. */
     private static array $classes = [];
 
-    // The extension reads these seven.
-    private string $name;
-    private string $method;
-    private ?string $contentType;
-    private int $contentLength;
-    private ?string $queryString;
-    private ?string $uri;
-    private int $protocol;
+    // The extension reads these seven. PHP writes faster to a property that has a default.
+    private string $name = '';
+    private string $method = '';
+    private ?string $contentType = null;
+    private int $contentLength = 0;
+    private ?string $queryString = null;
+    private ?string $uri = null;
+    private int $protocol = 0;
 
     /** @var array<string, bool> */
-    private array $has;
+    private array $has = [];
     /** @var resource|null */
     private mixed $output = null;
     /** @var resource|null */
@@ -111,7 +111,7 @@ final class SapiAdapter
             }
         }
         $length = $info['content_length'] ?? 0;
-        if ($length !== '' && !\is_numeric($length)) {
+        if (!\is_int($length) && $length !== '' && !\is_numeric($length)) {
             throw self::wrongInfo('content_length', 'a number', $length);
         }
         // PHP's own code takes it for granted that there is one.
@@ -120,7 +120,8 @@ final class SapiAdapter
         $this->contentLength = (int) $length;
         $this->queryString = $info['query_string'] ?? null;
         $this->uri = $info['request_uri'] ?? null;
-        $this->protocol = (float) \ltrim($info['protocol'] ?? '', 'HTP/') > 1.0 ? 1001 : 1000;
+        $protocol = $info['protocol'] ?? '';
+        $this->protocol = $protocol === '1.1' || (float) \ltrim($protocol, 'HTP/') > 1.0 ? 1001 : 1000;
     }
 
     /** @return array<string, bool> */
