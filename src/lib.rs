@@ -76,6 +76,7 @@ extern "C" fn start_module(_: i32, module_number: i32) -> i32 {
         engine::lifetimes::note_module_start();
         crate::core::connect(&CORE);
         hooks::connect(&HOOKS);
+        engine::request::observers::register::<(request::Tracker, properties::Switches)>();
         IniEntryDef::register(hooks::SETTINGS.as_slice(), module_number);
         return tell_all(Component::start_module);
     };

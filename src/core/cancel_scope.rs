@@ -138,6 +138,11 @@ impl CancelScope {
         self.supervisor.take();
     }
 
+    #[inline(never)]
+    pub(super) fn set_opener(&self, task: &Rc<Task>) {
+        self.opener.replace(Some(task.clone()));
+    }
+
     /// Wakes the code that opened the scope, if it is waiting.
     pub fn notify_opener(&self) {
         let opener = self.opener.borrow().clone();

@@ -6,8 +6,8 @@
 
 use super::task::State;
 use super::{Abort, Current, Queue, Scheduler, Task, Ticket, Wait, Woken, get};
-use crate::engine::Value;
 use crate::engine::instances::Instance;
+use crate::engine::{Value, drop_out_of_line};
 use std::cell::{RefCell, RefMut};
 use std::collections::VecDeque;
 use std::rc::Rc;
@@ -148,7 +148,7 @@ impl Current {
         is_own.then(|| self.task.woken.take());
         let hidden = self.hide_guards();
         let outcome = self.park_inline(&Wait { cancellable: true, ..Wait::default() });
-        drop(hidden);
+        hidden.map(drop_out_of_line);
         match self.task.woken.get() {
             Woken::Ready(index) if is_own => (Some(index as usize), outcome),
             _ => (None, outcome),

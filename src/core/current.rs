@@ -15,7 +15,7 @@ pub(super) enum Runner {
     /// The task itself, by turning the loop; or the event loop that is in charge, if one is.
     Itself,
     /// The event loop with this index, whose coroutine it is.
-    EventLoop(usize),
+    EventLoop(u8),
 }
 
 /// The running code, as a waiter.
@@ -36,17 +36,27 @@ impl Current {
     /// `None` unless the running code is in a scope, a task, or a coroutine of another event loop.
     #[inline(always)]
     pub fn find() -> Option<Self> {
-        if let Some(scheduler) = existing() {
-            scheduler.recover();
-            if let Some(task) = Stack::with_current(Task::of).filter(|task| task.fiber.is_some()) {
-                let scope = task.scope.borrow().clone();
-                let base = StackId::current();
-                return Some(Self { task, scope, runner: Runner::Resumer, scheduler, base, is_plain: false });
-            }
-        }
-        Self::search()
+        Self::on_worker().or_else(|| Self::search().map(Self::field_by_field))
     }
 
+    /// The quick part of [`Self::find`], for a spawned task that is not inside a Fiber of its own.
+    #[inline(always)]
+    pub fn on_worker() -> Option<Self> {
+        let scheduler = existing()?;
+        scheduler.recover();
+        let task = Stack::with_current(Task::of).filter(|task| task.fiber.is_some())?;
+        let (scope, base) = (task.scope.borrow().clone(), StackId::current());
+        Some(Self { task, scope, runner: Runner::Resumer, scheduler, base, is_plain: false })
+    }
+
+    /// Lets the quick path keep its fields in registers. Copying a struct that has just been stored stalls.
+    #[inline(always)]
+    fn field_by_field(self) -> Self {
+        let Self { task, scope, runner, scheduler, base, .. } = self;
+        Self { task, scope, runner, scheduler, base, is_plain: false }
+    }
+
+    #[inline(always)]
     fn new(task: Rc<Task>, scope: Option<Rc<CancelScope>>, runner: Runner, base: StackId) -> Self {
         Self { task, scope, runner, scheduler: get(), base, is_plain: false }
     }
@@ -73,7 +83,7 @@ impl Current {
                 }
                 if let Some(index) = coroutines.iter().position(|&coroutine| coroutine == Some(base)) {
                     let task = opener.map_or_else(Task::caller, |(task, _)| task);
-                    return Some(Self::new(task, scope, Runner::EventLoop(index), base));
+                    return Some(Self::new(task, scope, Runner::EventLoop(index as u8), base));
                 }
             }
             opener.map(|(task, base)| Self::new(task, scope, Runner::Itself, base))
@@ -83,12 +93,15 @@ impl Current {
     /// As [`Self::find`], for code that has asked to wait wherever it is.
     #[inline(always)]
     pub fn anywhere() -> Self {
-        Self::find().unwrap_or_else(Self::outside)
+        Self::or_outside(Self::find(), false)
     }
 
-    #[cold]
-    fn outside() -> Self {
-        Self::new(Task::caller(), None, Runner::Itself, StackId::current())
+    /// What [`Self::find`] has found, or else the code outside any scope.
+    #[inline(always)]
+    pub fn or_outside(found: Option<Self>, is_plain: bool) -> Self {
+        let Self { task, scope, runner, scheduler, base, .. } =
+            found.unwrap_or_else(|| Self::new(Task::caller(), None, Runner::Itself, StackId::current()));
+        Self { task, scope, runner, scheduler, base, is_plain }
     }
 
     /// The frame at which this task's own stack ends.
@@ -169,7 +182,7 @@ impl Scheduler {
         Stack::with_current(|stack| unsafe { own.attach(stack) });
         let outer = own.scope.replace(Some(scope.clone()));
         let current = Current::anywhere();
-        scope.opener.replace(Some(current.task.clone()));
+        scope.set_opener(&current.task);
         let result = body(&current);
         scope.opener.take();
         own.scope.replace(outer);

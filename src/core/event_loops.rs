@@ -157,7 +157,7 @@ impl Scheduler {
 
     fn run_others(&self, current: &Current) -> PhpResult {
         if let Runner::EventLoop(index) = current.runner
-            && let event_loop = layers().event_loops[index]
+            && let event_loop = layers().event_loops[usize::from(index)]
             && !event_loop.is_in_charge()
         {
             let other = &self.event_loops.other;

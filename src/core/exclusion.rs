@@ -248,7 +248,7 @@ impl Current {
     #[inline(always)]
     pub(super) fn hide_guards(&self) -> Option<Box<HiddenGuards>> {
         let bottom = self.bottom();
-        Frame::with_current(|top| HiddenGuards::of(top.stack().take_while(move |frame| frame.id() != bottom)))
+        Frame::with_current(|top| HiddenGuards::of(top, bottom))
     }
 
     /// Whether this task runs only because another one, in atomic code, waits for it.

@@ -10,7 +10,7 @@ use super::{Current, Scheduler, Task, Ticket};
 use crate::engine::ambient::Ambient;
 use crate::engine::drivers::globals::PrivateGlobals;
 use crate::engine::task_globals::TaskGlobals;
-use crate::engine::{FrameId, PhpResult, Thrown};
+use crate::engine::{FrameId, PhpResult, Thrown, drop_out_of_line};
 use crate::sys::{Instant, TimerKey};
 use std::collections::hash_map::Entry;
 use std::io;
@@ -139,12 +139,14 @@ impl Current {
         scheduler.let_go();
         scheduler.is_excluding().then(|| scheduler.note_member(task.id(), Some(task)));
         let has_events = !wait.descriptors.is_empty() || wait.deadline.is_some() || wait.key != 0;
-        let registered = if has_events { scheduler.register(task, wait) } else { Ok(Registered::default()) };
-        let (registered, outcome) = match registered {
-            Ok(registered) => (registered, self.suspend(scheduler, wait)),
-            Err(error) => (Registered::default(), Err(Abort::Failed(error))),
+        let mut registered = Registered::default();
+        let outcome = match if has_events { scheduler.register(task, wait, &mut registered) } else { Ok(()) } {
+            Ok(()) => self.suspend(scheduler, wait),
+            Err(error) => Err(Abort::Failed(error)),
         };
-        has_events.then(|| scheduler.unregister(task, wait, registered));
+        if has_events {
+            scheduler.unregister(task, wait, &registered);
+        }
         if !scheduler.lapsed.borrow().is_empty() {
             scheduler.restore_exclusions(self);
         }
@@ -180,11 +182,11 @@ impl Current {
         task.busy_since.set(None);
         // A library's Fiber may carry an open scope from one task to another.
         if let Some(scope) = self.scope.as_ref().filter(|scope| !task.belongs_to(scope)) {
-            scope.opener.replace(Some(task.clone()));
+            scope.set_opener(task);
         }
 
         let hidden = if scheduler.parks_in_magic.get() { self.hide_guards() } else { None };
-        let ambient = (PrivateGlobals::set_aside(), Ambient::set_aside(), TaskGlobals::set_aside(), hidden);
+        let (private, ambient, globals) = (PrivateGlobals::set_aside(), Ambient::set_aside(), TaskGlobals::set_aside());
         let was_waiting = task.is_waiting.replace(true);
         task.state.set(State::Parked);
         if wait.yields {
@@ -200,7 +202,10 @@ impl Current {
         };
         task.state.set(State::Running);
         task.is_waiting.set(was_waiting);
-        drop(ambient);
+        private.map(drop_out_of_line);
+        ambient.put_back();
+        globals.put_back();
+        hidden.map(drop_out_of_line);
 
         let injected = task.injected.take();
         suspended.inspect_err(|thrown| task.meets_foreign_exit.set(thrown.is_exit()))?;
@@ -242,7 +247,7 @@ impl Current {
 impl Scheduler {
     // These two are kept out of `park`, whose frame every parked task pays for.
     #[inline(never)]
-    fn register(&self, task: &Rc<Task>, wait: &Wait) -> io::Result<Registered> {
+    fn register(&self, task: &Rc<Task>, wait: &Wait, registered: &mut Registered) -> io::Result<()> {
         self.descriptor_waits.update(|count| count + wait.descriptors.len());
         let mut reactor = self.reactor.borrow_mut();
         for wanted in wait.descriptors.iter().filter(|wanted| wanted.fd >= 0) {
@@ -252,15 +257,15 @@ impl Scheduler {
                 _ => task.working_set.borrow_mut().waiters = reactor.waiters_address(wanted.fd),
             }
         }
-        let timer = wait.deadline.map(|at| reactor.timers.add(at, Target::Task(task.clone())));
-        Ok(Registered(
-            timer,
-            (wait.key != 0).then(|| self.keyed.borrow_mut().entry(wait.key).or_default().push(task.clone())),
-        ))
+        registered.0 = wait.deadline.map(|at| reactor.timers.add(at, Target::Task(task.clone())));
+        if wait.key != 0 {
+            registered.1 = Some(self.keyed.borrow_mut().entry(wait.key).or_default().push(task.clone()));
+        }
+        Ok(())
     }
 
     #[inline(never)]
-    fn unregister(&self, task: &Rc<Task>, wait: &Wait, Registered(timer, ticket): Registered) {
+    fn unregister(&self, task: &Rc<Task>, wait: &Wait, &Registered(timer, ticket): &Registered) {
         if let Some(ticket) = ticket
             && let Entry::Occupied(mut waiters) = self.keyed.borrow_mut().entry(wait.key)
         {

@@ -54,23 +54,24 @@ impl<T> Queue<T> {
 
     #[inline(always)]
     pub fn push(&mut self, item: T) -> Ticket {
-        self.insert(self.last, item)
+        self.insert(self.last, NONE, item)
     }
 
     /// Puts `item` right behind that entry, or at the very front if there is none.
     pub fn push_behind(&mut self, ticket: Option<Ticket>, item: T) -> Ticket {
-        self.insert(ticket.filter(|&ticket| self.get(ticket).is_some()).map_or(NONE, |ticket| ticket.index), item)
+        let previous = ticket.filter(|&ticket| self.get(ticket).is_some()).map_or(NONE, |ticket| ticket.index);
+        self.insert(previous, self.entries.get(previous as usize).map_or(self.first, |entry| entry.next), item)
     }
 
     #[inline(always)]
     pub fn pop(&mut self) -> Option<T> {
-        self.unlink(self.first)
+        self.unlink(self.first, |_| NONE)
     }
 
     #[inline]
     pub fn remove(&mut self, ticket: Ticket) -> Option<T> {
         self.get(ticket)?;
-        self.unlink(ticket.index)
+        self.unlink(ticket.index, |entry| entry.previous)
     }
 
     /// The entry in front of this one.
@@ -87,7 +88,7 @@ impl<T> Queue<T> {
     pub fn retain(&mut self, keep: impl Fn(&T) -> bool) {
         for index in 0..self.entries.len() {
             if self.entries[index].item.as_ref().is_some_and(|item| !keep(item)) {
-                self.unlink(index as u32);
+                self.unlink(index as u32, |entry| entry.previous);
             }
         }
     }
@@ -97,36 +98,50 @@ impl<T> Queue<T> {
     }
 
     #[inline(always)]
-    fn insert(&mut self, previous: u32, item: T) -> Ticket {
-        let next = self.entries.get(previous as usize).map_or(self.first, |entry| entry.next);
-        if self.free == NONE {
-            self.free = self.entries.len() as u32;
-            self.entries.push(Entry { item: None, version: 0, previous: NONE, next: NONE });
-        }
-        let (index, entry) = (self.free, &mut self.entries[self.free as usize]);
-        (self.free, entry.item) = (entry.next, Some(item));
-        let version = entry.version;
-        self.link(previous, index);
-        self.link(index, next);
+    fn insert(&mut self, previous: u32, next: u32, item: T) -> Ticket {
+        let index = self.free;
+        let ticket = match self.entries.get_mut(index as usize) {
+            Some(entry) => {
+                self.free = std::mem::replace(&mut entry.next, next);
+                entry.previous = previous;
+                // A free entry has no item to drop.
+                std::mem::forget(entry.item.replace(item));
+                Ticket { index, version: entry.version }
+            }
+            None => self.add_entry(previous, next, item),
+        };
+        *self.next_of(previous) = ticket.index;
+        *self.previous_of(next) = ticket.index;
         self.length += 1;
-        Ticket { index, version }
+        ticket
+    }
+
+    #[cold]
+    fn add_entry(&mut self, previous: u32, next: u32, item: T) -> Ticket {
+        self.entries.push(Entry { item: Some(item), version: 0, previous, next });
+        Ticket { index: self.entries.len() as u32 - 1, version: 0 }
     }
 
     #[inline(always)]
-    fn unlink(&mut self, index: u32) -> Option<T> {
+    fn unlink(&mut self, index: u32, previous: impl FnOnce(&Entry<T>) -> u32) -> Option<T> {
         let entry = self.entries.get_mut(index as usize)?;
-        let (item, previous, next) = (entry.item.take(), entry.previous, entry.next);
+        let (item, previous, next) = (entry.item.take(), previous(entry), entry.next);
         (entry.version, entry.next, self.free) = (entry.version.wrapping_add(1), self.free, index);
-        self.link(previous, next);
+        *self.next_of(previous) = next;
+        *self.previous_of(next) = previous;
         self.length -= 1;
         item
     }
 
-    /// Makes two entries neighbours, where `NONE` stands for either end.
+    /// In these two, `NONE` stands for the queue itself, which closes the ring.
     #[inline(always)]
-    fn link(&mut self, earlier: u32, later: u32) {
-        *self.entries.get_mut(earlier as usize).map_or(&mut self.first, |entry| &mut entry.next) = later;
-        *self.entries.get_mut(later as usize).map_or(&mut self.last, |entry| &mut entry.previous) = earlier;
+    fn next_of(&mut self, index: u32) -> &mut u32 {
+        if index == NONE { &mut self.first } else { &mut self.entries[index as usize].next }
+    }
+
+    #[inline(always)]
+    fn previous_of(&mut self, index: u32) -> &mut u32 {
+        if index == NONE { &mut self.last } else { &mut self.entries[index as usize].previous }
     }
 }
 

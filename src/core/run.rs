@@ -162,7 +162,7 @@ impl Scheduler {
         // Code that waits in another event loop has not set its own aside.
         let globals = TaskGlobals::set_aside();
         let ran = self.switch_to(worker, None);
-        drop(globals);
+        globals.put_back();
         self.dispatcher.set(outer);
         ran
     }
@@ -172,9 +172,7 @@ impl Scheduler {
     #[inline(always)]
     pub(super) fn stop(&self, fiber: &OwnedFiber) {
         let is_dispatched = self.dispatcher.get().is_some_and(|stack| fiber.was_resumed_from(stack));
-        let uncaught = self.uncaught.take();
-        let may_hand_over = is_dispatched && uncaught.is_none() && self.budget.get() > 0;
-        self.uncaught.set(uncaught);
+        let may_hand_over = is_dispatched && self.uncaught.borrow().is_none() && self.budget.get() > 0;
         // SAFETY: a successor is ready or idle, and a worker at work holds its own task.
         unsafe { fiber.park(may_hand_over.then(|| self.successor(fiber.id())).flatten()) }
     }

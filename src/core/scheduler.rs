@@ -73,7 +73,7 @@ pub struct Scheduler {
     /// In a forked child: the task that forked, and the tasks around it that wait for it to end.
     pub(super) frozen: RefCell<Option<(u64, Vec<Rc<Task>>)>>,
     /// What a queued callback threw, for whoever turns the loop.
-    pub(super) uncaught: Cell<Option<Thrown>>,
+    pub(super) uncaught: RefCell<Option<Thrown>>,
     pub(super) event_loops: EventLoops,
     serial: Cell<u64>,
     /// How many descriptors tasks are waiting on.
@@ -97,7 +97,7 @@ pub struct Scheduler {
     pub(super) shutting_down: Cell<bool>,
 }
 
-crate::local!(static CURRENT: Cell<*const Scheduler> = Cell::new(ptr::null()));
+crate::local!(static CURRENT: Cell<*const Scheduler> = const { Cell::new(ptr::null()) });
 
 static ANY_EXISTS: AtomicBool = AtomicBool::new(false);
 

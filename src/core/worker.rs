@@ -294,7 +294,7 @@ impl Scheduler {
     #[inline]
     pub fn keep_uncaught<T>(&self, result: PhpResult<T>) {
         if let Err(thrown) = result {
-            self.uncaught.set(Some(thrown.superseding(&self.uncaught.take().map_or(Ok(()), Err))));
+            self.uncaught.replace(Some(thrown.superseding(&self.uncaught.take().map_or(Ok(()), Err))));
             self.alert_event_loop();
         }
     }

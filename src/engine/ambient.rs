@@ -70,6 +70,16 @@ impl Ambient {
         Self { saved: are_in_use().then(Saved::take), thrown_at: unsafe { (*eg()).opline_before_exception } }
     }
 
+    /// As dropping it, but sure to be inlined.
+    #[inline(always)]
+    pub fn put_back(self) {
+        if self.saved.is_some() || are_in_use() {
+            return super::drop_out_of_line(self);
+        }
+        // SAFETY: a plain write of what it held before.
+        unsafe { (*eg()).opline_before_exception = mem::ManuallyDrop::new(self).thrown_at };
+    }
+
     #[cold]
     fn replace_leftovers(&mut self) {
         let left = Saved::take();

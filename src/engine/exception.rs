@@ -2,14 +2,47 @@
 
 use super::{Class, Frame, PhpResult, Value, eg, ffi, pg};
 use rustc_hash::FxHashSet;
-use std::{mem, ptr};
+use std::marker::PhantomData;
+use std::mem::{self, ManuallyDrop};
+use std::ops::Deref;
+use std::ptr::{self, NonNull};
 
 /// What PHP code threw: a `Throwable`, or the internal object by which `exit()` and the destruction
 /// of a Fiber unwind the stack. One of the latter must always be thrown on.
-#[derive(Clone)]
-pub struct Thrown(Value);
+///
+/// It is one pointer, so that a [`PhpResult`] with no value is one register.
+pub struct Thrown(NonNull<ffi::zend_object>);
+
+/// The object of a [`Thrown`], as a value.
+pub struct Lent<'a>(ManuallyDrop<Value>, PhantomData<&'a Thrown>);
+
+impl Deref for Lent<'_> {
+    type Target = Value;
+
+    #[inline]
+    fn deref(&self) -> &Value {
+        &self.0
+    }
+}
+
+impl Clone for Thrown {
+    fn clone(&self) -> Self {
+        Self::of(self.value().clone())
+    }
+}
+
+impl Drop for Thrown {
+    #[inline]
+    fn drop(&mut self) {
+        drop(ManuallyDrop::into_inner(self.value().0));
+    }
+}
 
 impl Thrown {
+    fn of(object: Value) -> Self {
+        Self(ManuallyDrop::new(object).object().and_then(NonNull::new).expect("only objects are thrown"))
+    }
+
     /// Whether the engine has an exception in flight. It stays there.
     pub fn is_pending() -> bool {
         // SAFETY: a plain read of this thread's globals.
@@ -36,26 +69,26 @@ impl Thrown {
             if is_php_code && (*frame).opline == (&raw const (*eg()).exception_op).cast() {
                 (*frame).opline = (*eg()).opline_before_exception;
             }
-            Self(Value::own_object(ptr::replace(&raw mut (*eg()).exception, ptr::null_mut())))
+            Self::of(Value::own_object(ptr::replace(&raw mut (*eg()).exception, ptr::null_mut())))
         }
     }
 
     /// `value`, if it is a `Throwable`.
     pub fn from_value(value: Value) -> Option<Self> {
-        value.is_a(Class::throwable()).then_some(Self(value))
+        value.is_a(Class::throwable()).then(|| Self::of(value))
     }
 
     /// # Safety
     /// `value` must be a `Throwable` or an exit object.
     pub(super) unsafe fn from_engine(value: Value) -> Self {
-        Self(value)
+        Self::of(value)
     }
 
     /// An exception of a class whose constructor is not needed.
     pub fn new(class: Class, message: &str) -> Self {
         match class.allocate() {
             Ok(object) => {
-                let thrown = Self(object);
+                let thrown = Self::of(object);
                 thrown.set("message", &message.into());
                 thrown
             }
@@ -78,17 +111,17 @@ impl Thrown {
     /// Unwinds a stack as `exit()` does: no `catch` or `finally` block runs.
     pub fn exit() -> Self {
         // SAFETY: we own the new object.
-        Self(unsafe { Value::own_object(ffi::zend_create_unwind_exit()) })
+        Self::of(unsafe { Value::own_object(ffi::zend_create_unwind_exit()) })
     }
 
     /// Unwinds a stack as the destruction of a Fiber does: `finally` blocks run, `catch` blocks do not.
     pub fn unwinding() -> Self {
         // SAFETY: we own the new object.
-        Self(unsafe { Value::own_object(ffi::zend_create_graceful_exit()) })
+        Self::of(unsafe { Value::own_object(ffi::zend_create_graceful_exit()) })
     }
 
     fn object(&self) -> *mut ffi::zend_object {
-        self.0.object().expect("only objects are thrown")
+        self.0.as_ptr()
     }
 
     /// Whether this is no `Throwable`, but an exit or the destruction of a Fiber.
@@ -103,8 +136,10 @@ impl Thrown {
         unsafe { ffi::zend_is_unwind_exit(self.object()) }
     }
 
-    pub fn value(&self) -> &Value {
-        &self.0
+    #[inline]
+    pub fn value(&self) -> Lent<'_> {
+        // SAFETY: our reference is only lent.
+        Lent(ManuallyDrop::new(unsafe { Value::own_object(self.object()) }), PhantomData)
     }
 
     /// Makes this the pending exception.
@@ -116,7 +151,7 @@ impl Thrown {
     }
 
     fn base(&self) -> *mut ffi::zend_class_entry {
-        let is_exception = self.0.is_a(Class::exception());
+        let is_exception = self.value().is_a(Class::exception());
         if is_exception { Class::exception() } else { Class::error() }.raw()
     }
 
@@ -146,14 +181,14 @@ impl Thrown {
     }
 
     fn set_previous(&self, previous: Option<&Self>) {
-        self.set("previous", previous.map_or(&Value::null(), Self::value));
+        self.set("previous", &previous.map(|previous| previous.value().clone()).into());
     }
 
     /// This exception, then its `previous` ones.
     pub fn chain(&self) -> impl Iterator<Item = Self> + use<> {
         // Reflection and `unserialize()` can tie a chain into a loop.
         let mut seen = FxHashSet::default();
-        std::iter::successors(Some(self.clone()), Self::previous).take_while(move |link| seen.insert(link.0.identity()))
+        std::iter::successors(Some(self.clone()), Self::previous).take_while(move |link| seen.insert(link.0))
     }
 
     /// This one, with an earlier failure chained to it as by a `finally` block. An exit always wins.
@@ -168,10 +203,10 @@ impl Thrown {
 
     /// Appends `others` and their own chains to the `previous` chain, each exception once.
     pub fn with_failures(self, others: impl IntoIterator<Item = Self>) -> Self {
-        let mut chained: FxHashSet<_> = self.chain().map(|link| link.0.identity()).collect();
+        let mut chained: FxHashSet<_> = self.chain().map(|link| link.0).collect();
         let mut last = self.chain().last().unwrap_or_else(|| self.clone());
         for other in others {
-            let links: Vec<_> = other.chain().filter(|link| chained.insert(link.0.identity())).collect();
+            let links: Vec<_> = other.chain().filter(|link| chained.insert(link.0)).collect();
             for link in links {
                 last.set_previous(Some(&link));
                 // Its own previous one may be in the chain already, which would close a loop.

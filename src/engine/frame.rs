@@ -140,6 +140,15 @@ impl<'a> Frame<'a> {
         std::iter::successors(self.data().map(|_| self), |frame| frame.caller())
     }
 
+    /// This frame and those below it, placeholders too, that lie above `bottom`.
+    #[inline(always)]
+    pub fn down_to(mut self, bottom: FrameId) -> impl Iterator<Item = Self> {
+        std::iter::from_fn(move || {
+            let below = self.data().filter(|_| self.id() != bottom)?.prev_execute_data;
+            Some(std::mem::replace(&mut self, Self(below, PhantomData)))
+        })
+    }
+
     #[inline]
     pub(super) fn instruction(self) -> Option<&'a ffi::zend_op> {
         self.function().filter(|function| function.is_user())?;

@@ -72,7 +72,8 @@ pub fn collects_errors() -> bool {
 #[inline(always)]
 pub fn is_in_use() -> bool {
     // SAFETY: plain reads of this thread's globals.
-    libxml().is_some_and(|libxml| unsafe { !(*libxml.list).is_null() || (*libxml.last).code != 0 })
+    let is_used = |libxml: Libxml| unsafe { (*libxml.list).addr() | (*libxml.last).code as usize != 0 };
+    FOUND.get().map_or_else(|| find().is_some_and(is_used), |found| found.is_some_and(is_used))
 }
 
 /// Turning it off frees the list.

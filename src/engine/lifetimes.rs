@@ -16,7 +16,7 @@ macro_rules! request_local {
         $crate::local!($(#[$doc])* static $name: $type = <$type>::default());
     };
     (@declare $(#[$doc:meta])* $name:ident: $type:ty = $constant:expr) => {
-        $crate::local!($(#[$doc])* static $name: $type = <$type>::new($constant));
+        $crate::local!($(#[$doc])* static $name: $type = const { <$type>::new($constant) });
     };
 }
 

@@ -2,7 +2,7 @@
 //! another task that asked for the same property would get null.
 
 use super::function::Function;
-use super::{Class, Frame, Value, ffi};
+use super::{Class, Frame, FrameId, Value, ffi};
 
 const METHODS: [&[u8]; 4] = [b"__get", b"__set", b"__isset", b"__unset"];
 
@@ -20,13 +20,13 @@ fn guard_slot(object: &Value) -> Option<*mut ffi::zval> {
 }
 
 impl HiddenGuards {
-    /// `None` if there are none. It must be dropped before any of `frames` goes on.
+    /// `None` if there are none. It must be dropped before any of the frames goes on.
     #[inline(always)]
-    pub fn of<'a>(frames: impl Iterator<Item = Frame<'a>> + Clone) -> Option<Box<Self>> {
+    pub fn of(top: Frame, bottom: FrameId) -> Option<Box<Self>> {
         // SAFETY: a plain read of a live class.
         let has_guards = |class: Class| unsafe { (*class.raw()).ce_flags } & ffi::ZEND_ACC_USE_GUARDS != 0;
         let may_be_magic = |frame: Frame| frame.function().and_then(Function::class).is_some_and(has_guards);
-        frames.clone().any(may_be_magic).then(|| Self::hide(frames))
+        top.down_to(bottom).any(may_be_magic).then(|| Self::hide(top.down_to(bottom)))
     }
 
     #[cold]

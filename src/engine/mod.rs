@@ -90,6 +90,11 @@ fn extension(name: &str) -> Option<(&'static ffi::zend_module_entry, *mut u8)> {
     }
 }
 
+/// For what there rarely is to drop, on a path where code and stack count.
+#[cold]
+#[inline(never)]
+pub fn drop_out_of_line<T>(_: T) {}
+
 /// Raises an `E_WARNING`, whose handler may throw.
 pub fn warn(message: &str) {
     // SAFETY: the message is a string that outlives the call.

@@ -22,11 +22,12 @@ pub struct TaskGlobals(Option<Box<Saved>>);
 #[inline(always)]
 fn are_in_use() -> bool {
     // SAFETY: plain reads of this thread's globals.
-    let is_set = unsafe {
-        (*pg()).last_error_message.addr() | (*bg()).strtok_string.addr() != 0
-            || (*json()).error_code | (*pcre()).error_code != 0
+    let marks = unsafe {
+        (*pg()).last_error_message.addr()
+            | (*bg()).strtok_string.addr()
+            | ((*json()).error_code | (*pcre()).error_code) as usize
     };
-    is_set || libxml::is_in_use()
+    marks != 0 || libxml::is_in_use()
 }
 
 impl Saved {
@@ -73,6 +74,12 @@ impl TaskGlobals {
     #[inline(always)]
     pub fn set_aside() -> Self {
         Self(are_in_use().then(Saved::take))
+    }
+
+    /// As dropping it, but sure to be inlined.
+    #[inline(always)]
+    pub fn put_back(self) {
+        if self.0.is_some() || are_in_use() { super::drop_out_of_line(self) } else { std::mem::forget(self) }
     }
 
     /// Frees those in force, but for a fatal error, which shutdown functions will look for.

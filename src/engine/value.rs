@@ -3,12 +3,20 @@
 use super::{Class, PhpResult, Property, Thrown, eg, ffi};
 use rustc_hash::FxHashMap;
 use std::cell::RefCell;
-use std::{mem, ptr};
+use std::mem::{self, MaybeUninit};
+use std::ptr;
 
 /// One counted reference to a PHP value. Dropping it may run destructors, so never drop one while
 /// a `RefCell` is borrowed.
-#[repr(transparent)]
-pub struct Value(ffi::zval);
+///
+/// It is a zval whose extra word is padding. As two scalars it is passed and copied in registers.
+#[repr(C)]
+pub struct Value {
+    payload: MaybeUninit<*mut ()>,
+    type_info: u32,
+}
+
+const _: () = assert!(size_of::<Value>() == size_of::<ffi::zval>());
 
 const REFCOUNTED: u32 = ffi::IS_TYPE_REFCOUNTED << ffi::Z_TYPE_FLAGS_SHIFT;
 const COLLECTABLE: u32 = REFCOUNTED | ffi::IS_TYPE_COLLECTABLE << ffi::Z_TYPE_FLAGS_SHIFT;
@@ -23,11 +31,14 @@ pub(super) unsafe fn string_bytes<'a>(string: *const ffi::zend_string) -> &'a [u
 impl Value {
     #[inline]
     const fn new(type_info: u32, value: ffi::zend_value) -> Self {
-        Self(ffi::zval {
-            value,
-            u1: ffi::_zval_struct__bindgen_ty_1 { type_info },
-            u2: ffi::_zval_struct__bindgen_ty_2 { extra: 0 },
-        })
+        // SAFETY: both are one word that may hold any bits.
+        Self { payload: unsafe { mem::transmute::<ffi::zend_value, MaybeUninit<*mut ()>>(value) }, type_info }
+    }
+
+    #[inline]
+    fn payload(&self) -> ffi::zend_value {
+        // SAFETY: as above.
+        unsafe { mem::transmute(self.payload) }
     }
 
     #[inline]
@@ -39,6 +50,7 @@ impl Value {
     ///
     /// # Safety
     /// The caller must own that reference.
+    #[inline]
     pub(super) unsafe fn own_object(obj: *mut ffi::zend_object) -> Self {
         Self::new(ffi::IS_OBJECT | COLLECTABLE, ffi::zend_value { obj })
     }
@@ -86,11 +98,11 @@ impl Value {
     /// `zval` must stay valid and unchanged for `'a`.
     #[inline]
     pub(super) unsafe fn view<'a>(zval: *const ffi::zval) -> &'a Self {
-        // SAFETY: `Value` is a transparent zval, and a reference holds a valid one.
+        // SAFETY: `Value` has the layout of a zval, and a reference holds a valid one.
         unsafe {
             let value = &*zval.cast::<Self>();
             if value.kind() == ffi::IS_REFERENCE {
-                return &*(&raw const (*value.0.value.ref_).val).cast();
+                return &*(&raw const (*value.payload().ref_).val).cast();
             }
             value
         }
@@ -98,12 +110,12 @@ impl Value {
 
     #[inline]
     pub(super) fn raw(&self) -> *mut ffi::zval {
-        ptr::from_ref(&self.0).cast_mut()
+        ptr::from_ref(self).cast_mut().cast()
     }
 
     #[inline]
     pub(super) fn raw_mut(&mut self) -> *mut ffi::zval {
-        &raw mut self.0
+        ptr::from_mut(self).cast()
     }
 
     /// Moves the value into `slot`, whose own extra word stays and whose old value is not released.
@@ -113,19 +125,13 @@ impl Value {
     #[inline]
     pub(super) unsafe fn move_to(self, slot: *mut ffi::zval) {
         // SAFETY: the caller's promise.
-        unsafe { ((*slot).value, (*slot).u1) = (self.0.value, self.0.u1) };
+        unsafe { ((*slot).value, (*slot).u1.type_info) = (self.payload(), self.type_info) };
         mem::forget(self);
     }
 
     #[inline]
-    fn type_info(&self) -> u32 {
-        // SAFETY: every variant of the union is plain bits.
-        unsafe { self.0.u1.type_info }
-    }
-
-    #[inline]
     pub(super) fn kind(&self) -> u32 {
-        self.type_info() & ffi::Z_TYPE_MASK
+        self.type_info & ffi::Z_TYPE_MASK
     }
 
     #[inline]
@@ -148,43 +154,43 @@ impl Value {
 
     pub fn as_int(&self) -> Option<i64> {
         // SAFETY: the type tag selects the variant.
-        if self.kind() == ffi::IS_LONG { Some(unsafe { self.0.value.lval }) } else { None }
+        if self.kind() == ffi::IS_LONG { Some(unsafe { self.payload().lval }) } else { None }
     }
 
     pub fn as_float(&self) -> Option<f64> {
         // SAFETY: the type tag selects the variant.
-        if self.kind() == ffi::IS_DOUBLE { Some(unsafe { self.0.value.dval }) } else { None }
+        if self.kind() == ffi::IS_DOUBLE { Some(unsafe { self.payload().dval }) } else { None }
     }
 
     pub fn as_bytes(&self) -> Option<&[u8]> {
         // SAFETY: the type tag selects the variant, and `self` keeps the string alive.
-        (self.kind() == ffi::IS_STRING).then(|| unsafe { string_bytes(self.0.value.str_) })
+        (self.kind() == ffi::IS_STRING).then(|| unsafe { string_bytes(self.payload().str_) })
     }
 
     #[inline]
     pub(super) fn object(&self) -> Option<*mut ffi::zend_object> {
         // SAFETY: the type tag selects the variant.
-        if self.kind() == ffi::IS_OBJECT { Some(unsafe { self.0.value.obj }) } else { None }
+        if self.kind() == ffi::IS_OBJECT { Some(unsafe { self.payload().obj }) } else { None }
     }
 
     #[inline]
     pub(super) fn resource(&self) -> Option<*mut ffi::zend_resource> {
         // SAFETY: the type tag selects the variant.
-        if self.kind() == ffi::IS_RESOURCE { Some(unsafe { self.0.value.res }) } else { None }
+        if self.kind() == ffi::IS_RESOURCE { Some(unsafe { self.payload().res }) } else { None }
     }
 
     /// The counter behind a string, array, object, resource or reference, unless that is immutable.
     #[inline]
     pub(super) fn counted(&self) -> Option<*mut ffi::zend_refcounted> {
         // SAFETY: the flag selects the variant.
-        if self.type_info() & REFCOUNTED != 0 { Some(unsafe { self.0.value.counted }) } else { None }
+        if self.type_info & REFCOUNTED != 0 { Some(unsafe { self.payload().counted }) } else { None }
     }
 
     /// An address that is unique to this object or resource while it lives.
     #[inline]
     pub fn identity(&self) -> usize {
         // SAFETY: every variant of the union is plain bits.
-        unsafe { self.0.value.lval as usize }
+        unsafe { self.payload().lval as usize }
     }
 
     #[inline]
@@ -229,8 +235,8 @@ impl Value {
         // SAFETY: what `call_user_func_array()` does; the engine writes one owned value to `result`.
         unsafe {
             let mut call: ffi::zend_fcall_info = mem::zeroed();
-            (call.size, call.function_name, call.retval) = (size_of_val(&call), self.0, result.raw_mut());
-            call.named_params = arguments.0.value.arr;
+            (call.size, call.function_name, call.retval) = (size_of_val(&call), *self.raw(), result.raw_mut());
+            call.named_params = arguments.payload().arr;
             ffi::zend_call_function(&mut call, ptr::null_mut());
         }
         // SAFETY: `result` outlives the copy.
@@ -296,22 +302,25 @@ pub(super) unsafe fn call_function(
 impl Clone for Value {
     #[inline]
     fn clone(&self) -> Self {
-        if self.type_info() & REFCOUNTED != 0 {
+        if self.type_info & REFCOUNTED != 0 {
             // SAFETY: the flag says that the value points at a live counter.
-            unsafe { (*self.0.value.counted).gc.refcount += 1 };
+            unsafe { (*self.payload().counted).gc.refcount += 1 };
         }
-        Self(self.0)
+        Self { ..*self }
     }
 }
 
 impl Drop for Value {
     #[inline]
     fn drop(&mut self) {
-        // SAFETY: we own one reference. Once the executor is down, it has freed everything itself.
-        unsafe {
-            if self.type_info() & REFCOUNTED != 0 && (*eg()).active {
-                ffi::zval_ptr_dtor(&mut self.0);
-            }
+        // Taking no address lets a value stay in registers.
+        #[inline(never)]
+        fn release(mut value: mem::ManuallyDrop<Value>) {
+            // SAFETY: we own one reference. Once the executor is down, it has freed everything itself.
+            unsafe { (*eg()).active.then(|| ffi::zval_ptr_dtor(value.raw_mut())) };
+        }
+        if self.type_info & REFCOUNTED != 0 {
+            release(mem::ManuallyDrop::new(Self { ..*self }));
         }
     }
 }

@@ -38,7 +38,6 @@ pub struct Hooks;
 impl Component for Hooks {
     fn start_module(&self) {
         check::start_module();
-        atomic::properties::start_module();
     }
 
     fn install(&self) {

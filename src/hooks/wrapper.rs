@@ -31,6 +31,7 @@ pub struct Caller {
 }
 
 impl Caller {
+    #[inline(always)]
     pub fn plain(row: &'static Row) -> Self {
         let found = Current::find();
         let cooperates = cooperates(found.as_ref(), true);
@@ -39,9 +40,7 @@ impl Caller {
 
     #[inline(always)]
     fn new(row: &'static Row, found: Option<Current>, is_plain: bool, cooperates: bool) -> Self {
-        let mut current = found.unwrap_or_else(Current::anywhere);
-        current.is_plain = is_plain;
-        Self { row, current, is_plain, cooperates }
+        Self { row, current: Current::or_outside(found, is_plain), is_plain, cooperates }
     }
 
     /// False if the scope is cancelled and the call may run to its end all the same, as clean-up may.
@@ -144,13 +143,12 @@ fn after_failure() -> PhpResult {
 
 #[inline(always)]
 fn run(hook: &Hook, args: &mut Args, is_plain: bool) -> PhpResult {
-    let (row, found) = (hook.row, Current::find());
-    let is_plain = is_plain && row.kind != Kind::InRequest;
+    let row = hook.row;
     if row.kind == Kind::Forks {
-        hook.native.run(args);
-        core::get().notice_fork(found.as_ref());
+        fork(hook, args);
         return Ok(());
     }
+    let (found, is_plain) = (Current::find(), is_plain && row.kind != Kind::InRequest);
     let cooperates = row.waits && cooperates(found.as_ref(), is_plain);
     let has_connections = layers().connections.are_in_use();
     if !cooperates && stream_lock::are_all_free() && !has_connections {
@@ -172,6 +170,13 @@ fn run(hook: &Hook, args: &mut Args, is_plain: bool) -> PhpResult {
         return Ok(());
     }
     Call::run(&caller, Resources { driver: None, held: &held, context: None }, Some(args), || hook.native.run(args))
+}
+
+#[cold]
+fn fork(hook: &Hook, args: &Args) {
+    let found = Current::find();
+    hook.native.run(args);
+    core::get().notice_fork(found.as_ref());
 }
 
 /// What only some calls need is kept apart, so that the others run less code on less stack.

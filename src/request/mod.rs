@@ -16,6 +16,7 @@ mod sapi;
 mod scope;
 mod time_limit;
 
+pub use context::Tracker;
 pub use locals::{before_handler_is_held, inherit};
 
 use crate::core::Component;
@@ -59,7 +60,6 @@ impl Component for Requests {
     fn start_module(&self) {
         method::register_class("Phaenon\\Internal\\Requests", METHODS);
         method::register_functions(FUNCTIONS);
-        engine::request::observers::register::<context::Tracker>();
         engine::request::input::intercept::<input::Inputs>();
     }
 

@@ -44,21 +44,24 @@ fn into_thrown(failure: ChannelFailure, current: &Current) -> Thrown {
 /// must be reported. **Suspends.**
 #[inline(always)]
 fn exchange<T>(operation: impl FnOnce(&Current) -> Result<T, ChannelFailure>) -> PhpResult<T> {
-    let current = Current::anywhere();
-    if current.is_hogging() || !current.is_calm() {
-        prepare(&current)?;
+    match &Current::on_worker() {
+        Some(current) if !current.is_hogging() && current.is_calm() => {
+            operation(current).or_else(|failure| fail(failure, current))
+        }
+        _ => exchange_with_checks(operation),
     }
-    operation(&current).or_else(|failure| fail(failure, &current))
 }
 
 /// **Suspends.**
-#[cold]
-fn prepare(current: &Current) -> PhpResult {
+#[inline(never)]
+fn exchange_with_checks<T>(operation: impl FnOnce(&Current) -> Result<T, ChannelFailure>) -> PhpResult<T> {
+    let current = Current::anywhere();
     // A loop that never has to wait must not starve the others.
-    if current.is_hogging() && gate::may_park(current) {
+    if current.is_hogging() && gate::may_park(&current) {
         current.give_way()?;
     }
-    throw_if_cancelled(current).or_else(|thrown| hooks::after_call(Err(thrown)))
+    throw_if_cancelled(&current).or_else(|thrown| hooks::after_call(Err(thrown)))?;
+    operation(&current).or_else(|failure| fail(failure, &current))
 }
 
 /// **Suspends.**
@@ -75,7 +78,7 @@ fn construct(args: &Args) -> PhpResult<Value> {
 }
 
 fn send(args: &Args) -> PhpResult<Value> {
-    exchange(|current| this(args).send(current, args.any(0))).map(|()| Value::null())
+    exchange(#[inline(always)] |current| this(args).send(current, args.any(0))).map(|()| Value::null())
 }
 
 fn try_send(args: &Args) -> PhpResult<Value> {
@@ -86,7 +89,7 @@ fn try_send(args: &Args) -> PhpResult<Value> {
 }
 
 fn receive(args: &Args) -> PhpResult<Value> {
-    exchange(|current| Channel::receive(current, &[this(args)], &mut [None], || gate::may_park(current)))
+    exchange(#[inline(always)] |current| Channel::receive(current, &[this(args)], &mut [None], || gate::may_park(current)))
         .map(|(_, item)| item)
 }
 

@@ -3,21 +3,29 @@
 //! In a shared library each use of a `thread_local!` calls the loader, and a wait uses a dozen. Most
 //! processes run PHP on one thread, which gets plain statics instead.
 
-use std::cell::{Cell, LazyCell, RefCell};
+use std::cell::{Cell, RefCell};
+use std::ops::Deref;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::thread::LocalKey;
 
-/// Declares a [`Local`], as `thread_local!` would.
+/// Declares a [`Local`], as `thread_local!` would. One with a `const` value is quicker to reach.
 #[macro_export]
 macro_rules! local {
+    ($(#[$doc:meta])* static $name:ident: $type:ty = const $initial:block) => {
+        $(#[$doc])*
+        static $name: $crate::sys::Local<$type, std::mem::ManuallyDrop<$type>> = {
+            thread_local!(static OTHERS: $type = const $initial);
+            $crate::sys::Local::new(std::mem::ManuallyDrop::new($initial), &OTHERS)
+        };
+    };
     ($(#[$doc:meta])* static $name:ident: $type:ty = $initial:expr) => {
         $(#[$doc])*
-        static $name: $crate::sys::Local<$type> = {
+        static $name: $crate::sys::Local<$type, std::cell::LazyCell<$type>> = {
             fn initial() -> $type {
                 $initial
             }
             thread_local!(static OTHERS: $type = initial());
-            $crate::sys::Local::new(initial, &OTHERS)
+            $crate::sys::Local::new(std::cell::LazyCell::new(initial), &OTHERS)
         };
     };
 }
@@ -46,17 +54,18 @@ pub fn favour_this_thread() {
     _ = FAVOURITE.compare_exchange(0, this_thread(), Relaxed, Relaxed);
 }
 
-pub struct Local<T: 'static> {
-    favourite: LazyCell<T>,
+/// `H` holds the favourite thread's value.
+pub struct Local<T: 'static, H> {
+    favourite: H,
     others: &'static LocalKey<T>,
 }
 
 // SAFETY: only one thread ever reaches `favourite`.
-unsafe impl<T> Sync for Local<T> {}
+unsafe impl<T, H> Sync for Local<T, H> {}
 
-impl<T> Local<T> {
-    pub const fn new(initial: fn() -> T, others: &'static LocalKey<T>) -> Self {
-        Self { favourite: LazyCell::new(initial), others }
+impl<T, H: Deref<Target = T>> Local<T, H> {
+    pub const fn new(favourite: H, others: &'static LocalKey<T>) -> Self {
+        Self { favourite, others }
     }
 
     #[inline(always)]
@@ -78,7 +87,7 @@ impl<T> Local<T> {
     }
 }
 
-impl<T> Local<Cell<T>> {
+impl<T, H: Deref<Target = Cell<T>>> Local<Cell<T>, H> {
     #[inline(always)]
     pub fn get(&self) -> T
     where
@@ -106,7 +115,7 @@ impl<T> Local<Cell<T>> {
     }
 }
 
-impl<T> Local<RefCell<T>> {
+impl<T, H: Deref<Target = RefCell<T>>> Local<RefCell<T>, H> {
     #[inline(always)]
     pub fn with_borrow<R>(&self, read: impl FnOnce(&T) -> R) -> R {
         self.with(|cell| read(&cell.borrow()))

@@ -4,7 +4,6 @@ use crate::engine::{extension, ffi, pg, settings};
 use crate::request_local;
 use std::cell::{Cell, RefCell};
 use std::rc::Rc;
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 /// Globals that are the running task's own.
 pub trait Private {
@@ -19,12 +18,8 @@ request_local! {
     static IN_FORCE: RefCell<Vec<Rc<dyn Private>>> = Vec::new();
 }
 
-/// Spares most processes a look at the list on each switch.
-static IS_EVER_USED: AtomicBool = AtomicBool::new(false);
-
 /// Runs `call`, and hides `globals` from the code that runs while it waits, or a callback of it does.
 pub fn keeping_private<T>(globals: Rc<dyn Private>, call: impl FnOnce() -> T) -> T {
-    IS_EVER_USED.store(true, Relaxed);
     IN_FORCE.with_borrow_mut(|all| all.push(globals.clone()));
     let result = call();
     IN_FORCE.with_borrow_mut(|all| all.retain(|other| !Rc::ptr_eq(other, &globals)));
@@ -32,33 +27,27 @@ pub fn keeping_private<T>(globals: Rc<dyn Private>, call: impl FnOnce() -> T) ->
 }
 
 /// The private globals of a task that has stopped running. Dropping this puts them back.
-#[allow(clippy::box_collection)] // One word on the stack of a parked task.
-pub struct PrivateGlobals(Option<Box<Vec<Rc<dyn Private>>>>);
+pub struct PrivateGlobals(Vec<Rc<dyn Private>>);
 
 impl PrivateGlobals {
-    #[inline]
-    pub fn set_aside() -> Self {
-        if IS_EVER_USED.load(Relaxed) { Self::take() } else { Self(None) }
+    /// The box keeps it to one word on the stack of a parked task.
+    #[inline(always)]
+    pub fn set_aside() -> Option<Box<Self>> {
+        IN_FORCE.with_borrow(|all| !all.is_empty()).then(Self::take)
     }
 
     #[cold]
-    fn take() -> Self {
+    fn take() -> Box<Self> {
         let all = IN_FORCE.take();
         all.iter().rev().for_each(|globals| globals.leave());
-        Self((!all.is_empty()).then(|| Box::new(all)))
-    }
-
-    #[cold]
-    fn put_back(all: Vec<Rc<dyn Private>>) {
-        all.iter().for_each(|globals| globals.enter());
-        IN_FORCE.set(all);
+        Box::new(Self(all))
     }
 }
 
 impl Drop for PrivateGlobals {
-    #[inline]
     fn drop(&mut self) {
-        self.0.take().into_iter().for_each(|all| Self::put_back(*all));
+        self.0.iter().for_each(|globals| globals.enter());
+        IN_FORCE.set(std::mem::take(&mut self.0));
     }
 }
 

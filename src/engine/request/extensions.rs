@@ -31,7 +31,7 @@ struct Layout {
     are_defaults: Cell<bool>,
 }
 
-crate::local!(static LAYOUT: RefCell<Option<Rc<Layout>>> = RefCell::new(None));
+crate::local!(static LAYOUT: RefCell<Option<Rc<Layout>>> = const { RefCell::new(None) });
 
 impl Layout {
     fn get() -> Rc<Self> {

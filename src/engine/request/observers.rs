@@ -4,6 +4,7 @@ use crate::engine::fiber::{Fiber, Stack};
 use crate::engine::{Class, FrameId, ffi};
 
 /// A switch that is about to happen.
+#[derive(Clone, Copy)]
 pub struct Switch<'a> {
     pub from: Stack<'a>,
     pub to: Stack<'a>,
@@ -61,6 +62,25 @@ pub trait Observer {
     fn destroying(stack: Stack);
     /// An error that may have a handler is about to go to it.
     fn raising();
+}
+
+/// Each observer that the engine knows of costs every switch a call.
+impl<A: Observer, B: Observer> Observer for (A, B) {
+    #[inline]
+    fn switching(switch: Switch) {
+        A::switching(switch);
+        B::switching(switch);
+    }
+
+    fn destroying(stack: Stack) {
+        A::destroying(stack);
+        B::destroying(stack);
+    }
+
+    fn raising() {
+        A::raising();
+        B::raising();
+    }
 }
 
 /// For module start-up only.

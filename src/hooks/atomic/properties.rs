@@ -5,7 +5,7 @@
 
 use crate::core::{Child, Locals, Task, TaskState};
 use crate::engine::fiber::Stack;
-use crate::engine::request::observers::{self, Kind, Observer, Switch};
+use crate::engine::request::observers::{Kind, Observer, Switch};
 use crate::engine::weak::WeakObject;
 use crate::engine::{PhpResult, Property, Thrown, Value};
 use crate::request_local;
@@ -142,23 +142,27 @@ pub fn inherit(parent: &Locals, child: Child) -> Option<Rc<dyn TaskState>> {
     Some(Rc::new(Own { values: values.into(), has_ended: false.into() }))
 }
 
-struct Switches;
+#[inline(never)]
+fn follow(switch: Switch) {
+    // A Fiber of PHP code acts for whoever runs it.
+    if !matches!(switch.kind(), Kind::Start(_) | Kind::Resume(_)) {
+        activate(Task::spawned_among(switch.destination()));
+    }
+}
+
+pub struct Switches;
 
 impl Observer for Switches {
+    #[inline]
     fn switching(switch: Switch) {
-        // A Fiber of PHP code acts for whoever runs it.
-        if LAST_ID.get() != 0 && !matches!(switch.kind(), Kind::Start(_) | Kind::Resume(_)) {
-            activate(Task::spawned_among(switch.destination()));
+        if LAST_ID.get() != 0 {
+            follow(switch);
         }
     }
 
     fn destroying(_: Stack) {}
 
     fn raising() {}
-}
-
-pub fn start_module() {
-    observers::register::<Switches>();
 }
 
 fn with_separated<T>(object: &Value, act: impl Fn(&Separated) -> Option<T>) -> Option<T> {
