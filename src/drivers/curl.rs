@@ -13,7 +13,7 @@ use crate::engine::stream::StreamResource;
 use crate::engine::{Args, PhpResult, Value};
 use crate::hooks::catalog::{Kind, Row};
 use crate::hooks::stream_lock::{self, Need};
-use crate::hooks::{Caller, DriverWait, Park};
+use crate::hooks::{Caller, DriverWait, Park, transferring};
 use crate::sys::Instant;
 use std::cell::Cell;
 
@@ -112,9 +112,10 @@ impl Driver for Curl {
             guard.pin(&resource);
             Ok(guard)
         };
-        let streams =
-            if call.role == Role::Listens && call.caller.cooperates { streams(call.object) } else { Vec::new() };
-        let _held = streams.into_iter().map(hold).collect::<PhpResult<Vec<_>>>()?;
-        native(args)
+        if call.role != Role::Listens || !call.caller.cooperates {
+            return native(args);
+        }
+        let _held = streams(call.object).into_iter().map(hold).collect::<PhpResult<Vec<_>>>()?;
+        transferring(|| native(args))
     }
 }

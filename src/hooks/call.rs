@@ -123,6 +123,8 @@ pub struct Call<'a> {
     pub(super) polled: Cell<Option<(RawFd, Option<Instant>)>>,
     /// The socket on which the call has sent something, and not yet waited or received.
     pub(super) asked_on: Cell<Option<RawFd>>,
+    /// Whether a socket is readable, from a send on it or a wait for it until the next use of any.
+    pub(super) known_readiness: Cell<Option<(RawFd, bool)>>,
     /// What OpenSSL could not finish, if that is why PHP waits.
     pub(super) tls_step: Cell<Option<TlsStep>>,
 }
@@ -148,6 +150,7 @@ impl Call<'_> {
                 inner_was_aborted: false.into(),
                 polled: None.into(),
                 asked_on: None.into(),
+                known_readiness: None.into(),
                 tls_step: None.into(),
             };
             // SAFETY: the slot is put back before `call` goes. A panic cannot leave native code, and

@@ -50,8 +50,9 @@ request_local! {
 /// Reads the properties of a `SapiAdapter.php` object.
 fn describe(adapter: &Value) -> (Value, RequestInfo) {
     const NAMES: [&str; 7] = ["name", "method", "contentType", "contentLength", "queryString", "uri", "protocol"];
-    let [name, method, content_type, length, query_string, uri, protocol] = ADAPTER
-        .with_borrow_mut(|found| found.get_or_insert_with(|| NAMES.map(|name| adapter.declared(name))).map(|it| it.get(adapter)));
+    let [name, method, content_type, length, query_string, uri, protocol] = ADAPTER.with_borrow_mut(|found| {
+        found.get_or_insert_with(|| NAMES.map(|name| adapter.declared(name))).map(|it| it.get(adapter))
+    });
     let (content_length, protocol) = (length.as_int().unwrap_or(0), protocol.as_int().unwrap_or(0) as i32);
     (name, RequestInfo { method, content_type, content_length, query_string, uri, protocol })
 }

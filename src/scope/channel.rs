@@ -78,7 +78,11 @@ fn construct(args: &Args) -> PhpResult<Value> {
 }
 
 fn send(args: &Args) -> PhpResult<Value> {
-    exchange(#[inline(always)] |current| this(args).send(current, args.any(0))).map(|()| Value::null())
+    exchange(
+        #[inline(always)]
+        |current| this(args).send(current, args.any(0)),
+    )
+    .map(|()| Value::null())
 }
 
 fn try_send(args: &Args) -> PhpResult<Value> {
@@ -89,8 +93,11 @@ fn try_send(args: &Args) -> PhpResult<Value> {
 }
 
 fn receive(args: &Args) -> PhpResult<Value> {
-    exchange(#[inline(always)] |current| Channel::receive(current, &[this(args)], &mut [None], || gate::may_park(current)))
-        .map(|(_, item)| item)
+    exchange(
+        #[inline(always)]
+        |current| Channel::receive(current, &[this(args)], &mut [None], || gate::may_park(current)),
+    )
+    .map(|(_, item)| item)
 }
 
 fn select(args: &Args) -> PhpResult<Value> {

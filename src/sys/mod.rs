@@ -9,6 +9,7 @@ pub mod directory;
 mod epoll;
 mod fork;
 mod jobs;
+pub mod linking;
 mod local;
 pub mod mounts;
 pub mod prefetch;

@@ -2,6 +2,25 @@
 
 use libc::c_int;
 
+pub type Action = libc::sigaction;
+
+// SAFETY: all zeros is a valid `sigaction`.
+pub const IGNORING: Action = Action { sa_sigaction: libc::SIG_IGN, ..unsafe { std::mem::zeroed() } };
+
+/// Has `signal` ignored, and returns the action that it had, if that was another.
+pub fn ignore(signal: c_int) -> Option<Action> {
+    let mut earlier = IGNORING;
+    // SAFETY: both actions are valid.
+    unsafe { libc::sigaction(signal, &IGNORING, &mut earlier) };
+    Some(earlier).filter(|earlier| earlier.sa_sigaction != libc::SIG_IGN)
+}
+
+/// Undoes [`ignore`].
+pub fn restore(signal: c_int, earlier: &Action) {
+    // SAFETY: the kernel gave this action.
+    unsafe { libc::sigaction(signal, earlier, std::ptr::null_mut()) };
+}
+
 /// Whether system calls restart after the handler of `signal`. `None` if it has no handler.
 pub fn restarts(signal: c_int) -> Option<bool> {
     // SAFETY: all zeros is a valid `sigaction`, and a null new action, which nix cannot pass, only queries.

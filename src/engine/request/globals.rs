@@ -101,7 +101,8 @@ impl RequestGlobals {
             let header_size = size_of::<ffi::sapi_header_struct>();
             ffi::zend_llist_init(&mut fields.response.headers, header_size, Some(free_header), 0);
             // Extensions read this copy, for `Accept-Encoding` and the like.
-            let server = superglobals::get(superglobals::SERVER).filter(Value::is_array).unwrap_or_else(|| Array::new().into());
+            let server =
+                superglobals::get(superglobals::SERVER).filter(Value::is_array).unwrap_or_else(|| Array::new().into());
             server.move_to(&mut fields.variables[ffi::TRACK_VARS_SERVER as usize]);
             fields.session_links.type_ = (*bg()).url_adapt_session_ex.type_;
             fields.other_links.type_ = (*bg()).url_adapt_output_ex.type_;

@@ -72,7 +72,8 @@ pub(super) fn materialize() {
         // SAFETY: the table holds such entries, and the engine only reads the name.
         unsafe {
             let entry = name.find((*cg()).auto_globals).as_ref();
-            if let Some(global) = entry.map(|it| it.value.ptr.cast::<ffi::zend_auto_global>()).filter(|&it| (*it).armed) {
+            if let Some(global) = entry.map(|it| it.value.ptr.cast::<ffi::zend_auto_global>()).filter(|&it| (*it).armed)
+            {
                 ffi::zend_is_auto_global((*global).name);
             }
         }

@@ -3,6 +3,7 @@
 //!
 //! Each is `unsafe` as its namesake is, and asks the same of its arguments.
 
+mod curl;
 mod datagrams;
 mod fifos;
 mod files;
@@ -22,6 +23,7 @@ mod system_v;
 mod tls;
 mod waitid;
 
+pub use curl::transferring;
 pub use pipes::Pipes;
 pub use system_v::note_removal;
 
@@ -78,6 +80,8 @@ pub const CLIENT: &Shims = shims![
     close = poll::close,
     connect = socket::connect,
 ];
+
+pub const CURL: &Shims = shims![poll = curl::poll, __poll_chk = curl::poll, sigaction = curl::sigaction];
 
 pub const SQLITE: &Shims = shims![nanosleep = sleep::nanosleep_for_driver, usleep = sleep::usleep_for_driver];
 

@@ -63,7 +63,9 @@ fn wait_on(
             call.try_park(Wait { descriptors: watched, lasting: own.is_some(), deadline, ..Wait::default() })?;
         match woken {
             Ok(Woken::Ready(events)) if trusts_reactor => {
-                liveness_checks::note_wait(own.filter(|_| with_hang_up.is_some() && events == POLLIN as u32));
+                let heard = own.filter(|_| with_hang_up.is_some() && events == POLLIN as u32);
+                liveness_checks::note_wait(heard);
+                call.known_readiness.set(heard.map(|fd| (fd, true)));
                 descriptors[0].revents = events as c_short & (descriptors[0].events | !POLLRDHUP);
                 return Ok(1);
             }

@@ -93,6 +93,7 @@ pub fn receive(
         }
     }
     call.asked_on.take();
+    call.known_readiness.take();
     let may_block = flags & (MSG_DONTWAIT | libc::MSG_OOB | libc::MSG_ERRQUEUE) == 0;
     let received = retrying(call, fd, POLLIN, may_block, || attempt(0, MSG_DONTWAIT))?;
     call.driver.inspect(|driver| driver.note_progress());
@@ -110,6 +111,8 @@ pub fn transmit(
 ) -> Result<isize, Stop> {
     let sent = if flags & MSG_DONTWAIT != 0 { attempt(0, 0) } else { completing(call, fd, POLLOUT, length, attempt)? };
     call.asked_on.set((sent > 0).then_some(fd));
+    // The answer might as well be still on its way.
+    call.known_readiness.set((sent > 0).then_some((fd, false)));
     Ok(sent)
 }
 

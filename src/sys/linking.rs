@@ -1,0 +1,135 @@
+//! The objects that the dynamic linker has loaded, and the slots through which they call their imports.
+//!
+//! All of it is read from their headers in memory. The crates for this parse `/proc/self/maps` once for
+//! each object, which takes a millisecond each time in a PHP with many extensions.
+
+use libc::{Elf64_Phdr, Elf64_Sym, c_int, c_void};
+use nix::sys::mman::{ProtFlags, mprotect};
+use std::ffi::CStr;
+use std::ops::Range;
+use std::ptr::{self, NonNull};
+use std::sync::atomic::{AtomicPtr, Ordering::SeqCst};
+use std::{io, slice};
+
+/// The tags of the dynamic section, for where a table is and for its size in bytes.
+const CALL_RELOCATIONS: (i64, i64) = (23, 2);
+const OTHER_RELOCATIONS: (i64, i64) = (7, 8);
+const NAMES: i64 = 5;
+const SYMBOLS: i64 = 6;
+
+/// `GLOB_DAT`, here or on aarch64: the one other kind of relocation whose slot code may call through.
+const ADDRESS_SLOT: u32 = if cfg!(target_arch = "x86_64") { 6 } else { 1025 };
+
+/// `Elf64_Rela`
+#[repr(C)]
+struct Relocation {
+    offset: u64,
+    info: u64,
+    _addend: i64,
+}
+
+/// The program or a library, which stays loaded for `'a`.
+pub struct Object<'a> {
+    path: &'a CStr,
+    base: usize,
+    segments: &'a [Elf64_Phdr],
+}
+
+/// Lets `visit` see each object, until it fails. It must not panic, or load or unload one.
+pub fn for_each_object(mut visit: impl FnMut(Object) -> io::Result<()>) -> io::Result<()> {
+    type Visitor<'a> = &'a mut dyn FnMut(Object) -> bool;
+    unsafe extern "C" fn each(info: *mut libc::dl_phdr_info, _: usize, visit: *mut c_void) -> c_int {
+        // SAFETY: the loader passes a valid entry, which it keeps loaded meanwhile, and our own visitor.
+        unsafe {
+            let info = &*info;
+            let segments = slice::from_raw_parts(info.dlpi_phdr, info.dlpi_phnum.into());
+            let object = Object { path: CStr::from_ptr(info.dlpi_name), base: info.dlpi_addr as usize, segments };
+            (*visit.cast::<Visitor>())(object).into()
+        }
+    }
+    let mut outcome = Ok(());
+    let mut has_failed: Visitor = &mut |object| {
+        outcome = visit(object);
+        outcome.is_err()
+    };
+    // SAFETY: `each` expects this visitor.
+    unsafe { libc::dl_iterate_phdr(Some(each), (&raw mut has_failed).cast()) };
+    outcome
+}
+
+impl Object<'_> {
+    pub fn file_name(&self) -> &[u8] {
+        self.path.to_bytes().rsplit(|&byte| byte == b'/').next().unwrap_or_default()
+    }
+
+    fn spans(&self, kind: u32) -> impl Iterator<Item = Range<usize>> {
+        self.segments.iter().filter(move |segment| segment.p_type == kind).map(|segment| {
+            let start = self.base.wrapping_add(segment.p_vaddr as usize);
+            start..start + segment.p_memsz as usize
+        })
+    }
+
+    pub fn contains(&self, address: usize) -> bool {
+        self.spans(libc::PT_LOAD).any(|span| span.contains(&address))
+    }
+
+    fn dynamic_value(&self, tag: i64) -> Option<usize> {
+        let span = self.spans(libc::PT_DYNAMIC).next()?;
+        let first = ptr::with_exposed_provenance::<[i64; 2]>(span.start);
+        // SAFETY: the segment is mapped, and holds pairs of a tag and a value.
+        let entries = unsafe { slice::from_raw_parts(first, span.len() / size_of::<[i64; 2]>()) };
+        entries.iter().take_while(|entry| entry[0] != 0).find(|entry| entry[0] == tag).map(|entry| entry[1] as usize)
+    }
+
+    /// glibc has added the base to these addresses, and musl has not.
+    fn table<T>(&self, tag: i64) -> Option<*const T> {
+        let address = self.dynamic_value(tag)?;
+        Some(ptr::with_exposed_provenance(if self.contains(address) { address } else { self.base + address }))
+    }
+
+    /// The name and the slot of each function that it imports, first those that it calls.
+    fn imports(&self) -> impl Iterator<Item = (&[u8], usize)> {
+        let tables = self.table::<Elf64_Sym>(SYMBOLS).zip(self.table::<libc::c_char>(NAMES));
+        let [calls, others] = [CALL_RELOCATIONS, OTHER_RELOCATIONS].map(|(place, size)| {
+            let (first, count) = (self.table(place)?, self.dynamic_value(size)? / size_of::<Relocation>());
+            // SAFETY: the linker has read the same table.
+            Some(unsafe { slice::from_raw_parts::<Relocation>(first, count) })
+        });
+        let others = others.into_iter().flatten().filter(|it| it.info as u32 == ADDRESS_SLOT);
+        calls.into_iter().flatten().chain(others).filter_map(move |relocation| {
+            let (symbols, names) = tables?;
+            // SAFETY: such a relocation has a symbol, which has a name.
+            let name = unsafe { names.add((*symbols.add((relocation.info >> 32) as usize)).st_name as usize) };
+            // SAFETY: names are C strings.
+            Some((unsafe { CStr::from_ptr(name) }.to_bytes(), self.base + relocation.offset as usize))
+        })
+    }
+
+    /// The pages that the linker has made read-only after filling them in.
+    fn sealed_pages(&self) -> Range<usize> {
+        // SAFETY: takes no pointer.
+        let page = unsafe { libc::sysconf(libc::_SC_PAGESIZE) } as usize;
+        self.spans(libc::PT_GNU_RELRO).next().map_or(0..0, |span| span.start / page * page..span.end / page * page)
+    }
+
+    /// Has this object call, in place of each import, the first of `replacements` that has its name.
+    ///
+    /// # Safety
+    /// Each must have the signature of its import, and stay mapped. Only one thread may do this at a time.
+    pub unsafe fn redirect(&self, mut replacements: Vec<(&str, *const c_void)>) -> io::Result<()> {
+        let pages = self.sealed_pages();
+        let first = NonNull::new(ptr::with_exposed_provenance_mut(pages.start)).filter(|_| !pages.is_empty());
+        // SAFETY: the pages hold only data, and stay readable.
+        let protect = |flags| first.map_or(Ok(()), |first| unsafe { mprotect(first, pages.len(), flags) });
+        protect(ProtFlags::PROT_READ | ProtFlags::PROT_WRITE)?;
+        for (name, slot) in self.imports() {
+            if let Some(index) = replacements.iter().position(|(wanted, _)| wanted.as_bytes() == name) {
+                // SAFETY: the slot is aligned and writable. Other threads see the old function or the new one.
+                let slot = unsafe { AtomicPtr::from_ptr(ptr::with_exposed_provenance_mut(slot)) };
+                slot.store(replacements[index].1.cast_mut(), SeqCst);
+                replacements.retain(|(wanted, _)| wanted.as_bytes() != name);
+            }
+        }
+        Ok(protect(ProtFlags::PROT_READ)?)
+    }
+}
