@@ -43,7 +43,7 @@ unsafe fn switch(context: *mut ffi::zend_fiber_context, throwing: Option<Thrown>
             transfer.flags = ffi::ZEND_FIBER_TRANSFER_FLAG_ERROR as u8;
             thrown.value().clone().move_to(&mut transfer.value);
         }
-        ffi::zend_fiber_switch_context(&mut transfer);
+        switch_context(&mut transfer);
         let value = ptr::read((&raw const transfer.value).cast::<Value>());
         match u32::from(transfer.flags) {
             0 => Back::Normally,
@@ -51,6 +51,34 @@ unsafe fn switch(context: *mut ffi::zend_fiber_context, throwing: Option<Thrown>
             _ => Back::BailingOut,
         }
     }
+}
+
+/// The engine's switch ends in a call that never returns, which leaves one address too many on the
+/// processor's stack of predicted returns. Entering it by a jump evens that out, so that the returns of a
+/// task that waited at the same place as the last one are foreseen.
+///
+/// # Safety
+/// As for [`switch`].
+#[inline(always)]
+unsafe fn switch_context(transfer: &mut ffi::zend_fiber_transfer) {
+    #[cfg(target_arch = "x86_64")]
+    // SAFETY: a call in all but name, on a stack that is aligned for one.
+    unsafe {
+        std::arch::asm!(
+            "lea rax, [rip + 2f]",
+            "push rax",
+            "jmp rsi",
+            "2:",
+            in("rdi") transfer,
+            in("rsi") ffi::zend_fiber_switch_context as *const (),
+            clobber_abi("C"),
+        );
+    }
+    #[cfg(not(target_arch = "x86_64"))]
+    // SAFETY: the caller's promise.
+    unsafe {
+        ffi::zend_fiber_switch_context(transfer)
+    };
 }
 
 thread_local! {
