@@ -86,7 +86,8 @@ pub fn sapi(args: &Args) -> PhpResult<Value> {
     let status = ExitStatus::current();
     let request = Request::new(adapter, own_superglobals, is_isolated.then(Isolation::new).transpose()?);
     state.set_running(&request);
-    let mut is_whole = false;
+    // Kept until the client has its answer, since dropping the page's handlers may run destructors.
+    let mut finished_in = None;
     let outcome = request.context(None).run(|| {
         let page = || start().and_then(|()| code.call(&[]));
         let outcome = request.isolation.as_ref().map_or_else(page, |isolation| isolation.run(&request, page));
@@ -97,13 +98,15 @@ pub fn sapi(args: &Args) -> PhpResult<Value> {
             Some(_) if request.is_inherited() => Ok(()),
             Some(exit) if !is_own_exit(exit) || is_isolated => request.cut_short(),
             _ => {
-                is_whole = true;
-                request.finish()
+                let finished = request.finish();
+                finished_in = Some(RequestContext::current());
+                finished
             }
         };
         super::both(outcome, finished)
     });
-    let outcome = if is_whole { super::both(outcome, request.close()) } else { outcome };
+    let outcome = if finished_in.is_some() { super::both(outcome, request.close()) } else { outcome };
+    drop(finished_in);
     buffers::free_discarded();
     drop(request);
     if is_isolated { super::both(outcome, isolation::check_remains(status)) } else { outcome }
