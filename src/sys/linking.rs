@@ -35,8 +35,20 @@ pub struct Object<'a> {
     segments: &'a [Elf64_Phdr],
 }
 
-/// Lets `visit` see each object, until it fails. It must not panic, or load or unload one.
+/// Lets `visit` see each object that is fully loaded, until it fails. It must not panic, or load or unload one.
 pub fn for_each_object(mut visit: impl FnMut(Object) -> io::Result<()>) -> io::Result<()> {
+    let mut listed = Vec::new();
+    for_each_listed(|object| {
+        listed.push(object.base);
+        Ok(())
+    })?;
+    // The linker lists a library before it fills in its slots. This waits for a thread that is doing so.
+    // SAFETY: opens and closes the program itself.
+    unsafe { libc::dlclose(libc::dlopen(ptr::null(), libc::RTLD_LAZY)) };
+    for_each_listed(|object| if listed.contains(&object.base) { visit(object) } else { Ok(()) })
+}
+
+fn for_each_listed(mut visit: impl FnMut(Object) -> io::Result<()>) -> io::Result<()> {
     type Visitor<'a> = &'a mut dyn FnMut(Object) -> bool;
     unsafe extern "C" fn each(info: *mut libc::dl_phdr_info, _: usize, visit: *mut c_void) -> c_int {
         // SAFETY: the loader passes a valid entry, which it keeps loaded meanwhile, and our own visitor.
