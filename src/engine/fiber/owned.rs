@@ -55,7 +55,8 @@ unsafe fn switch(context: *mut ffi::zend_fiber_context, throwing: Option<Thrown>
 
 /// The engine's switch ends in a call that never returns, which leaves one address too many on the
 /// processor's stack of predicted returns. Entering it by a jump evens that out, so that the returns of a
-/// task that waited at the same place as the last one are foreseen.
+/// task that waited at the same place as the last one are foreseen. A shadow stack, which `rdsspq`
+/// shows, needs a true call.
 ///
 /// # Safety
 /// As for [`switch`].
@@ -65,6 +66,13 @@ unsafe fn switch_context(transfer: &mut ffi::zend_fiber_transfer) {
     // SAFETY: a call in all but name, on a stack that is aligned for one.
     unsafe {
         std::arch::asm!(
+            "xor eax, eax",
+            "rdsspq rax",
+            "test rax, rax",
+            "jz 3f",
+            "call rsi",
+            "jmp 2f",
+            "3:",
             "lea rax, [rip + 2f]",
             "push rax",
             "jmp rsi",
