@@ -14,6 +14,7 @@ mod scope;
 mod sys;
 
 use crate::core::Component;
+use engine::drivers::globals::FiberCalls;
 use engine::ffi::{FAILURE, SUCCESS};
 #[cfg(not(test))]
 use ext_php_rs::prelude::*;
@@ -76,7 +77,7 @@ extern "C" fn start_module(_: i32, module_number: i32) -> i32 {
         engine::lifetimes::note_module_start();
         crate::core::connect(&CORE);
         hooks::connect(&HOOKS);
-        engine::request::observers::register::<(request::Tracker, properties::Switches)>();
+        engine::request::observers::register::<(request::Tracker, (properties::Switches, FiberCalls))>();
         IniEntryDef::register(hooks::SETTINGS.as_slice(), module_number);
         return tell_all(Component::start_module);
     };

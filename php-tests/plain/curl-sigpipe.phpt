@@ -15,7 +15,7 @@ function fetch(string $url, array $options = []): string|bool
 {
     // A thread-safe PHP turns libcurl's signal handling off.
     $defaults = [CURLOPT_RETURNTRANSFER => true, CURLOPT_PROXY => '', CURLOPT_NOSIGNAL => false];
-    curl_setopt_array($curl = curl_init($url), $options + $defaults);
+    curl_setopt_array($curl = curl_init($url), array_replace($defaults, $options));
     return curl_exec($curl);
 }
 
@@ -54,10 +54,21 @@ $inCallback = function (array $options) use ($url) {
         return strlen($bytes);
     };
     fetch($url('/slow/text'), $options);
-    return [$seen, isHandled()];
+    return [$seen ?? throw new LogicException(), isHandled()];
 };
 show('inside a transfer', likeNative(fn () => $inCallback([])));
 show('with no signals', likeNative(fn () => $inCallback([CURLOPT_NOSIGNAL => true])));
+
+// Another task waits while a callback has suspended its Fiber.
+$write = fn ($curl, $bytes) => strlen($bytes) + Fiber::suspend();
+$fiber = new Fiber(fn () => fetch('file://' . __FILE__, [CURLOPT_WRITEFUNCTION => $write]));
+Scope::run(function () use ($fiber) {
+    $fiber->start();
+    show('while a callback is suspended', isHandled());
+    Scope::spawn(fn () => $fiber->resume(0));
+    Scope::sleep(0.01);
+});
+show('after that transfer', [$fiber->getReturn(), isHandled()]);
 ?>
 --EXPECT--
 set during transfers: true
@@ -65,3 +76,5 @@ during transfers: true
 after transfers: true
 inside a transfer: native, cooperates
 with no signals: native, cooperates
+while a callback is suspended: true
+after that transfer: [true,true]

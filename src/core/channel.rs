@@ -148,7 +148,7 @@ impl Current {
         is_own.then(|| self.task.woken.take());
         let hidden = self.hide_guards();
         let outcome = self.park_inline(&Wait { cancellable: true, ..Wait::default() });
-        hidden.map(drop_out_of_line);
+        drop_out_of_line(hidden);
         match self.task.woken.get() {
             Woken::Ready(index) if is_own => (Some(index as usize), outcome),
             _ => (None, outcome),

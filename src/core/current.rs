@@ -36,7 +36,8 @@ impl Current {
     /// `None` unless the running code is in a scope, a task, or a coroutine of another event loop.
     #[inline(always)]
     pub fn find() -> Option<Self> {
-        Self::on_worker().or_else(|| Self::search().map(Self::field_by_field))
+        let Some(found) = Self::on_worker() else { return Self::search().map(Self::field_by_field) };
+        Some(found)
     }
 
     /// The quick part of [`Self::find`], for a spawned task that is not inside a Fiber of its own.

@@ -1,7 +1,7 @@
 //! The one way to wait.
 //!
 //! The path from a hooked call to the switch is inlined by force, and the rest kept out of it: after a
-//! switch the processor mispredicts every return, and a stack that fits one page saves a TLB miss.
+//! switch the processor may mispredict every return, and a stack that fits one page saves a TLB miss.
 
 use super::run_queue::Ready;
 use super::scheduler::Target;
@@ -202,10 +202,10 @@ impl Current {
         };
         task.state.set(State::Running);
         task.is_waiting.set(was_waiting);
-        private.map(drop_out_of_line);
+        drop_out_of_line(private);
         ambient.put_back();
         globals.put_back();
-        hidden.map(drop_out_of_line);
+        drop_out_of_line(hidden);
 
         let injected = task.injected.take();
         suspended.inspect_err(|thrown| task.meets_foreign_exit.set(thrown.is_exit()))?;

@@ -74,7 +74,7 @@ impl Ambient {
     #[inline(always)]
     pub fn put_back(self) {
         if self.saved.is_some() || are_in_use() {
-            return super::drop_out_of_line(self);
+            return super::drop_out_of_line(Some(self));
         }
         // SAFETY: a plain write of what it held before.
         unsafe { (*eg()).opline_before_exception = mem::ManuallyDrop::new(self).thrown_at };

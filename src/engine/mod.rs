@@ -91,9 +91,15 @@ fn extension(name: &str) -> Option<(&'static ffi::zend_module_entry, *mut u8)> {
 }
 
 /// For what there rarely is to drop, on a path where code and stack count.
-#[cold]
-#[inline(never)]
-pub fn drop_out_of_line<T>(_: T) {}
+#[inline(always)]
+pub fn drop_out_of_line<T>(rare: Option<T>) {
+    #[cold]
+    #[inline(never)]
+    fn drop_now<T>(_: T) {}
+    if let Some(rare) = rare {
+        drop_now(rare);
+    }
+}
 
 /// Raises an `E_WARNING`, whose handler may throw.
 pub fn warn(message: &str) {

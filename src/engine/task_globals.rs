@@ -79,7 +79,7 @@ impl TaskGlobals {
     /// As dropping it, but sure to be inlined.
     #[inline(always)]
     pub fn put_back(self) {
-        if self.0.is_some() || are_in_use() { super::drop_out_of_line(self) } else { std::mem::forget(self) }
+        if self.0.is_some() || are_in_use() { super::drop_out_of_line(Some(self)) } else { std::mem::forget(self) }
     }
 
     /// Frees those in force, but for a fatal error, which shutdown functions will look for.

@@ -1,5 +1,7 @@
 //! The globals of an extension, on which a call relies across its waits as if no other code could run.
 
+use crate::engine::fiber::{Stack, StackId};
+use crate::engine::request::observers::{Observer, Switch};
 use crate::engine::{extension, ffi, pg, settings};
 use crate::request_local;
 use std::cell::{Cell, RefCell};
@@ -13,9 +15,13 @@ pub trait Private {
     fn enter(&self);
 }
 
+type Privates = Vec<Rc<dyn Private>>;
+
 request_local! {
-    /// Those of the running task, outermost first.
-    static IN_FORCE: RefCell<Vec<Rc<dyn Private>>> = Vec::new();
+    /// Those of the calls on the running stack, outermost first.
+    static IN_FORCE: RefCell<Privates> = Vec::new();
+    /// Those of the stacks that were left by a Fiber's method, and not by a wait.
+    static LEFT: RefCell<Vec<(StackId, Privates)>> = Vec::new();
 }
 
 /// Runs `call`, and hides `globals` from the code that runs while it waits, or a callback of it does.
@@ -27,7 +33,7 @@ pub fn keeping_private<T>(globals: Rc<dyn Private>, call: impl FnOnce() -> T) ->
 }
 
 /// The private globals of a task that has stopped running. Dropping this puts them back.
-pub struct PrivateGlobals(Vec<Rc<dyn Private>>);
+pub struct PrivateGlobals(Privates);
 
 impl PrivateGlobals {
     /// The box keeps it to one word on the stack of a parked task.
@@ -38,17 +44,56 @@ impl PrivateGlobals {
 
     #[cold]
     fn take() -> Box<Self> {
-        let all = IN_FORCE.take();
-        all.iter().rev().for_each(|globals| globals.leave());
-        Box::new(Self(all))
+        Box::new(Self(leave_all()))
     }
 }
 
 impl Drop for PrivateGlobals {
     fn drop(&mut self) {
-        self.0.iter().for_each(|globals| globals.enter());
-        IN_FORCE.set(std::mem::take(&mut self.0));
+        enter_all(std::mem::take(&mut self.0));
     }
+}
+
+fn leave_all() -> Privates {
+    let all = IN_FORCE.take();
+    all.iter().rev().for_each(|globals| globals.leave());
+    all
+}
+
+fn enter_all(all: Privates) {
+    all.iter().for_each(|globals| globals.enter());
+    IN_FORCE.set(all);
+}
+
+/// Hides the globals of a call whose callback suspends its Fiber, or resumes another.
+pub struct FiberCalls;
+
+impl FiberCalls {
+    #[cold]
+    fn follow(switch: Switch) {
+        let hidden = leave_all();
+        (!hidden.is_empty()).then(|| LEFT.with_borrow_mut(|left| left.push((switch.from.id(), hidden))));
+        enter_all(Self::take(switch.to).unwrap_or_default());
+    }
+
+    fn take(stack: Stack) -> Option<Privates> {
+        LEFT.with_borrow_mut(|left| Some(left.swap_remove(left.iter().position(|(id, _)| *id == stack.id())?).1))
+    }
+}
+
+impl Observer for FiberCalls {
+    #[inline]
+    fn switching(switch: Switch) {
+        if !(IN_FORCE.with_borrow(Vec::is_empty) && LEFT.with_borrow(Vec::is_empty)) {
+            Self::follow(switch);
+        }
+    }
+
+    fn destroying(stack: Stack) {
+        Self::take(stack);
+    }
+
+    fn raising() {}
 }
 
 struct Cells<T> {
