@@ -26,7 +26,7 @@ final class EntityManagers
     }
 
     /**
-     * Runs `$work` with an empty manager on the same connection. It does not flush.
+     * Runs `$work` with an empty manager that has the same connection and filters. It does not flush.
      *
      * @template R
      * @param callable(EntityManagerInterface): R $work
@@ -34,13 +34,21 @@ final class EntityManagers
      */
     public function use(callable $work): mixed
     {
-        $make = fn (): EntityManager => new EntityManager(
-            $this->model->getConnection(),
-            $this->model->getConfiguration(),
-            $this->model->getEventManager(),
-        );
-
         // A loan tells the extension that no other task has the manager.
-        return (self::$isInUse ??= new TaskLocal(false))->with(true, fn (): mixed => (new Pool($make, 1))->use($work));
+        $lend = fn (): mixed => (new Pool($this->make(...), 1))->use($work);
+
+        return (self::$isInUse ??= new TaskLocal(false))->with(true, $lend);
+    }
+
+    private function make(): EntityManager
+    {
+        $configuration = clone $this->model->getConfiguration();
+        $configuration->setRepositoryFactory(new OwnRepositories($this->model));
+        $own = new EntityManager($this->model->getConnection(), $configuration, $this->model->getEventManager());
+        foreach ($this->model->getFilters()->getEnabledFilters() as $name => $filter) {
+            (new Rebinder($this->model, $own))->copy($filter, $own->getFilters()->enable($name));
+        }
+
+        return $own;
     }
 }
