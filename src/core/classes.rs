@@ -3,7 +3,7 @@
 //! They come last in autoloading, so that an application's own class of the same name always wins.
 
 use super::lifecycle::layers;
-use crate::engine::{PhpResult, late};
+use crate::engine::{Class, PhpResult, late};
 
 pub struct PhpClass {
     pub name: &'static str,
@@ -24,12 +24,15 @@ macro_rules! php_class {
     };
 }
 
-pub(super) fn after_autoload(name: &[u8], found: bool) -> PhpResult {
+pub(super) fn after_autoload(name: &[u8], found: PhpResult<bool>) -> PhpResult {
     let mut components = layers().components.iter();
-    if found {
-        return components.try_for_each(|component| component.class_loaded(name));
+    match found {
+        Ok(true) => components.try_for_each(|component| component.class_loaded(name)),
+        // Some autoloaders, such as Symfony's while it warms its cache, say "not found" with an Exception.
+        Err(thrown) if !thrown.value().is_a(Class::exception()) || late::loaded(name).is_some() => Err(thrown),
+        missing => components
+            .flat_map(|component| component.classes())
+            .find(|class| class.name.as_bytes().eq_ignore_ascii_case(name) && (class.is_due)())
+            .map_or(missing.map(drop), |class| late::declare(class.file, class.source)),
     }
-    let class =
-        components.flat_map(|component| component.classes()).find(|it| it.name.as_bytes().eq_ignore_ascii_case(name));
-    class.filter(|class| (class.is_due)()).map_or(Ok(()), |class| late::declare(class.file, class.source))
 }

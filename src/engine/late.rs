@@ -7,24 +7,28 @@ use std::ptr;
 
 type Autoloader = unsafe extern "C" fn(*mut ffi::zend_string, *mut ffi::zend_string) -> *mut ffi::zend_class_entry;
 
-/// Told the lower-case name of each class that the autoloaders were asked for, and if they found it.
-pub type Listener = fn(name: &[u8], found: bool) -> PhpResult;
+/// Told the lower-case name of each class that the autoloaders were asked for, and if they found it or threw.
+pub type Listener = fn(name: &[u8], found: PhpResult<bool>) -> PhpResult;
 
 static mut AUTOLOADER: Option<Autoloader> = None;
-static mut LISTENER: Listener = |_, _| Ok(());
+static mut LISTENER: Listener = |_, found| found.map(drop);
 
 unsafe extern "C" fn autoload(name: *mut ffi::zend_string, key: *mut ffi::zend_string) -> *mut ffi::zend_class_entry {
     // SAFETY: the statics are only written at start-up, and the engine keeps both names alive.
     let (class, listener, key) =
         unsafe { (AUTOLOADER.map_or(ptr::null_mut(), |load| load(name, key)), LISTENER, string_bytes(key)) };
-    if let Err(thrown) = Thrown::check().and_then(|()| without_panic(|| listener(key, !class.is_null()))) {
+    if let Err(thrown) = without_panic(|| listener(key, Thrown::check().map(|()| !class.is_null()))) {
         thrown.throw();
         return ptr::null_mut();
     }
     if !class.is_null() {
         return class;
     }
-    str::from_utf8(key).ok().and_then(Class::loaded).map_or(ptr::null_mut(), Class::raw)
+    loaded(key).map_or(ptr::null_mut(), Class::raw)
+}
+
+pub fn loaded(name: &[u8]) -> Option<Class> {
+    str::from_utf8(name).ok().and_then(Class::loaded)
 }
 
 /// Puts `listener` behind all autoloaders. For module start-up only.
