@@ -66,6 +66,12 @@ $logged = DriverManager::getConnection($db->getParams(), $configuration);
 fan([1, 2], fn ($number) => $logged->fetchOne("SELECT $number"));
 sort($logger->sql);
 show('middleware', $logger->sql);
+
+try {
+    DriverManager::getConnection(['primary' => [], 'replica' => [[]]] + $db->getParams());
+} catch (InvalidArgumentException $error) {
+    echo $error->getMessage(), "\n";
+}
 ?>
 --EXPECT--
 queries: [3,3,3]
@@ -76,3 +82,4 @@ flushed: ["item0","item1","item2"]
 their transactions: ["a","b","c"]
 a shared manager: 8
 middleware: ["SELECT 1","SELECT 2"]
+Phaenon\Doctrine\PooledConnection does not support replicas: remove it as the wrapper

@@ -26,6 +26,9 @@ class PooledConnection extends Connection
         ?Configuration $config = null,
         mixed ...$rest,
     ) {
+        if (isset($params['primary'])) {
+            throw new \InvalidArgumentException(self::class . ' does not support replicas: remove it as the wrapper');
+        }
         $config ??= new Configuration();
         $isKnown = in_array($params['driver'] ?? null, ['pdo_mysql', 'pdo_pgsql'], true)
             && !isset($params['driverClass']);
