@@ -1,5 +1,6 @@
 //! One connection: its lock, and the claims that reserve it.
 
+use super::channels::Channels;
 use super::declared::Declared;
 use super::driver::{Driver, HalfChanged, Locks};
 use super::exchanges::Step;
@@ -58,6 +59,7 @@ pub struct Connection {
     pub waiting_on: Cell<Option<RawFd>>,
     /// Whether that is for the messages of a subscription.
     pub is_subscribed: Cell<bool>,
+    pub channels: Channels,
     /// How many calls are waiting to close it.
     pub closers: Cell<u32>,
     pub half_changed: Cell<Option<HalfChanged>>,

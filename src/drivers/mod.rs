@@ -7,6 +7,7 @@
 mod amqp;
 mod asking;
 mod call;
+mod channels;
 mod connecting;
 mod connection;
 mod curl;

@@ -1,6 +1,7 @@
 //! phpredis.
 
 use super::call::DriverCall;
+use super::connection::Connection;
 use super::declared::Declared;
 use super::driver::{Driver, Entry, Handling, Names, Role, USUAL, usual};
 use super::objects::Objects;
@@ -9,6 +10,7 @@ use crate::engine::drivers::redis::{disconnect, is_client, is_cluster, is_single
 use crate::engine::drivers::{State, persistent_addresses};
 use crate::engine::{Args, PhpResult, Thrown, Value, settings};
 use crate::hooks::catalog::Kind;
+use std::rc::Rc;
 
 /// Stands for all the sockets that several objects share: which one a call will get is not known.
 const SHARED_SOCKETS: usize = usize::MAX;
@@ -29,11 +31,13 @@ fn shares_socket(object: &Value) -> Option<bool> {
     }
 }
 
-/// phpredis connects again by itself, but some versions then forget which database was selected.
+/// phpredis connects again by itself, but some versions then forget which database was selected,
+/// and others remember subscriptions that have ended.
 fn revive(&DriverCall { role, object, guard, .. }: &DriverCall) -> PhpResult {
     let connection = &guard.connection;
     if role == Role::Connects {
         connection.declared.take();
+        connection.channels.forget();
     }
     if !(role == Role::Connects || role.is_sure_to_ask()) || !connection.is_severed.replace(false) {
         return Ok(());
@@ -48,13 +52,14 @@ fn revive(&DriverCall { role, object, guard, .. }: &DriverCall) -> PhpResult {
             Some(1..) => object.call_method("select", &[database]),
             _ => Ok(database),
         });
-        if selected.is_err() {
-            connection.is_severed.set(true);
-            connection.keep(true);
-        }
-        selected?;
+        selected.and_then(|_| connection.channels.leave(object)).inspect_err(|_| revive_later(connection))?;
     }
     Ok(())
+}
+
+fn revive_later(connection: &Rc<Connection>) {
+    connection.is_severed.set(true);
+    connection.keep(true);
 }
 
 impl Driver for Redis {
@@ -117,9 +122,13 @@ impl Driver for Redis {
             return Ok(());
         }
         revive(call)?;
+        let own = &call.guard.connection;
+        (call.role == Role::Subscribes).then(|| own.channels.note_start(args));
         let outcome = native(args);
-        (outcome.is_err() && call.guard.connection.is_severed.get()).then(|| disconnect(call.object));
+        (outcome.is_err() && own.is_severed.get()).then(|| disconnect(call.object));
         let has_thrown = Thrown::is_pending();
+        (outcome.is_ok() && !has_thrown).then(|| own.channels.note_end(args));
+        (call.role == Role::Subscribes && has_thrown && own.closers.get() > 0).then(|| revive_later(own));
         let is_lost = has_thrown && is_single(call.object) && stream_address(call.object).is_none();
         // No reply tells of a transaction, so this follows the commands that go past.
         for guard in call.second.into_iter().chain([call.guard]) {
