@@ -9,7 +9,7 @@ needs(['sysvsem', 'pcntl', 'posix']);
 <?php
 use Phaenon\Concurrent\Scope;
 
-use function Phaenon\Tests\scratch_path;
+use function Phaenon\Tests\{scratch_path, signal_process};
 
 require __DIR__ . '/../support/plain.php';
 require __DIR__ . '/../support/processes.php';
@@ -68,7 +68,7 @@ foreach ([1, 2] as $_) {
 }
 usleep(20_000);
 show('among processes', Scope::run(fn () => $locks['semaphore'](fn () => 'acquired'), timeout: 10));
-array_map(fn ($child) => posix_kill($child, SIGKILL) && pcntl_waitpid($child, $status), $children);
+array_map(fn ($child) => signal_process($child, SIGKILL) && pcntl_waitpid($child, $status), $children);
 show('removed', together(
     fn () => [sem_acquire($semaphore), Scope::sleep(0.02), sem_remove($semaphore)][2],
     fn () => outcome(fn () => sem_acquire($semaphore)),

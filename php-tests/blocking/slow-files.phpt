@@ -9,7 +9,7 @@ needs(['posix', 'pcntl'], ['bindfs']);
 <?php
 use Phaenon\Concurrent\Scope;
 
-use function Phaenon\Tests\scratch_path;
+use function Phaenon\Tests\{scratch_path, signal_process};
 
 require __DIR__ . '/../support/plain.php';
 require __DIR__ . '/../support/processes.php';
@@ -21,7 +21,7 @@ show('fsync, in memory', likeNative(fn () => fsync(fopen('php://memory', 'w'))))
 
 $fuse = Server::fuse();
 [$source, $mount] = ["$fuse->directory/source", "$fuse->directory/mount"];
-$signal = fn ($signal) => posix_kill((int) file_get_contents("$fuse->directory/pid"), $signal);
+$signal = fn ($signal) => signal_process((int) file_get_contents("$fuse->directory/pid"), $signal);
 try {
     $text = str_repeat("a line\n", 30_000);
     show('whole', likeNative(fn () => [file_put_contents("$mount/a", $text), md5(file_get_contents("$mount/a"))]));

@@ -5,7 +5,7 @@ pcntl
 posix
 --FILE--
 <?php
-use function Phaenon\Tests\{eventually, process_status};
+use function Phaenon\Tests\{eventually, process_status, signal_process};
 
 require __DIR__ . '/../support/request.php';
 require __DIR__ . '/../support/processes.php';
@@ -35,7 +35,7 @@ var_dump(eventually(fn () => count($now = $workers()) === 2 && count(array_diff(
 [$idle, $busy] = [$ask('pid'), $ask('slow')];
 http_response($idle);
 eventually(fn () => file_exists("$root/begun"));
-posix_kill($supervisor, SIGTERM);
+signal_process($supervisor, SIGTERM);
 var_dump(stream_get_contents($idle), eventually(fn () => !@stream_socket_client($address)));
 touch("$root/go");
 echo http_response($busy)[2], "\n";

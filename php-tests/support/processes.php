@@ -54,6 +54,12 @@ function children(): array
     return array_values(array_filter($all, fn (int $pid): bool => (int) (process_status($pid)[1] ?? 0) === getmypid()));
 }
 
+/** A failed look-up or fork gives 1, 0 or -1, which posix_kill() would take for init, our group or every process. */
+function signal_process(int $pid, int $signal): bool
+{
+    return $pid > 1 ? posix_kill($pid, $signal) : throw new \ValueError("$pid is not a process of this test");
+}
+
 function is_running(int $pid): bool
 {
     return (process_status($pid)[0] ?? 'Z') !== 'Z';

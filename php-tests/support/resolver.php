@@ -4,7 +4,10 @@
 
 use Phaenon\Concurrent\Scope;
 
+use function Phaenon\Tests\signal_process;
+
 require __DIR__ . '/plain.php';
+require __DIR__ . '/processes.php';
 
 /** Answers "N.test" with 127.0.0.N, once $together questions are open. Other names do not exist. */
 function serve($socket, int $together): void
@@ -40,7 +43,7 @@ $lookups = [
 foreach ($lookups as $name => $lookUp) {
     show($name, array_map(fn ($n) => explode(',', likeNative(fn () => $lookUp($n)))[0], [7, 0]));
 }
-posix_kill($child, SIGKILL);
+signal_process($child, SIGKILL);
 pcntl_waitpid($child, $status);
 
 foreach ($lookups as $name => $lookUp) {
