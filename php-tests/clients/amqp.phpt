@@ -35,13 +35,14 @@ Phaenon\Tests\Random\Client::check('amqp', function ($kind, $client) {
     array_diff($outcomes, [true, AMQPConnectionException::class]) && show('persistent', $outcomes);
     $queue = new AMQPQueue(new AMQPChannel($consumer = $kind->connect()));
     $queue->declareQueue();
+    // Since version 2, the driver has a class of its own for a lost socket.
     show('closed under a consumer', together(
         fn () => thrown(fn () => $queue->consume(fn () => true)),
         fn () => [Scope::sleep(0.05), $consumer->disconnect()][0],
     ));
 });
 ?>
---EXPECT--
+--EXPECTF--
 result: native, cooperates
 sharing: ["a","b","c"]
 overlap: ["a","b"]
@@ -50,5 +51,5 @@ atomic: timed out
 afterwards: ["AMQPConnectionException","new"]
 an error: native, cooperates
 errors: [true,true]
-closed under a consumer: ["AMQPException",null]
-killed: AMQPException
+closed under a consumer: ["AMQP%r(Connection)?%rException",null]
+killed: AMQP%r(Connection)?%rException

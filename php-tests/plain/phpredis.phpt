@@ -4,6 +4,7 @@ phpredis overlaps, and tasks share a connection safely
 <?php
 require __DIR__ . '/../support/servers.php';
 needs(['redis'], ['redis-server']);
+PHP_ZTS && die('skip phpredis has no persistent connections in a thread-safe PHP');
 ?>
 --FILE--
 <?php
