@@ -1,10 +1,12 @@
 //! Waiting for child processes, and ending those that a cancelled call owns.
 
 use super::call::{Call, Stop};
+use super::child_input;
 use crate::core::{Abort, Wait, Woken};
 use crate::request_local;
 use crate::sys::descriptor::{self, wanting};
-use crate::sys::process::{self, Signal, exit_descriptor, family};
+use crate::sys::family::{self, Signal};
+use crate::sys::process::{self, exit_descriptor};
 use crate::sys::{self, Instant, Job};
 use libc::{c_int, pid_t, pollfd};
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -120,15 +122,25 @@ fn exits_by(call: Option<&Call>, process: pid_t, deadline: Option<Instant>) -> b
     !process::is_running(process)
 }
 
+/// Waits until `pipe` has room or has lost its last reader. **Suspends**, if there is a call.
+fn has_reader(call: Option<&Call>, pipe: RawFd) -> bool {
+    let mut descriptors = [wanting(pipe, libc::POLLOUT)];
+    is_ready_by(call, &mut descriptors, None);
+    descriptors[0].revents & libc::POLLERR == 0
+}
+
 /// Ends and reaps `child`, and returns its status. **Suspends**, for a moment, if there is a call.
 pub fn end(call: Option<&Call>, child: pid_t) -> Option<c_int> {
     let mut reaped = process::reap(child, false);
     if reaped == Ok(None) {
-        let (members, deadline) = (family(child), Instant::after(GRACE));
-        process::signal(&members, Signal::SIGTERM);
+        let (members, deadline) = (family::signal(child, Signal::SIGTERM), Instant::after(GRACE));
         for member in members.into_iter().filter(|&member| !exits_by(call, member, deadline)) {
-            process::signal(&family(member), Signal::SIGKILL);
+            family::signal(member, Signal::SIGKILL);
         }
+    }
+    // A reader may be left: one that has detached itself, or runs as another user. After a fork it is not ours.
+    _ = child_input::complete::<()>(child, |pipe| Ok(reaped.is_ok() && has_reader(call, pipe)));
+    if reaped == Ok(None) {
         reaped = process::reap(child, true);
     }
     mark_awaited(child, false);

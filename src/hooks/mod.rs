@@ -7,6 +7,7 @@ pub mod atomic;
 mod call;
 pub mod catalog;
 mod check;
+mod child_input;
 mod children;
 pub mod gate;
 mod imports;

@@ -7,6 +7,7 @@ mod clock;
 pub mod descriptor;
 pub mod directory;
 mod epoll;
+pub mod family;
 mod fork;
 mod jobs;
 pub mod linking;

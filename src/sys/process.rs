@@ -2,10 +2,11 @@
 
 use libc::{c_int, pid_t};
 use nix::errno::Errno;
-pub use nix::sys::signal::Signal;
+use nix::sys::signal::kill;
 use nix::sys::wait::{Id, WaitPidFlag, waitid};
 use nix::unistd::Pid;
 use std::os::fd::{FromRawFd, OwnedFd, RawFd};
+use std::path::Path;
 use std::{fs, io};
 
 /// A descriptor that is readable once `process` has exited.
@@ -25,11 +26,14 @@ pub fn wait_without_reaping(which: pid_t, changes: c_int) {
     _ = waitid(id, WaitPidFlag::WEXITED | WaitPidFlag::WNOWAIT | WaitPidFlag::from_bits_truncate(changes));
 }
 
+/// The letter in the `stat` file of a process or a thread.
+pub(super) fn state(folder: &Path) -> Option<char> {
+    fs::read_to_string(folder.join("stat")).ok()?.rsplit_once(") ")?.1.chars().next()
+}
+
 /// False for one that has exited, even if it has yet to be reaped.
 pub fn is_running(process: pid_t) -> bool {
-    let is_zombie = |status: String| status.rsplit_once(") ").is_some_and(|(_, fields)| fields.starts_with('Z'));
-    nix::sys::signal::kill(Pid::from_raw(process), None) != Err(Errno::ESRCH)
-        && !fs::read_to_string(format!("/proc/{process}/stat")).is_ok_and(is_zombie)
+    kill(Pid::from_raw(process), None) != Err(Errno::ESRCH) && state(format!("/proc/{process}").as_ref()) != Some('Z')
 }
 
 pub fn has_children() -> bool {
@@ -46,23 +50,6 @@ pub fn reap(child: pid_t, blocks: bool) -> nix::Result<Option<c_int>> {
             reaped => return reaped.map(|reaped| (reaped > 0).then_some(status)),
         }
     }
-}
-
-/// `root` and its descendants. A shell does not pass a signal on to the command that it runs.
-pub fn family(root: pid_t) -> Vec<pid_t> {
-    let (mut family, mut visited) = (vec![root], 0);
-    while let Some(parent) = family.get(visited) {
-        let threads = fs::read_dir(format!("/proc/{parent}/task")).into_iter().flatten().flatten();
-        for children in threads.filter_map(|thread| fs::read_to_string(thread.path().join("children")).ok()) {
-            family.extend(children.split_whitespace().filter_map(|child| child.parse::<pid_t>().ok()));
-        }
-        visited += 1;
-    }
-    family
-}
-
-pub fn signal(processes: &[pid_t], signal: Signal) {
-    processes.iter().for_each(|&process| _ = nix::sys::signal::kill(Pid::from_raw(process), signal));
 }
 
 pub fn is_main_thread() -> bool {

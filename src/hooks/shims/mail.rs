@@ -1,13 +1,15 @@
 //! The pipe to sendmail. `mail()` prints to it through libc, which would block once it is full. So the
 //! message is collected in memory, and sent as the pipe is closed.
 
-use super::pipes::write_all;
+use super::pipes::until_ready;
 use super::shim;
+use crate::hooks::child_input;
 use crate::request_local;
+use libc::{POLLOUT, pid_t};
 use nix::sys::memfd::{MFdFlags, memfd_create};
 use std::cell::RefCell;
 use std::fs::File;
-use std::io::{self, Read, Seek, Write};
+use std::io::{self, Read, Seek};
 use std::os::fd::{AsRawFd, OwnedFd, RawFd};
 
 request_local! {
@@ -22,18 +24,16 @@ pub fn collect(pipe: OwnedFd) -> io::Result<OwnedFd> {
     Ok(message.into())
 }
 
-/// For when `fd` has been flushed and closed. If an interruption cuts the message short, sendmail must be
-/// ended before it finds the pipe closed. **Suspends.**
-pub fn send(fd: RawFd, end_sendmail: impl FnOnce()) {
-    let Some((_, mut message, pipe)) = COLLECTING.with_borrow_mut(|it| it.take_if(|it| it.0 == fd)) else { return };
+/// For when `fd` has been flushed and closed. False if it was interrupted: `sendmail` must then be ended. **Suspends.**
+pub fn send(fd: RawFd, sendmail: pid_t) -> bool {
+    let collected = COLLECTING.with_borrow_mut(|it| it.take_if(|it| it.0 == fd));
+    let Some((_, mut message, pipe)) = collected else { return true };
     let mut bytes = Vec::new();
     _ = message.rewind().and_then(|()| message.read_to_end(&mut bytes));
-    let rest = std::cell::Cell::new(&bytes[..]);
-    let block = || {
-        _ = (&pipe).write_all(rest.get());
-        true
-    };
-    if !shim(false, block, |call| write_all(call, &pipe, &rest).map(|()| true)) {
-        end_sendmail();
-    }
+    child_input::begin(sendmail, pipe, bytes);
+    shim(
+        false,
+        || child_input::complete::<()>(sendmail, |_| Ok(true)).is_ok(),
+        |call| child_input::complete(sendmail, |pipe| until_ready(call, pipe, POLLOUT).map(|_| true)).map(|()| true),
+    )
 }

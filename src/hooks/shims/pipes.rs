@@ -12,10 +12,7 @@ use crate::hooks::call::{Call, Stop};
 use crate::hooks::children;
 use crate::sys::descriptor::{count_ready, is_terminal, wanting, would_wait};
 use libc::{POLLIN, POLLOUT, c_short};
-use std::cell::Cell;
-use std::fs::File;
-use std::io::Write;
-use std::os::fd::{AsRawFd, RawFd};
+use std::os::fd::RawFd;
 
 /// The unit in which the kernel buffers a terminal's output.
 const TERMINAL_ROOM: usize = 256;
@@ -28,7 +25,7 @@ fn room(fd: RawFd) -> usize {
 }
 
 /// Returns the events that `poll` reports. **Suspends.**
-fn until_ready(call: &Call, fd: RawFd, direction: c_short) -> Result<c_short, Stop> {
+pub(super) fn until_ready(call: &Call, fd: RawFd, direction: c_short) -> Result<c_short, Stop> {
     let mut descriptors = [wanting(fd, direction)];
     if count_ready(&mut descriptors) == 0 && would_wait(fd, direction) {
         let child = children::behind(fd).inspect(|&child| _ = children::mark_awaited(child, true));
@@ -37,16 +34,6 @@ fn until_ready(call: &Call, fd: RawFd, direction: c_short) -> Result<c_short, St
         waited?;
     }
     Ok(descriptors[0].revents)
-}
-
-/// Writes until `rest` is empty or the pipe has failed. **Suspends.**
-pub(super) fn write_all(call: &Call, mut pipe: &File, rest: &Cell<&[u8]>) -> Result<(), Stop> {
-    while !rest.get().is_empty() {
-        until_ready(call, pipe.as_raw_fd(), POLLOUT)?;
-        let Ok(count) = pipe.write(&rest.get()[..rest.get().len().min(libc::PIPE_BUF)]) else { break };
-        rest.set(&rest.get()[count..]);
-    }
-    Ok(())
 }
 
 /// The descriptor of a stream that may block, in a request that has tasks.

@@ -160,15 +160,15 @@ pub unsafe extern "C" fn pclose(file: *mut FILE) -> c_int {
         let Some(child) = children::disown(libc::fileno(file)) else {
             return libc::pclose(file);
         };
-        let (fd, mut is_ended) = (libc::fileno(file), false);
+        let fd = libc::fileno(file);
         libc::fclose(file);
         // After a fatal error, sendmail must be ended before it takes half a message for a whole one.
         let was_awaited = children::mark_awaited(child, true);
-        mail::send(fd, || is_ended = gate::with_open(|call| (children::end(call, child), true).1));
-        children::mark_awaited(child, false);
-        if is_ended {
+        if !mail::send(fd, child) {
+            gate::with_open(|call| children::end(call, child));
             return -1;
         }
+        children::mark_awaited(child, false);
         if (was_awaited || is_unwinding_cancelled()) && !is_explicit_close() {
             return gate::with_open(|call| children::end(call, child)).unwrap_or(-1);
         }
