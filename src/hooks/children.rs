@@ -122,26 +122,19 @@ fn exits_by(call: Option<&Call>, process: pid_t, deadline: Option<Instant>) -> b
     !process::is_running(process)
 }
 
-/// Waits until `pipe` has room or has lost its last reader. **Suspends**, if there is a call.
-fn has_reader(call: Option<&Call>, pipe: RawFd) -> bool {
-    let mut descriptors = [wanting(pipe, libc::POLLOUT)];
-    is_ready_by(call, &mut descriptors, None);
-    descriptors[0].revents & libc::POLLERR == 0
-}
-
 /// Ends and reaps `child`, and returns its status. **Suspends**, for a moment, if there is a call.
 pub fn end(call: Option<&Call>, child: pid_t) -> Option<c_int> {
     let mut reaped = process::reap(child, false);
     if reaped == Ok(None) {
-        let (members, deadline) = (family::signal(child, Signal::SIGTERM), Instant::after(GRACE));
-        for member in members.into_iter().filter(|&member| !exits_by(call, member, deadline)) {
-            family::signal(member, Signal::SIGKILL);
-        }
+        let (mut members, deadline) = (family::signal(&[child], Signal::SIGTERM), Instant::after(GRACE));
+        members.retain(|&member| !exits_by(call, member, deadline));
+        family::signal(&members, Signal::SIGKILL);
     }
-    // A reader may be left: one that has detached itself, or runs as another user. After a fork it is not ours.
-    _ = child_input::complete::<()>(child, |pipe| Ok(reaped.is_ok() && has_reader(call, pipe)));
-    if reaped == Ok(None) {
-        reaped = process::reap(child, true);
+    child_input::abandon(child);
+    // One that runs as another user ends in its own time.
+    while reaped == Ok(None) {
+        let has_exited = exits_by(call, child, Instant::after(GRACE));
+        reaped = process::reap(child, has_exited);
     }
     mark_awaited(child, false);
     WATCHES.with_borrow_mut(|watches| watches.retain(|&(_, which, _), _| which != child));

@@ -1,6 +1,6 @@
 //! Signalling a process and all its descendants. A shell does not pass a signal on to the command that it runs.
 
-use super::process::state;
+use super::process::{describe, state};
 pub use nix::sys::signal::Signal;
 use nix::sys::signal::kill;
 use nix::unistd::Pid;
@@ -12,15 +12,15 @@ use std::time::{Duration, Instant};
 /// How long we block for a family to stop. Each member needs only its next turn on a CPU.
 const STOP_LIMIT: Duration = Duration::from_millis(250);
 const PAUSE: Duration = Duration::from_micros(20);
-/// How often a member is let run on to unblock the signal. Some programs never do.
-const UNBLOCK_TRIES: usize = 20;
+/// How often a member is let run on, each time for twice as long, to unblock the signal. Some programs never do.
+const UNBLOCK_TRIES: u32 = 10;
 
 fn threads(process: Pid) -> impl Iterator<Item = PathBuf> {
     fs::read_dir(format!("/proc/{process}/task")).into_iter().flatten().flatten().map(|thread| thread.path())
 }
 
 fn is_blocked(process: Pid, signal: Signal) -> bool {
-    let status = fs::read_to_string(format!("/proc/{process}/status")).unwrap_or_default();
+    let status = describe(format!("/proc/{process}/status").as_ref());
     let mask = status.lines().find_map(|line| u64::from_str_radix(line.strip_prefix("SigBlk:")?.trim(), 16).ok());
     mask.is_some_and(|mask| mask & (1 << (signal as i32 - 1)) != 0)
 }
@@ -41,18 +41,19 @@ fn stop(process: Pid, limit: Instant) -> bool {
 
 /// Shells and `posix_spawn` block all signals while they fork. One stopped there would fork before it saw ours.
 fn stop_for(signal: Signal, process: Pid, limit: Instant) {
-    for tries_left in (0..=UNBLOCK_TRIES).rev() {
-        if !stop(process, limit) || tries_left == 0 || !is_blocked(process, signal) {
+    for tries in 0..=UNBLOCK_TRIES {
+        if !stop(process, limit) || tries == UNBLOCK_TRIES || !is_blocked(process, signal) {
             return;
         }
         _ = kill(process, Signal::SIGCONT);
-        sleep(PAUSE);
+        sleep(PAUSE * 2u32.pow(tries));
     }
 }
 
 /// Returns the members. They are stopped meanwhile, so that none starts a child after we have read its list.
-pub fn signal(root: libc::pid_t, signal: Signal) -> Vec<libc::pid_t> {
-    let (mut family, mut visited, limit) = (vec![Pid::from_raw(root)], 0, Instant::now() + STOP_LIMIT);
+pub fn signal(roots: &[libc::pid_t], signal: Signal) -> Vec<libc::pid_t> {
+    let mut family: Vec<_> = roots.iter().copied().map(Pid::from_raw).collect();
+    let (mut visited, limit) = (0, Instant::now() + STOP_LIMIT);
     while let Some(&parent) = family.get(visited) {
         stop_for(signal, parent, limit);
         for children in threads(parent).filter_map(|thread| fs::read_to_string(thread.join("children")).ok()) {

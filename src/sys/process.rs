@@ -26,9 +26,14 @@ pub fn wait_without_reaping(which: pid_t, changes: c_int) {
     _ = waitid(id, WaitPidFlag::WEXITED | WaitPidFlag::WNOWAIT | WaitPidFlag::from_bits_truncate(changes));
 }
 
+/// A file under `/proc` that has a process's name, which need not be UTF-8. Empty if the process is gone.
+pub(super) fn describe(file: &Path) -> String {
+    String::from_utf8_lossy(&fs::read(file).unwrap_or_default()).into_owned()
+}
+
 /// The letter in the `stat` file of a process or a thread.
 pub(super) fn state(folder: &Path) -> Option<char> {
-    fs::read_to_string(folder.join("stat")).ok()?.rsplit_once(") ")?.1.chars().next()
+    describe(&folder.join("stat")).rsplit_once(") ")?.1.chars().next()
 }
 
 /// False for one that has exited, even if it has yet to be reaped.

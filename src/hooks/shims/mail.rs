@@ -9,7 +9,7 @@ use libc::{POLLOUT, pid_t};
 use nix::sys::memfd::{MFdFlags, memfd_create};
 use std::cell::RefCell;
 use std::fs::File;
-use std::io::{self, Read, Seek};
+use std::io::{self, Seek};
 use std::os::fd::{AsRawFd, OwnedFd, RawFd};
 
 request_local! {
@@ -28,12 +28,11 @@ pub fn collect(pipe: OwnedFd) -> io::Result<OwnedFd> {
 pub fn send(fd: RawFd, sendmail: pid_t) -> bool {
     let collected = COLLECTING.with_borrow_mut(|it| it.take_if(|it| it.0 == fd));
     let Some((_, mut message, pipe)) = collected else { return true };
-    let mut bytes = Vec::new();
-    _ = message.rewind().and_then(|()| message.read_to_end(&mut bytes));
-    child_input::begin(sendmail, pipe, bytes);
+    _ = message.rewind();
+    child_input::begin(sendmail, message, pipe);
     shim(
         false,
-        || child_input::complete::<()>(sendmail, |_| Ok(true)).is_ok(),
-        |call| child_input::complete(sendmail, |pipe| until_ready(call, pipe, POLLOUT).map(|_| true)).map(|()| true),
+        || child_input::complete::<()>(sendmail, |_| Ok(())).is_ok(),
+        |call| child_input::complete(sendmail, |pipe| until_ready(call, pipe, POLLOUT).map(drop)).map(|()| true),
     )
 }
