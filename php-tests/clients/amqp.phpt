@@ -10,6 +10,9 @@ Phaenon\Tests\Random\needs('amqp');
 use Phaenon\Concurrent\Scope;
 
 require __DIR__ . '/../support/random.php';
+// Since version 2, the driver has a class of its own for a lost socket.
+$lost = version_compare(phpversion('amqp'), '2', '<') ? AMQPException::class : AMQPConnectionException::class;
+ob_start();
 Phaenon\Tests\Random\Client::check('amqp', function ($kind, $client) {
     $declare = function (string $name) use ($kind) {
         $queue = new AMQPQueue(new AMQPChannel($kind->connect()));
@@ -35,14 +38,14 @@ Phaenon\Tests\Random\Client::check('amqp', function ($kind, $client) {
     array_diff($outcomes, [true, AMQPConnectionException::class]) && show('persistent', $outcomes);
     $queue = new AMQPQueue(new AMQPChannel($consumer = $kind->connect()));
     $queue->declareQueue();
-    // Since version 2, the driver has a class of its own for a lost socket.
     show('closed under a consumer', together(
         fn () => thrown(fn () => $queue->consume(fn () => true)),
         fn () => [Scope::sleep(0.05), $consumer->disconnect()][0],
     ));
 });
+echo preg_replace("~^((?:closed under a consumer|killed): \\W*)$lost~m", '$1lost socket', ob_get_clean());
 ?>
---EXPECTF--
+--EXPECT--
 result: native, cooperates
 sharing: ["a","b","c"]
 overlap: ["a","b"]
@@ -51,5 +54,5 @@ atomic: timed out
 afterwards: ["AMQPConnectionException","new"]
 an error: native, cooperates
 errors: [true,true]
-closed under a consumer: ["AMQP%r(Connection)?%rException",null]
-killed: AMQP%r(Connection)?%rException
+closed under a consumer: ["lost socket",null]
+killed: lost socket
