@@ -66,7 +66,7 @@ impl Driver for Amqp {
             _ if matches!(call.role, Role::Connects | Role::Closes) || connection.is_severed.get() => Declared::Nothing,
             _ => before,
         });
-        (call.role == Role::Connects && !has_failed && connection.is_severed.take()).then(|| connection.keep(false));
+        (call.role == Role::Connects && !has_failed).then(|| connection.take_severed());
         outcome
     }
 }

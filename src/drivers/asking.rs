@@ -101,8 +101,7 @@ impl DriverWait for Asking<'_> {
     }
 
     fn hang_up(&self, fd: RawFd) -> bool {
-        if let Some(connection) = self.connection.filter(|connection| !connection.is_severed.replace(true)) {
-            connection.keep(true);
+        if self.connection.is_some_and(Connection::sever) {
             self.subject.inspect(|(driver, object, _)| driver.hanging_up(object));
         }
         descriptor::disconnect(fd);

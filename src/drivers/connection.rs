@@ -121,6 +121,20 @@ impl Connection {
             .with_borrow_mut(|kept| if is_kept { kept.insert(self.key, self.clone()) } else { kept.remove(&self.key) });
     }
 
+    /// Marks it as severed, and keeps it so that the next call finds the mark. Returns whether that is new.
+    pub fn sever(self: &Rc<Self>) -> bool {
+        let is_new = !self.is_severed.replace(true);
+        is_new.then(|| self.keep(true));
+        is_new
+    }
+
+    /// Undoes [`Self::sever`], and returns whether it was severed.
+    pub fn take_severed(self: &Rc<Self>) -> bool {
+        let was_severed = self.is_severed.take();
+        was_severed.then(|| self.keep(false));
+        was_severed
+    }
+
     /// The connection has been closed, and its key may come to name another.
     pub fn forget(self: &Rc<Self>) {
         if self.is_known() && !core::get().is_inherited() {

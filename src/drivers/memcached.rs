@@ -45,9 +45,8 @@ impl Driver for Memcached {
     fn around(&self, call: &DriverCall, args: &mut Args, native: &dyn Fn(&Args) -> PhpResult) -> PhpResult {
         let (outcome, connection) = (native(args), &call.guard.connection);
         // libmemcached would take the server for dead, and fail other tasks' calls for seconds.
-        if connection.is_severed.take() {
+        if connection.take_severed() {
             Function::find("memcached::quit").and_then(|quit| status::ask(quit, call.object));
-            connection.keep(false);
         }
         // Any other command would discard the items that a delayed get has yet to fetch.
         connection.declared.update(|before| match args.function_name() {

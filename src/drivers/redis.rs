@@ -1,7 +1,6 @@
 //! phpredis.
 
 use super::call::DriverCall;
-use super::connection::Connection;
 use super::declared::Declared;
 use super::driver::{Driver, Entry, Handling, Names, Role, USUAL, usual};
 use super::objects::Objects;
@@ -10,7 +9,6 @@ use crate::engine::drivers::redis::{disconnect, is_client, is_cluster, is_single
 use crate::engine::drivers::{State, persistent_addresses};
 use crate::engine::{Args, PhpResult, Thrown, Value, settings};
 use crate::hooks::catalog::Kind;
-use std::rc::Rc;
 
 /// Stands for all the sockets that several objects share: which one a call will get is not known.
 const SHARED_SOCKETS: usize = usize::MAX;
@@ -39,10 +37,9 @@ fn revive(&DriverCall { role, object, guard, .. }: &DriverCall) -> PhpResult {
         connection.declared.take();
         connection.channels.forget();
     }
-    if !(role == Role::Connects || role.is_sure_to_ask()) || !connection.is_severed.replace(false) {
+    if !(role == Role::Connects || role.is_sure_to_ask()) || !connection.take_severed() {
         return Ok(());
     }
-    connection.keep(false);
     if role != Role::Connects && is_cluster(object) {
         // That makes it try again the nodes that it has given up.
         object.call_method("close", &[])?;
@@ -52,14 +49,9 @@ fn revive(&DriverCall { role, object, guard, .. }: &DriverCall) -> PhpResult {
             Some(1..) => object.call_method("select", &[database]),
             _ => Ok(database),
         });
-        selected.and_then(|_| connection.channels.leave(object)).inspect_err(|_| revive_later(connection))?;
+        selected.and_then(|_| connection.channels.leave(object)).inspect_err(|_| _ = connection.sever())?;
     }
     Ok(())
-}
-
-fn revive_later(connection: &Rc<Connection>) {
-    connection.is_severed.set(true);
-    connection.keep(true);
 }
 
 impl Driver for Redis {
@@ -128,7 +120,7 @@ impl Driver for Redis {
         (outcome.is_err() && own.is_severed.get()).then(|| disconnect(call.object));
         let has_thrown = Thrown::is_pending();
         (outcome.is_ok() && !has_thrown).then(|| own.channels.note_end(args));
-        (call.role == Role::Subscribes && has_thrown && own.closers.get() > 0).then(|| revive_later(own));
+        (call.role == Role::Subscribes && has_thrown && own.closers.get() > 0).then(|| own.sever());
         let is_lost = has_thrown && is_single(call.object) && stream_address(call.object).is_none();
         // No reply tells of a transaction, so this follows the commands that go past.
         for guard in call.second.into_iter().chain([call.guard]) {

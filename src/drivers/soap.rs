@@ -39,7 +39,7 @@ impl Driver for Soap {
         globals.finish();
         setting.finish();
         // It has closed its socket, and connects again by itself.
-        call.guard.connection.is_severed.take().then(|| call.guard.connection.keep(false));
+        call.guard.connection.take_severed();
         outcome
     }
 
