@@ -122,7 +122,7 @@ fn exits_by(call: Option<&Call>, process: pid_t, deadline: Option<Instant>) -> b
     !process::is_running(process)
 }
 
-/// Ends and reaps `child`, and returns its status. **Suspends**, for a moment, if there is a call.
+/// Ends and reaps `child`, and returns its status. **Suspends**, if there is a call.
 pub fn end(call: Option<&Call>, child: pid_t) -> Option<c_int> {
     let mut reaped = process::reap(child, false);
     if reaped == Ok(None) {

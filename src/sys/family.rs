@@ -1,5 +1,6 @@
 //! Signalling a process and all its descendants. A shell does not pass a signal on to the command that it runs.
 
+use super::Instant;
 use super::process::{describe, state};
 pub use nix::sys::signal::Signal;
 use nix::sys::signal::kill;
@@ -7,7 +8,7 @@ use nix::unistd::Pid;
 use std::fs;
 use std::path::PathBuf;
 use std::thread::sleep;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 /// How long we block for a family to stop. Each member needs only its next turn on a CPU.
 const STOP_LIMIT: Duration = Duration::from_millis(250);
@@ -53,7 +54,7 @@ fn stop_for(signal: Signal, process: Pid, limit: Instant) {
 /// Returns the members. They are stopped meanwhile, so that none starts a child after we have read its list.
 pub fn signal(roots: &[libc::pid_t], signal: Signal) -> Vec<libc::pid_t> {
     let mut family: Vec<_> = roots.iter().copied().map(Pid::from_raw).collect();
-    let (mut visited, limit) = (0, Instant::now() + STOP_LIMIT);
+    let (mut visited, limit) = (0, Instant::after(STOP_LIMIT).unwrap_or(Instant::NEVER));
     while let Some(&parent) = family.get(visited) {
         stop_for(signal, parent, limit);
         for children in threads(parent).filter_map(|thread| fs::read_to_string(thread.join("children")).ok()) {
