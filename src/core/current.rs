@@ -5,6 +5,8 @@ use super::task::State;
 use super::{CancelScope, Locals, Scheduler, Task, existing, get};
 use crate::engine::FrameId;
 use crate::engine::fiber::{self, Slot, Stack, StackId};
+use std::mem::ManuallyDrop;
+use std::ptr;
 use std::rc::Rc;
 
 /// Who runs other code while the task waits.
@@ -36,18 +38,27 @@ impl Current {
     /// `None` unless the running code is in a scope, a task, or a coroutine of another event loop.
     #[inline(always)]
     pub fn find() -> Option<Self> {
-        let Some(found) = Self::on_worker() else { return Self::search().map(Self::field_by_field) };
+        let Some(found) = Self::with_worker(|found| found.cloned()) else {
+            return Self::search().map(Self::field_by_field);
+        };
         Some(found)
     }
 
-    /// The quick part of [`Self::find`], for a spawned task that is not inside a Fiber of its own.
+    /// The quick part of [`Self::find`]: lets `act` see a spawned task that is not inside a Fiber of its own.
     #[inline(always)]
-    pub fn on_worker() -> Option<Self> {
-        let scheduler = existing()?;
-        scheduler.recover();
-        let task = Stack::with_current(Task::of).filter(|task| task.fiber.is_some())?;
-        let (scope, base) = (task.scope.borrow().clone(), StackId::current());
-        Some(Self { task, scope, runner: Runner::Resumer, scheduler, base, is_plain: false })
+    pub fn with_worker<T>(act: impl FnOnce(Option<&Self>) -> T) -> T {
+        let lend = |scheduler: &'static Scheduler| {
+            scheduler.recover();
+            // SAFETY: the references are not counted, and never dropped. Both outlast `act`: a worker outlives
+            // its stack, and the call that has made a scope the task's holds it, further down that stack.
+            let (scope, task) = unsafe {
+                let task = Stack::with_current(|stack| Task::lent_by(stack)).filter(|task| task.fiber.is_some())?;
+                (ptr::read(task.scope.as_ptr()), ManuallyDrop::into_inner(task))
+            };
+            let base = StackId::current();
+            Some(ManuallyDrop::new(Self { task, scope, runner: Runner::Resumer, scheduler, base, is_plain: false }))
+        };
+        act(existing().and_then(lend).as_deref())
     }
 
     /// Lets the quick path keep its fields in registers. Copying a struct that has just been stored stalls.

@@ -56,6 +56,11 @@ pub(super) struct EventLoops {
 }
 
 impl EventLoops {
+    #[inline(always)]
+    pub fn is_alerted(&self) -> bool {
+        self.is_alerted.get()
+    }
+
     pub fn forget_waiters(&self) {
         self.other.set(None);
         self.is_alerted.set(false);

@@ -171,7 +171,7 @@ impl Current {
         let task = &self.task;
         task.waits_in.set(self.scope.as_ref().map_or(0, |scope| scope.id));
         task.is_cancellable.set(wait.cancellable);
-        task.waiting_since.set(Some(Instant::roughly_now()));
+        task.waiting_since.set(Instant::roughly_now());
         task.woken.take();
         task.signals.set(wait.signals);
         task.is_signalled.set(false);
@@ -192,19 +192,19 @@ impl Current {
         if wait.yields {
             scheduler.wake(task, Woken::Notified);
         }
-        let suspended = match &task.fiber {
+        let (suspended, is_clean) = match &task.fiber {
             Some(fiber) => {
                 scheduler.alert_event_loop();
-                scheduler.stop(fiber);
-                Ok(())
+                // Alerting another loop runs its PHP code.
+                (Ok(()), scheduler.stop(fiber, !scheduler.event_loops.is_alerted()))
             }
-            None => scheduler.suspend_caller(self),
+            None => (scheduler.suspend_caller(self), false),
         };
         task.state.set(State::Running);
         task.is_waiting.set(was_waiting);
         drop_out_of_line(private);
-        ambient.put_back();
-        globals.put_back();
+        ambient.put_back(!is_clean);
+        globals.put_back(!is_clean);
         drop_out_of_line(hidden);
 
         let injected = task.injected.take();
@@ -313,7 +313,7 @@ impl Scheduler {
         if task.state.get() == State::Parked {
             task.state.set(State::Ready);
             task.woken.set(why);
-            self.enqueue(Ready::Woken(task.clone()));
+            self.enqueue(|| Ready::Woken(task.clone()));
         }
     }
 
@@ -324,7 +324,7 @@ impl Scheduler {
         debug_assert!(task.state.get() == State::Parked);
         task.state.set(State::Ready);
         task.woken.set(why);
-        self.enqueue(Ready::Woken(task));
+        self.enqueue(|| Ready::Woken(task));
         if self.extra_jobs.replace(self.extra_jobs.get() + 1) < EXTRA_JOBS {
             self.budget.update(|budget| budget + 1);
         }

@@ -53,7 +53,7 @@ impl Task {
 
     /// For how long it has been in its wait. That is not known of one that another event loop has suspended.
     pub fn waited(&self) -> Option<Duration> {
-        self.waiting_since.get().filter(|_| self.is_waiting()).map(|since| Instant::now().since(since))
+        self.is_waiting().then(|| Instant::now().since(self.waiting_since.get()))
     }
 
     /// The function that the task waits in, and where it called that.

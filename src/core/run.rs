@@ -6,16 +6,31 @@ use super::scheduler::Target;
 use super::task::State;
 use super::{EventLoop, Scheduler, Task, Woken};
 use crate::engine::fiber::{Back, FiberId, OwnedFiber, StackId};
+use crate::engine::request::observers::reports_switches;
 use crate::engine::task_globals::TaskGlobals;
 use crate::engine::{self, PhpResult, Thrown, signals};
 use crate::sys::Instant;
 use crate::sys::prefetch::prefetch_shared;
+use std::collections::VecDeque;
 use std::io::ErrorKind;
 use std::rc::Rc;
 use std::time::Duration;
 
 /// The stacks of more tasks than this fall out of the caches between their turns.
 const CROWD: usize = 128;
+
+#[inline(never)]
+fn prefetch_upcoming(jobs: &VecDeque<Job>) {
+    let upcoming = |index| match jobs.get(index) {
+        Some(Job::Resume(task)) => Some(task),
+        _ => None,
+    };
+    // Each stage reads what the one after it loaded a switch ago.
+    upcoming(0).inspect(|task| task.working_set.borrow().prefetch());
+    upcoming(0).and_then(|task| task.fiber.as_ref()).inspect(|fiber| fiber.prefetch());
+    upcoming(1).and_then(|task| task.fiber.as_ref()).inspect(|fiber| fiber.prefetch_object());
+    upcoming(2).inspect(|task| prefetch_shared(task));
+}
 
 impl Scheduler {
     /// Turns the loop until `caller` is resumed, or until the event loop that it returns has to take over.
@@ -106,24 +121,13 @@ impl Scheduler {
     }
 
     /// Takes the job at the front of the queue, if it resumes a task that is `wanted` and the budget allows.
-    #[inline]
-    fn next_resume(&self, wanted: impl Fn(&Task) -> bool) -> Option<Rc<Task>> {
+    #[inline(always)]
+    fn next_resume(&self, mut wanted: impl FnMut(&Task) -> bool) -> Option<Rc<Task>> {
         let queue = &mut self.queue.borrow_mut().jobs;
-        let is_due = |job: &mut Job| self.budget.get() > 0 && matches!(job, Job::Resume(task) if wanted(task));
-        let Job::Resume(task) = queue.pop_front_if(is_due)? else { return None };
+        let is_due = self.budget.get() > 0 && matches!(queue.front(), Some(Job::Resume(task)) if wanted(task));
+        let Job::Resume(task) = is_due.then(|| queue.pop_front())?? else { return None };
         self.budget.update(|budget| budget - 1);
-        if self.hired.get() < CROWD {
-            return Some(task);
-        }
-        let upcoming = |index| match queue.get(index) {
-            Some(Job::Resume(task)) => Some(task),
-            _ => None,
-        };
-        // Each stage reads what the one after it loaded a switch ago.
-        upcoming(0).inspect(|task| task.working_set.borrow().prefetch());
-        upcoming(0).and_then(|task| task.fiber.as_ref()).inspect(|fiber| fiber.prefetch());
-        upcoming(1).and_then(|task| task.fiber.as_ref()).inspect(|fiber| fiber.prefetch_object());
-        upcoming(2).inspect(|task| prefetch_shared(task));
+        (self.hired.get() >= CROWD).then(|| prefetch_upcoming(queue));
         Some(task)
     }
 
@@ -162,30 +166,45 @@ impl Scheduler {
         // Code that waits in another event loop has not set its own aside.
         let globals = TaskGlobals::set_aside();
         let ran = self.switch_to(worker, None);
-        globals.put_back();
+        globals.put_back(true);
         self.dispatcher.set(outer);
         ran
     }
 
     /// Stops the running worker, whose `fiber` this is. If the loop would only switch to another
-    /// worker next, this goes there directly, which halves the switches. **Suspends.**
+    /// worker next, this goes there directly, which halves the switches.
+    ///
+    /// `is_clean` says that no global of a task is in use. It returns whether that is sure to be so as
+    /// this worker goes on. **Suspends.**
     #[inline(always)]
-    pub(super) fn stop(&self, fiber: &OwnedFiber) {
+    pub(super) fn stop(&self, fiber: &OwnedFiber, is_clean: bool) -> bool {
         let is_dispatched = self.dispatcher.get().is_some_and(|stack| fiber.was_resumed_from(stack));
         let may_hand_over = is_dispatched && self.uncaught.borrow().is_none() && self.budget.get() > 0;
+        let successor = if may_hand_over { self.successor(fiber.id()) } else { None };
+        // An observer may put a request's globals in force.
+        self.is_clean_switch.set(is_clean && successor.is_some() && !reports_switches());
         // SAFETY: a successor is ready or idle, and a worker at work holds its own task.
-        unsafe { fiber.park(may_hand_over.then(|| self.successor(fiber.id())).flatten()) }
+        unsafe { fiber.park(successor) };
+        self.is_clean_switch.take()
     }
 
-    #[inline(never)]
+    #[inline(always)]
     fn successor(&self, own: FiberId) -> Option<FiberId> {
         let other = |task: &Task| task.fiber.as_ref().map(OwnedFiber::id).filter(|&fiber| fiber != own);
-        if let Some(ready) = self.next_resume(|task| other(task).is_some() && task.state.get() == State::Ready) {
-            ready.state.set(State::Running);
-            return other(&ready);
-        }
-        // It takes itself out of the pool.
-        self.is_start_due().then(|| other(self.idle.borrow().last()?)).flatten()
+        let mut fiber = None;
+        let is_wanted = |task: &Task| {
+            fiber = other(task);
+            fiber.is_some() && task.state.get() == State::Ready
+        };
+        let Some(ready) = self.next_resume(is_wanted) else { return self.starter().filter(|&fiber| fiber != own) };
+        ready.state.set(State::Running);
+        fiber
+    }
+
+    /// An idle worker, if a start is due. It takes itself out of the pool.
+    #[inline(never)]
+    fn starter(&self) -> Option<FiberId> {
+        self.is_start_due().then(|| Some(self.idle.borrow().last()?.fiber.as_ref()?.id())).flatten()
     }
 
     /// Runs a worker that is new, idle or parked; or, with `throwing`, one that PHP suspended.

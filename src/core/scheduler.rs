@@ -55,6 +55,8 @@ pub struct Scheduler {
     pub(super) hired: Cell<usize>,
     /// Where the loop is, while a worker that it switched to is running.
     pub(super) dispatcher: Cell<Option<StackId>>,
+    /// Set only during a switch straight from one wait to another, which leaves no global in use.
+    pub(super) is_clean_switch: Cell<bool>,
     /// The parent of all outermost scopes, and the home of queued callbacks. It is no scope itself.
     pub(super) top: Rc<CancelScope>,
     /// The waiting tasks that are on a fiber which is not ours.
@@ -161,12 +163,13 @@ impl Scheduler {
         self.serial.get()
     }
 
+    /// A job is large, and is only put together where it is needed whole.
     #[inline(always)]
-    pub(super) fn enqueue(&self, ready: Ready) {
+    pub(super) fn enqueue(&self, ready: impl FnOnce() -> Ready) {
         if self.is_excluding() {
-            self.enqueue_under_exclusions(ready)
+            self.enqueue_under_exclusions(ready())
         } else {
-            self.queue.borrow_mut().push(ready)
+            self.queue.borrow_mut().push(ready())
         }
         self.alert_event_loop();
     }

@@ -9,6 +9,7 @@ use crate::engine::{FrameId, Thrown, Value};
 use crate::sys::Instant;
 use crate::sys::prefetch::WorkingSet;
 use std::cell::{Cell, OnceCell, RefCell};
+use std::mem::ManuallyDrop;
 use std::rc::Rc;
 
 #[derive(Clone, Copy, PartialEq, Default)]
@@ -33,7 +34,7 @@ pub struct Task {
     pub(super) fiber: Option<OwnedFiber>,
     pub(super) assignment: RefCell<Option<Assignment>>,
     pub(super) id: Cell<u64>,
-    /// The id of the scope of its assignment.
+    /// The id of the scope of its assignment, while it has one.
     pub(super) spawned_in: Cell<Option<u64>>,
     /// Its entry among its scope's started tasks, or among the waiting callers.
     pub(super) ticket: Cell<Option<Ticket>>,
@@ -49,7 +50,7 @@ pub struct Task {
     /// The id of the scope of the current wait, or 0.
     pub(super) waits_in: Cell<u64>,
     pub(super) is_cancellable: Cell<bool>,
-    pub(super) waiting_since: Cell<Option<Instant>>,
+    pub(super) waiting_since: Cell<Instant>,
     pub(super) signals: Cell<Signals>,
     /// Whether a signal was handled during the current wait, while another task was running.
     pub(super) is_signalled: Cell<bool>,
@@ -124,17 +125,30 @@ impl Task {
     /// Whether its fiber is running a task, and is not idle or between two.
     #[inline]
     pub fn is_assigned(&self) -> bool {
-        self.assignment.try_borrow().is_ok_and(|assignment| assignment.is_some())
+        self.spawned_in.get().is_some()
+    }
+
+    #[inline]
+    pub(super) fn take_assignment(&self) -> Option<Assignment> {
+        self.spawned_in.set(None);
+        self.assignment.take()
     }
 
     #[inline]
     pub(super) fn of(stack: Stack) -> Option<Rc<Self>> {
+        // SAFETY: it is counted at once.
+        unsafe { Self::lent_by(stack) }.as_deref().cloned()
+    }
+
+    /// As [`Self::of`], without counting the reference.
+    ///
+    /// # Safety
+    /// It must not be used once the stack's slot has been cleared, or the stack is gone.
+    #[inline(always)]
+    pub(super) unsafe fn lent_by(stack: Stack) -> Option<ManuallyDrop<Rc<Self>>> {
         let task = stack.get(Slot::Task).cast::<Self>();
         // SAFETY: only `attach` fills the slot, for as long as the task is kept alive.
-        (!task.is_null()).then(|| unsafe {
-            Rc::increment_strong_count(task);
-            Rc::from_raw(task)
-        })
+        (!task.is_null()).then(|| ManuallyDrop::new(unsafe { Rc::from_raw(task) }))
     }
 
     /// # Safety

@@ -119,7 +119,7 @@ impl Scheduler {
         for task in self.tasks().iter().filter(|task| !is_forker(task)) {
             if !around.iter().any(|kept| Rc::ptr_eq(kept, task)) {
                 self.give_up(task);
-                lost.extend(task.assignment.take());
+                lost.extend(task.take_assignment());
             } else if matches!(task.state.get(), State::Parked | State::Ready) {
                 task.state.set(State::Frozen);
             }
@@ -162,7 +162,7 @@ impl Scheduler {
         for (tasks, is_idle) in [(self.idle.take(), true), (self.abandoned.take(), false)] {
             for task in tasks {
                 task.scope.take();
-                std::mem::forget(task.assignment.take().map(|task| task.ticket));
+                std::mem::forget(task.take_assignment().map(|task| task.ticket));
                 if let Some(fiber) = &task.fiber {
                     // SAFETY: the main fiber is the one running, and nothing can reach these again.
                     unsafe { fiber.discard(is_idle) };

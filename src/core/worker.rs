@@ -102,7 +102,7 @@ impl Task {
     /// Whether this task is running a task that was spawned directly in `scope`.
     #[inline]
     pub(super) fn belongs_to(&self, scope: &Rc<CancelScope>) -> bool {
-        self.spawned_in.get() == Some(scope.id) && self.is_assigned()
+        self.spawned_in.get() == Some(scope.id)
     }
 }
 
@@ -127,7 +127,7 @@ impl Scheduler {
     #[inline]
     pub fn spawn(&self, task: NewTask) {
         task.assignment.supervisor.cancel_scope().live.update(|live| live + 1);
-        self.enqueue(Ready::New(task));
+        self.enqueue(|| Ready::New(task));
     }
 
     /// Runs a closure as a task of its own, outside any scope. Whoever happens to trigger a callback
@@ -195,7 +195,7 @@ impl Scheduler {
                 return Ok(());
             }
             self.idle.borrow_mut().push(own);
-            self.stop(fiber);
+            self.stop(fiber, false);
         }
     }
 
@@ -254,7 +254,7 @@ impl Scheduler {
         task.ticket.take().map(|ticket| scope.started.borrow_mut().remove(ticket));
         task.scope.take();
         // In a forked child, PHP code can resume a task that it suspended and that has been given up.
-        let Some(assignment) = task.assignment.take() else {
+        let Some(assignment) = task.take_assignment() else {
             return outcome.err().filter(Thrown::is_exit).map_or(Ok(()), Err);
         };
         self.conclude(assignment, outcome)

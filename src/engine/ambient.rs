@@ -70,10 +70,11 @@ impl Ambient {
         Self { saved: are_in_use().then(Saved::take), thrown_at: unsafe { (*eg()).opline_before_exception } }
     }
 
-    /// As dropping it, but sure to be inlined.
+    /// As dropping it, but sure to be inlined. Only with `may_be_in_use` does it look for what other code has left.
     #[inline(always)]
-    pub fn put_back(self) {
-        if self.saved.is_some() || are_in_use() {
+    pub fn put_back(self, may_be_in_use: bool) {
+        debug_assert!(may_be_in_use || !are_in_use());
+        if self.saved.is_some() || may_be_in_use && are_in_use() {
             return super::drop_out_of_line(Some(self));
         }
         // SAFETY: a plain write of what it held before.

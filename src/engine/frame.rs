@@ -222,15 +222,15 @@ impl<'a> Frame<'a> {
     pub fn past_repeats_of(mut self, callee: Self, ends: [FrameId; 2]) -> Self {
         // SAFETY: every variant of the union is plain bits.
         let call = |it: &ffi::zend_execute_data| unsafe { (it.func, it.This.value.ptr, it.This.u1.type_info) };
-        let repeated = callee.data().map(call);
-        while let Some(data) = self.data().filter(|&data| Some(call(data)) == repeated && !ends.contains(&self.id())) {
-            let caller = Self(data.prev_execute_data, PhantomData);
-            if caller.function().is_none() {
+        let Some(repeated) = callee.data().map(call) else { return self };
+        let mut last = self;
+        while let Some(data) = self.data() {
+            if call(data) != repeated || self.id() == ends[0] || self.id() == ends[1] {
                 break;
             }
-            self = caller;
+            (last, self) = (self, Self(data.prev_execute_data, PhantomData));
         }
-        self
+        if self.function().is_some() { self } else { last }
     }
 
     /// Debuggers replace the executor, and then `$f()` is flagged like a callback.

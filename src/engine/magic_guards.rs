@@ -25,7 +25,11 @@ impl HiddenGuards {
     pub fn of(top: Frame, bottom: FrameId) -> Option<Box<Self>> {
         // SAFETY: a plain read of a live class.
         let has_guards = |class: Class| unsafe { (*class.raw()).ce_flags } & ffi::ZEND_ACC_USE_GUARDS != 0;
-        let may_be_magic = |frame: Frame| frame.function().and_then(Function::class).is_some_and(has_guards);
+        // The engine sets a mark only when it calls the method itself.
+        let may_be_magic = |frame: Frame| {
+            frame.flags() & ffi::ZEND_CALL_TOP != 0
+                && frame.function().and_then(Function::class).is_some_and(has_guards)
+        };
         top.down_to(bottom).any(may_be_magic).then(|| Self::hide(top.down_to(bottom)))
     }
 

@@ -76,10 +76,14 @@ impl TaskGlobals {
         Self(are_in_use().then(Saved::take))
     }
 
-    /// As dropping it, but sure to be inlined.
+    /// As dropping it, but sure to be inlined. Only with `may_be_in_use` does it look for what other code has left.
     #[inline(always)]
-    pub fn put_back(self) {
-        if self.0.is_some() || are_in_use() { super::drop_out_of_line(Some(self)) } else { std::mem::forget(self) }
+    pub fn put_back(self, may_be_in_use: bool) {
+        debug_assert!(may_be_in_use || !are_in_use());
+        if self.0.is_some() || may_be_in_use && are_in_use() {
+            return super::drop_out_of_line(Some(self));
+        }
+        std::mem::forget(self);
     }
 
     /// Frees those in force, but for a fatal error, which shutdown functions will look for.

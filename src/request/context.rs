@@ -6,7 +6,7 @@ use super::sapi::Request;
 use super::scope::ScopeState;
 use crate::core::is_callback_fiber;
 use crate::engine::fiber::{Stack, StackId, without_switching};
-use crate::engine::request::observers::{Kind, Observer, Switch};
+use crate::engine::request::observers::{Kind, Observer, Switch, report_switches};
 use crate::engine::request::{ErrorHandlers, superglobals};
 use crate::engine::{self, PhpResult, Value};
 use crate::request_local;
@@ -133,6 +133,7 @@ impl RequestContext {
     #[must_use = "dropping a context may run destructors"]
     #[inline(never)]
     pub fn enter(self) -> Self {
+        report_switches();
         IN_USE.set(true);
         let old = CURRENT.replace(self.clone());
         if same(&old.0, &self.0) {

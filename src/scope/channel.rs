@@ -44,12 +44,15 @@ fn into_thrown(failure: ChannelFailure, current: &Current) -> Thrown {
 /// must be reported. **Suspends.**
 #[inline(always)]
 fn exchange<T>(operation: impl FnOnce(&Current) -> Result<T, ChannelFailure>) -> PhpResult<T> {
-    match &Current::on_worker() {
-        Some(current) if !current.is_hogging() && current.is_calm() => {
-            operation(current).or_else(|failure| fail(failure, current))
-        }
-        _ => exchange_with_checks(operation),
-    }
+    Current::with_worker(
+        #[inline(always)]
+        |current| match current {
+            Some(current) if !current.is_hogging() && current.is_calm() => {
+                operation(current).or_else(|failure| fail(failure, current))
+            }
+            _ => exchange_with_checks(operation),
+        },
+    )
 }
 
 /// **Suspends.**

@@ -1,7 +1,7 @@
 //! The globals of an extension, on which a call relies across its waits as if no other code could run.
 
 use crate::engine::fiber::{Stack, StackId};
-use crate::engine::request::observers::{Observer, Switch};
+use crate::engine::request::observers::{Observer, Switch, report_switches, reports_switches};
 use crate::engine::{extension, ffi, pg, settings};
 use crate::request_local;
 use std::cell::{Cell, RefCell};
@@ -26,6 +26,7 @@ request_local! {
 
 /// Runs `call`, and hides `globals` from the code that runs while it waits, or a callback of it does.
 pub fn keeping_private<T>(globals: Rc<dyn Private>, call: impl FnOnce() -> T) -> T {
+    report_switches();
     IN_FORCE.with_borrow_mut(|all| all.push(globals.clone()));
     let result = call();
     IN_FORCE.with_borrow_mut(|all| all.retain(|other| !Rc::ptr_eq(other, &globals)));
@@ -39,7 +40,7 @@ impl PrivateGlobals {
     /// The box keeps it to one word on the stack of a parked task.
     #[inline(always)]
     pub fn set_aside() -> Option<Box<Self>> {
-        IN_FORCE.with_borrow(|all| !all.is_empty()).then(Self::take)
+        (reports_switches() && IN_FORCE.with_borrow(|all| !all.is_empty())).then(Self::take)
     }
 
     #[cold]

@@ -2,6 +2,23 @@
 
 use crate::engine::fiber::{Fiber, Stack};
 use crate::engine::{Class, FrameId, ffi};
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+
+static REPORTS_SWITCHES: AtomicBool = AtomicBool::new(false);
+
+/// Observers hear of no switch until one of them has called this. Many processes never need to.
+#[inline]
+pub fn report_switches() {
+    // Threads share it, and a load costs them less than a store.
+    if !reports_switches() {
+        REPORTS_SWITCHES.store(true, Relaxed);
+    }
+}
+
+#[inline(always)]
+pub fn reports_switches() -> bool {
+    REPORTS_SWITCHES.load(Relaxed)
+}
 
 /// A switch that is about to happen.
 #[derive(Clone, Copy)]
@@ -56,7 +73,7 @@ impl<'a> Switch<'a> {
 }
 
 pub trait Observer {
-    /// Must neither run PHP code nor drop a PHP value.
+    /// Must neither run PHP code nor drop a PHP value. See [`report_switches`].
     fn switching(switch: Switch);
     /// The stack is about to be unmapped. Must not switch.
     fn destroying(stack: Stack);
@@ -86,8 +103,14 @@ impl<A: Observer, B: Observer> Observer for (A, B) {
 /// For module start-up only.
 pub fn register<O: Observer>() {
     unsafe extern "C" fn switching<O: Observer>(from: *mut ffi::zend_fiber_context, to: *mut ffi::zend_fiber_context) {
-        // SAFETY: the engine passes valid contexts.
-        O::switching(unsafe { Switch { from: Stack::from_raw(from), to: Stack::from_raw(to) } });
+        #[inline(never)]
+        fn report<O: Observer>(switch: Switch) {
+            O::switching(switch);
+        }
+        if reports_switches() {
+            // SAFETY: the engine passes valid contexts.
+            report::<O>(unsafe { Switch { from: Stack::from_raw(from), to: Stack::from_raw(to) } });
+        }
     }
     unsafe extern "C" fn destroying<O: Observer>(context: *mut ffi::zend_fiber_context) {
         // SAFETY: the engine passes a valid context.

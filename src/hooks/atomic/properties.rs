@@ -5,7 +5,7 @@
 
 use crate::core::{Child, Locals, Task, TaskState};
 use crate::engine::fiber::Stack;
-use crate::engine::request::observers::{Kind, Observer, Switch};
+use crate::engine::request::observers::{Kind, Observer, Switch, report_switches};
 use crate::engine::weak::WeakObject;
 use crate::engine::{PhpResult, Property, Thrown, Value};
 use crate::request_local;
@@ -175,6 +175,7 @@ pub fn separate(object: &Value, weak: WeakObject, properties: Vec<Property>, is_
     {
         return;
     }
+    report_switches();
     LAST_ID.set(LAST_ID.get() + 1);
     let (present, in_object) =
         (properties.iter().map(|property| property.get(object)).collect::<Vec<_>>(), Rc::<Values>::default());
