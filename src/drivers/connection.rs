@@ -278,6 +278,11 @@ impl Connection {
         !self.deferred.borrow().is_empty()
     }
 
+    #[inline]
+    pub fn may_any_have_deferred() -> bool {
+        !WITH_DEFERRED.with_borrow(FxHashMap::is_empty)
+    }
+
     /// Those that `task` holds between two calls, and that have objects left to free.
     pub fn with_deferred_kept_by(task: &Rc<Task>) -> Vec<Rc<Self>> {
         let all: Vec<_> = WITH_DEFERRED.with_borrow_mut(|all| {

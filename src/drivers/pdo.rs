@@ -19,11 +19,11 @@ fn client(object: &Value) -> Client<'_> {
 }
 
 fn is_postgres(object: &Value) -> bool {
-    matches!(client(object), Client::Postgres(_))
+    PdoObject::of(object).is_some_and(PdoObject::is_postgres)
 }
 
 fn is_postgres_statement(object: &Value) -> bool {
-    PdoObject::of(object).is_some_and(PdoObject::is_statement) && is_postgres(object)
+    PdoObject::of(object).is_some_and(|it| it.is_statement() && it.is_postgres())
 }
 
 impl Driver for Pdo {
@@ -196,13 +196,13 @@ impl Driver for Pdo {
     }
 
     fn borrowed(&self, object: &Value) -> Vec<Value> {
-        let points_into = |it: &PdoObject| matches!(it.client(), Client::Postgres(_) | Client::Sqlite);
+        let points_into = |it: &PdoObject| it.is_postgres() || it.is_sqlite();
         PdoObject::of(object).filter(points_into).map(PdoObject::bound_strings).unwrap_or_default()
     }
 
     /// `PDO::query()` makes its statement in the call's result.
     fn half_changed(&self, object: &Value, args: Option<&Args>) -> Option<HalfChanged> {
-        if matches!(client(object), Client::Sqlite) {
+        if PdoObject::of(object).is_some_and(PdoObject::is_sqlite) {
             return Some((object.clone(), |object, is_own| {
                 _ = PdoObject::of(object).filter(|_| is_own).map(PdoObject::unlock_sqlite)
             }));

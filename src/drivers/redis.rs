@@ -7,6 +7,7 @@ use super::objects::Objects;
 use crate::engine::drivers::objects::intercept_free;
 use crate::engine::drivers::redis::{disconnect, is_client, is_cluster, is_single, stream_address};
 use crate::engine::drivers::{State, persistent_addresses};
+use crate::engine::key::Key;
 use crate::engine::{Args, PhpResult, Thrown, Value, settings};
 use crate::hooks::catalog::Kind;
 
@@ -17,7 +18,7 @@ pub struct Redis;
 
 /// Without its pool, phpredis gives one persistent socket to many objects.
 fn is_unpooled() -> bool {
-    !settings::flag(c"redis.pconnect.pooling_enabled")
+    !settings::flag(const { Key::new("redis.pconnect.pooling_enabled") })
 }
 
 /// Whether other objects may have its socket too. `None` if it has none now, or several.

@@ -66,7 +66,11 @@ impl TaskState for Usage {
 }
 
 /// Frees the dropped objects of the connections that the task holds, without blocking. **Suspends.**
+#[inline]
 pub fn free_deferred(caller: &Caller) -> PhpResult {
+    if !Connection::may_any_have_deferred() {
+        return Ok(());
+    }
     let connections = Connection::with_deferred_kept_by(&caller.current.task);
     for guard in
         connections.iter().filter_map(|connection| ConnectionGuard::resume(caller, connection)).collect::<Vec<_>>()

@@ -2,6 +2,7 @@
 
 use super::ffi;
 use super::value::string_bytes;
+use std::ffi::CStr;
 
 /// A string key whose hash is worked out at compile time.
 #[derive(Clone, Copy)]
@@ -20,6 +21,11 @@ impl Key {
             index += 1;
         }
         Self { text, hash: hash | 1 << (ffi::zend_ulong::BITS - 1) }
+    }
+
+    pub const fn of_c_text(text: &'static CStr) -> Self {
+        let Ok(text) = text.to_str() else { panic!("a key is ASCII") };
+        Self::new(text)
     }
 
     /// The entry, or null.

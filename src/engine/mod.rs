@@ -16,7 +16,7 @@ mod frame;
 pub mod function;
 pub mod instances;
 pub mod interrupted;
-mod key;
+pub mod key;
 pub mod late;
 mod libxml;
 pub mod lifetimes;

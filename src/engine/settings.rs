@@ -1,6 +1,7 @@
 //! Reading ini settings, and declaring ours.
 
 use super::class::find_pointer;
+use super::key::Key;
 use super::value::string_bytes;
 use super::{Value, eg, ffi};
 use crate::request_local;
@@ -59,9 +60,13 @@ pub(super) fn place(name: &CStr) -> Option<(*mut u8, usize)> {
     }
 }
 
-pub fn flag(name: &CStr) -> bool {
-    // SAFETY: the string is valid.
-    value(name).is_some_and(|value| unsafe { ffi::zend_ini_parse_bool(value) })
+#[inline(always)]
+pub fn flag(name: Key) -> bool {
+    // SAFETY: the table is live, and its entries have valid or null values.
+    unsafe {
+        let entry = name.find((*eg()).ini_directives).as_ref().map(|it| &*it.value.ptr.cast::<ffi::zend_ini_entry>());
+        entry.is_some_and(|entry| !entry.value.is_null() && ffi::zend_ini_parse_bool(entry.value))
+    }
 }
 
 /// A copy of the value, or null.

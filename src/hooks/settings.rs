@@ -1,6 +1,7 @@
 //! The ini settings.
 
 use super::{atomic, check};
+use crate::engine::key::Key;
 use crate::engine::settings::{declare, flag, take_change, text};
 use crate::sys::caught::{self, Signal};
 use crate::{core, engine, request_local};
@@ -44,6 +45,7 @@ pub fn settings() -> Settings {
 
 #[cold]
 fn read() {
+    let flag = |name| flag(Key::of_c_text(name));
     CURRENT.set(Settings { plain_calls: flag(PLAIN_CALLS), check: flag(CHECK) });
     atomic::configure(flag(ATOMIC_LIBRARIES), text(ATOMIC).as_bytes().unwrap_or_default());
     check::switch(CURRENT.get().check);

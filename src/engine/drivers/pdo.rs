@@ -41,6 +41,7 @@ impl<'a> PdoObject<'a> {
     }
 
     /// `None` until it has connected.
+    #[inline(always)]
     fn handle(self) -> Option<*mut ffi::pdo_dbh_t> {
         if let Some(statement) = self.statement() {
             return Some(statement.dbh).filter(|handle| !handle.is_null());
@@ -69,18 +70,30 @@ impl<'a> PdoObject<'a> {
         }
     }
 
+    #[inline(always)]
+    fn postgres(self) -> Option<Postgres<'a>> {
+        // SAFETY: pdo_pgsql's data starts with its connection.
+        self.client_of(b"pgsql").and_then(|server| unsafe { Postgres::from_raw(server.cast()) })
+    }
+
+    #[inline(always)]
+    pub fn is_postgres(self) -> bool {
+        self.postgres().is_some()
+    }
+
+    #[inline(always)]
+    pub fn is_sqlite(self) -> bool {
+        self.client_of(b"sqlite").is_some()
+    }
+
+    #[inline(always)]
     pub fn client(self) -> Client<'a> {
         // SAFETY: pdo_mysql's data starts with its connection.
         #[cfg(php_mysqlnd)]
         if let Some(mysql) = self.client_of(b"mysql").and_then(|server| unsafe { Mysql::of_pdo(server) }) {
             return Client::Mysql(mysql);
         }
-        // SAFETY: pdo_pgsql's data starts with its connection.
-        let postgres = self.client_of(b"pgsql").and_then(|server| unsafe { Postgres::from_raw(server.cast()) });
-        postgres
-            .map(Client::Postgres)
-            .or_else(|| self.client_of(b"sqlite").map(|_| Client::Sqlite))
-            .unwrap_or(Client::Other)
+        self.postgres().map_or_else(|| if self.is_sqlite() { Client::Sqlite } else { Client::Other }, Client::Postgres)
     }
 
     /// Whether a transaction is open, however it began. `None` if the driver cannot say.
@@ -158,9 +171,7 @@ impl<'a> PdoObject<'a> {
 pub fn disown_result(object: &Value) {
     // SAFETY: a plain read of this thread's globals. Once the executor is down, the object is gone.
     let object = unsafe { (*eg()).active }.then(|| PdoObject::of(object)).flatten();
-    if let Some(statement) =
-        object.filter(|object| matches!(object.client(), Client::Postgres(_))).and_then(PdoObject::statement)
-    {
+    if let Some(statement) = object.filter(|object| object.is_postgres()).and_then(PdoObject::statement) {
         // SAFETY: pdo_pgsql's data is null, or starts with its connection and then its result, which may be null.
         unsafe { statement.driver_data.cast::<[*mut (); 2]>().as_mut() }.map(|[_, result]| std::mem::take(result));
     }
