@@ -78,21 +78,25 @@ final class Request
             && preg_match('~^(application/x-www-form-urlencoded|multipart/form-data)([;, ]|$)~i', $type);
     }
 
-    /** @return array<string, string|int|float> what $_SERVER says of it */
-    public function variables(): array
+    /**
+     * @param array<string, string> $connection
+     * @param array<string, string> $page
+     * @return array<string, string|int|float> $_SERVER, with what it says of those two
+     */
+    public function variables(array $connection, array $page): array
     {
         $headers = $this->headers;
         $now = microtime(true);
-        $variables = [
+        $variables = array_merge([
             'REQUEST_METHOD' => $this->method,
             'REQUEST_URI' => $this->uri,
             'REQUEST_TIME' => (int) $now,
             'REQUEST_TIME_FLOAT' => $now,
             'QUERY_STRING' => $this->query,
             'SERVER_PROTOCOL' => "HTTP/$this->protocol",
-        ];
-        if (preg_match('~^([\w.-]+|\[[\da-f:.]+\])(:\d*)?$~iD', $headers['HTTP_HOST'] ?? '', $host)) {
-            $variables['SERVER_NAME'] = $host[1];
+        ], $connection, $page, $headers);
+        if (preg_match('~^(?:[\w.-]+|\[[\da-f:.]+\])(?=(?::\d*)?$)~iD', $headers['HTTP_HOST'] ?? '', $host)) {
+            $variables['SERVER_NAME'] = $host[0];
         }
         if (isset($headers['HTTP_CONTENT_TYPE'])) {
             $variables['CONTENT_TYPE'] = $headers['HTTP_CONTENT_TYPE'];
@@ -110,7 +114,7 @@ final class Request
             };
         }
 
-        return $variables += $headers;
+        return $variables;
     }
 
     /** @return array<mixed> as PHP would fill $_COOKIE */

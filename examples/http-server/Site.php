@@ -12,6 +12,8 @@ final class Site
 {
     private readonly string $root;
     private readonly int $timeLimit;
+    /** @var array<string, array<string, string>> what find() has said, by path */
+    private array $found = [];
 
     public function __construct(string $root)
     {
@@ -28,9 +30,7 @@ final class Site
     {
         $exchange = new Exchange($request, $connection);
         (new \Scope())->run(function () use ($request, $connection, $exchange): void {
-            $_SERVER = $request->variables();
-            $_SERVER += $connection->variables;
-            $_SERVER += $this->find(rawurldecode($request->path));
+            $_SERVER = $request->variables($connection->variables, $this->find($request->path));
             $_GET = $_POST = $_FILES = [];
             $request->query === '' || parse_str($request->query, $_GET);
             $_COOKIE = $request->cookies();
@@ -47,7 +47,11 @@ final class Site
     /** @return array<string, string> where the page is, as $_SERVER says it; nothing if there is none */
     private function find(string $path): array
     {
-        [$name, $rest] = explode('.php/', $path, 2) + [1 => null];
+        $known = $this->found[$path]['SCRIPT_FILENAME'] ?? null;
+        if ($known !== null && realpath($known) === $known) {
+            return $this->found[$path];
+        }
+        [$name, $rest] = explode('.php/', rawurldecode($path), 2) + [1 => null];
         $name .= $rest !== null ? '.php' : (str_ends_with($name, '/') ? 'index.php' : '');
         $file = str_ends_with($name, '.php') && !str_contains($name, "\0") ? realpath($this->root . $name) : false;
         if ($file === false || !str_starts_with($file, "$this->root/")) {
@@ -55,12 +59,11 @@ final class Site
         }
         $name = substr($file, \strlen($this->root));
         $found = ['DOCUMENT_ROOT' => $this->root, 'SCRIPT_FILENAME' => $file, 'SCRIPT_NAME' => $name];
-        if ($rest !== null) {
-            $name .= $found['PATH_INFO'] = "/$rest";
-        }
-        $found['PHP_SELF'] = $name;
+        $rest === null || $found['PATH_INFO'] = "/$rest";
+        $found['PHP_SELF'] = $name . ($found['PATH_INFO'] ?? '');
 
-        return $found;
+        // The other ways to spell a page's path are endless.
+        return $name === $path || $name === "{$path}index.php" ? $this->found[$path] = $found : $found;
     }
 
     private function runPage(Request $request): void
@@ -82,6 +85,12 @@ final class Site
         \dirname($script) === $this->root || chdir(\dirname($script));
         $this->timeLimit === 0 || set_time_limit($this->timeLimit);
 
-        (static fn () => require func_get_arg(0))($script);
+        self::load($script);
+    }
+
+    /** Keeps the server's variables from the page. */
+    private static function load(): void
+    {
+        require \func_get_arg(0);
     }
 }

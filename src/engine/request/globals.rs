@@ -5,7 +5,7 @@ use super::output::OutputGlobals;
 use super::{exchange, is_executing, release, retain, sg, superglobals};
 use crate::engine::{Array, Value, bg, ffi, pg};
 use std::ffi::c_char;
-use std::{mem, ptr};
+use std::ptr;
 
 /// What the server knows of a request. The texts are PHP strings; all but the method may be null.
 pub struct RequestInfo {
@@ -60,7 +60,8 @@ type ParseLimits = ffi::sapi_request_parse_body_context;
 type ParseLimits = super::form::Limits;
 
 pub struct RequestGlobals {
-    fields: Fields,
+    /// Boxed, since a new request is moved several times.
+    fields: Box<Fields>,
     limits: ParseLimits,
     output: OutputGlobals,
     extensions: ExtensionGlobals,
@@ -84,7 +85,7 @@ impl RequestGlobals {
         superglobals::materialize();
         let script = superglobals::script().unwrap_or_default();
         // SAFETY: all of these are plain C data for which zero means "none yet".
-        let mut fields: Fields = unsafe { mem::zeroed() };
+        let mut fields: Box<Fields> = unsafe { Box::new_zeroed().assume_init() };
         let request = &mut fields.request;
         request.request_method = c_text(&info.method);
         request.headers_only = info.method.as_bytes() == Some(b"HEAD");
@@ -111,7 +112,7 @@ impl RequestGlobals {
             fields,
             // SAFETY: zero means that no option is set.
             #[cfg(php84)]
-            limits: unsafe { mem::zeroed() },
+            limits: unsafe { std::mem::zeroed() },
             #[cfg(not(php84))]
             limits: ParseLimits::current(),
             output: OutputGlobals::new(),

@@ -84,19 +84,31 @@ pub(super) fn materialize() {
 fn for_each_scoped(holder: &Value, act: impl Fn(Key, Property)) {
     let find = || SCOPED.map(|name| holder.declared(name.text));
     let properties = PROPERTIES.with_borrow_mut(|found| *found.get_or_insert_with(find));
-    SCOPED.into_iter().zip(properties).for_each(|(name, property)| act(name, property));
+    // Written out, each lookup has a constant key, and needs no call to compare it.
+    macro_rules! each {
+        ($($index:literal)*) => { $(act(SCOPED[$index], properties[$index]);)* };
+    }
+    each!(0 1 2 3 4 5);
 }
 
 /// Gives `holder` copies of those in force.
 pub fn copy_to(holder: &Value) {
     materialize();
-    for_each_scoped(holder, |name, property| property.set(holder, get(name).unwrap_or_else(|| Array::new().into())));
+    for_each_scoped(
+        holder,
+        #[inline(always)]
+        |name, property| property.set(holder, get(name).unwrap_or_else(|| Array::new().into())),
+    );
 }
 
 /// Exchanges those in force with those of `holder`.
 pub fn swap(holder: &Value) {
-    // SAFETY: a property owns its value.
-    for_each_scoped(holder, |name, property| unsafe { swap_one(name, property.slot(holder)) });
+    for_each_scoped(
+        holder,
+        #[inline(always)]
+        // SAFETY: a property owns its value.
+        |name, property| unsafe { swap_one(name, property.slot(holder)) },
+    );
 }
 
 /// `$_SERVER['SCRIPT_FILENAME']`, if that is a string.

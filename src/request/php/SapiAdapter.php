@@ -28,6 +28,7 @@ final class SapiAdapter
     private ?string $uri = null;
     private int $protocol = 0;
 
+    private ?object $sapi = null;
     /** @var array<string, bool> */
     private array $has = [];
     /** @var resource|null */
@@ -35,8 +36,9 @@ final class SapiAdapter
     /** @var resource|null */
     private mixed $input = null;
 
-    public function __construct(private readonly object $sapi)
+    public function __construct(object $sapi)
     {
+        $this->sapi = $sapi;
         $this->has = self::$classes[$sapi::class] ??= self::inspect($sapi);
         $name = $sapi->name();
         $this->name = \is_string($name) ? $name : throw self::wrongResult('name', 'a string', $name);
@@ -105,22 +107,21 @@ final class SapiAdapter
     /** @param array<mixed> $info */
     private function describe(array $info): void
     {
-        foreach (['method', 'content_type', 'query_string', 'request_uri', 'protocol'] as $key) {
-            if (!\is_string($info[$key] ?? '')) {
-                throw self::wrongInfo($key, 'a string', $info[$key]);
-            }
+        // PHP's own code takes it for granted that there is a method.
+        $this->method = \is_string($it = $info['method'] ?? 'GET') ? $it : throw self::wrongInfo('method', $it);
+        if (($it = $info['content_type'] ?? null) !== null) {
+            $this->contentType = \is_string($it) ? $it : throw self::wrongInfo('content_type', $it);
         }
-        $length = $info['content_length'] ?? 0;
-        if (!\is_int($length) && $length !== '' && !\is_numeric($length)) {
-            throw self::wrongInfo('content_length', 'a number', $length);
+        if (($it = $info['query_string'] ?? null) !== null) {
+            $this->queryString = \is_string($it) ? $it : throw self::wrongInfo('query_string', $it);
         }
-        // PHP's own code takes it for granted that there is one.
-        $this->method = $info['method'] ?? 'GET';
-        $this->contentType = $info['content_type'] ?? null;
-        $this->contentLength = (int) $length;
-        $this->queryString = $info['query_string'] ?? null;
-        $this->uri = $info['request_uri'] ?? null;
-        $protocol = $info['protocol'] ?? '';
+        if (($it = $info['request_uri'] ?? null) !== null) {
+            $this->uri = \is_string($it) ? $it : throw self::wrongInfo('request_uri', $it);
+        }
+        \is_string($protocol = $info['protocol'] ?? '') || throw self::wrongInfo('protocol', $protocol);
+        if (($it = $info['content_length'] ?? 0) !== 0 && $it !== '') {
+            $this->contentLength = \is_numeric($it) ? (int) $it : throw self::wrongInfo('content_length', $it);
+        }
         $this->protocol = $protocol === '1.1' || (float) \ltrim($protocol, 'HTP/') > 1.0 ? 1001 : 1000;
     }
 
@@ -184,9 +185,9 @@ final class SapiAdapter
         return new \TypeError("\$sapi->$method() must return $expected, " . \get_debug_type($got) . ' returned');
     }
 
-    private static function wrongInfo(string $key, string $expected, mixed $got): \TypeError
+    private static function wrongInfo(string $key, mixed $got): \TypeError
     {
-        $type = \get_debug_type($got);
+        [$expected, $type] = [$key === 'content_length' ? 'a number' : 'a string', \get_debug_type($got)];
 
         return new \TypeError("\$sapi->request_info() must give $expected as \"$key\", $type given");
     }

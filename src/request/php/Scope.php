@@ -7,7 +7,7 @@ final class Scope
 {
     private static ?Scope $root = null;
 
-    private ScopeState $state;
+    private ?ScopeState $state = null;
 
     public function __construct()
     {
