@@ -44,10 +44,16 @@ file_put_contents("$root/a.php", '<?php session_start(); $_SESSION["a"] = fn () 
 $socket = stream_socket_client(start_example_server(['session.save_path' => $root, 'error_log' => '/dev/null'], $root));
 fwrite($socket, str_repeat(http_request('GET /a.php'), 2));
 echo "\n", http_response($socket)[2], http_response($socket)[2];
+
+file_put_contents("$root/index.php", '<?php isset($_GET["last"]) && unlink(__FILE__);');
+foreach (['/', '/index.php', '/?last', '/', '/index.php'] as $uri) {
+    fwrite($socket, http_request("GET $uri"));
+    echo ' ', http_response($socket)[0];
+}
 ?>
 --EXPECTF--
 [200,["Content-type: text/plain;charset=UTF-8"],"Hello, world\n"] 404
 HTTP/1.1 100 Continue
 %s number 1, served by phaenon-example %s &lt;a&gt; has the SHA-1 hash a9993e364706816aba3e25717850c26c9cd0d89d. %s
 400,404,400,411,413,431,
-/a.php/a.php
+/a.php/a.php 200 200 200 404 404

@@ -7,7 +7,7 @@ use super::{CancelScope, Locals, Signals, Ticket, Woken, existing, get};
 use crate::engine::fiber::{OwnedFiber, Slot, Stack};
 use crate::engine::{FrameId, Thrown, Value};
 use crate::sys::Instant;
-use crate::sys::prefetch::WorkingSet;
+use crate::sys::prefetch::{Trail, WorkingSet};
 use std::cell::{Cell, OnceCell, RefCell};
 use std::mem::ManuallyDrop;
 use std::rc::Rc;
@@ -49,6 +49,8 @@ pub struct Task {
     pub(super) injected: Cell<Option<Thrown>>,
     /// The id of the scope of the current wait, or 0.
     pub(super) waits_in: Cell<u64>,
+    /// Of its frames.
+    pub trail: Trail,
     pub(super) is_cancellable: Cell<bool>,
     pub(super) waiting_since: Cell<Instant>,
     pub(super) signals: Cell<Signals>,

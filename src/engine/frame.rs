@@ -3,8 +3,10 @@
 use super::function::Function;
 use super::value::string_bytes;
 use super::{Class, Value, eg, ffi};
+use crate::sys::prefetch::Trail;
 use std::fmt;
 use std::marker::PhantomData;
+use std::mem::offset_of;
 
 /// How many zvals a frame's header takes.
 pub(super) const SLOTS: usize = size_of::<ffi::zend_execute_data>().div_ceil(size_of::<ffi::zval>());
@@ -38,6 +40,14 @@ impl<'a> Frame<'a> {
     pub fn with_current<T>(read: impl FnOnce(Frame) -> T) -> T {
         // SAFETY: the calls that led here cannot return before `read` does.
         read(unsafe { FrameId::current().frame() })
+    }
+
+    /// Starts to load this frame's callers. A walk would take the misses one by one.
+    #[inline(always)]
+    pub fn prefetch_stack(self, trail: &Trail) {
+        const START: usize = offset_of!(ffi::zend_execute_data, func);
+        const END: usize = offset_of!(ffi::zend_execute_data, symbol_table);
+        trail.prefetch(self.stack().map(|frame| frame.0.addr() + START), END - START);
     }
 
     /// That of the running function. See [`Self::name`].

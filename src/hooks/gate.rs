@@ -127,6 +127,7 @@ fn first_in_scope(top: Frame, ends: [FrameId; 2]) -> Option<Frame> {
 #[inline]
 pub(super) fn find_cause<'a>(current: &Current, top: Frame<'a>) -> Option<Cause<'a>> {
     let (mut verdicts, mut lowest) = (Verdicts::default(), top);
+    top.prefetch_stack(&current.task.trail);
     let ends = ends_of_scope(current);
     let mut next = first_in_scope(top, ends);
     while let Some(first) = next.filter(|frame| !ends.contains(&frame.id())) {

@@ -1,6 +1,7 @@
 //! Loading memory ahead of its use. With hundreds of tasks, all that one needs is cold when its turn
 //! comes, and the misses would otherwise be taken one by one.
 
+use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 
 const LINE: usize = 64;
@@ -21,6 +22,33 @@ pub fn prefetch(address: usize, length: usize) {
 pub fn prefetch_shared<T>(shared: &Rc<T>) {
     const COUNTS: usize = 2 * size_of::<usize>();
     prefetch(Rc::as_ptr(shared).addr() - COUNTS, size_of::<T>() + LINE);
+}
+
+/// Where the links of a long list were lately, so that a walk can load them all at once.
+#[derive(Default)]
+pub struct Trail {
+    links: RefCell<Box<[usize]>>,
+    walks: Cell<u8>,
+}
+
+impl Trail {
+    /// For just before a walk that reads `length` bytes, at most a line, at each of `links`. Those are only
+    /// noted now and then, and never for a list that is walked just a few times.
+    #[inline(always)]
+    pub fn prefetch(&self, links: impl Iterator<Item = usize>, length: usize) {
+        const SHORT: usize = 12;
+        const MOST: usize = 256;
+        const FIRST_NOTED: u8 = 8;
+        const NOTED_EVERY: u8 = 128;
+        for &link in self.links.borrow().iter() {
+            prefetch(link, 1);
+            prefetch(link + length - 1, 1);
+        }
+        if self.walks.replace(self.walks.get().wrapping_add(1)) % NOTED_EVERY == FIRST_NOTED {
+            let links: Box<_> = links.take(MOST).collect();
+            self.links.replace(if links.len() > SHORT { links } else { Box::default() });
+        }
+    }
 }
 
 /// Where the objects are that a task will touch as soon as its wait on a socket ends.
