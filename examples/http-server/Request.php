@@ -95,9 +95,12 @@ final class Request
             'QUERY_STRING' => $this->query,
             'SERVER_PROTOCOL' => "HTTP/$this->protocol",
         ], $connection, $page, $headers);
-        if (preg_match('~^(?:[\w.-]+|\[[\da-f:.]+\])(?=(?::\d*)?$)~iD', $headers['HTTP_HOST'] ?? '', $host)) {
-            $variables['SERVER_NAME'] = $host[0];
+        // Most requests are for the same host as the last.
+        static $host = '', $match = [];
+        if ($host !== ($headers['HTTP_HOST'] ?? '')) {
+            preg_match('~^([\w.-]+|\[[\da-f:.]+\])(:\d*)?$~iD', $host = $headers['HTTP_HOST'] ?? '', $match);
         }
+        $match === [] || $variables['SERVER_NAME'] = $match[1];
         if (isset($headers['HTTP_CONTENT_TYPE'])) {
             $variables['CONTENT_TYPE'] = $headers['HTTP_CONTENT_TYPE'];
         }
@@ -120,11 +123,8 @@ final class Request
     /** @return array<mixed> as PHP would fill $_COOKIE */
     public function cookies(): array
     {
-        if (!isset($this->headers['HTTP_COOKIE'])) {
-            return [];
-        }
         $pairs = [];
-        foreach (explode(';', $this->headers['HTTP_COOKIE']) as $cookie) {
+        foreach (explode(';', $this->headers['HTTP_COOKIE'] ?? '') as $cookie) {
             [$name, $value] = explode('=', ltrim($cookie), 2) + [1 => ''];
             $pairs[$name] ??= rawurlencode($name) . '=' . rawurlencode(rawurldecode($value));
         }

@@ -22,7 +22,7 @@ final class Site
         chdir($this->root);
         // The limit is for each page, not for the worker.
         $this->timeLimit = (int) ini_get('max_execution_time');
-        set_time_limit(0);
+        $this->timeLimit === 0 || set_time_limit(0);
     }
 
     /** Runs the page that $request names, and says whether the connection can take another request. */
@@ -31,9 +31,9 @@ final class Site
         $exchange = new Exchange($request, $connection);
         (new \Scope())->run(function () use ($request, $connection, $exchange): void {
             $_SERVER = $request->variables($connection->variables, $this->find($request->path));
-            $_GET = $_POST = $_FILES = [];
+            // The others start as the worker's, which are empty.
             $request->query === '' || parse_str($request->query, $_GET);
-            $_COOKIE = $request->cookies();
+            isset($request->headers['HTTP_COOKIE']) && $_COOKIE = $request->cookies();
             try {
                 sapi(fn () => $this->runPage($request), $exchange, isolated: true);
             } catch (\Throwable $uncaught) {

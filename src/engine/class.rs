@@ -1,6 +1,7 @@
 //! Finding classes, making their objects and calling their static methods.
 
 use super::function::Function;
+use super::key::Key;
 use super::value::{call_function, string_bytes};
 use super::{PhpResult, Thrown, Value, eg, ffi, late};
 use rustc_hash::FxHashMap;
@@ -116,9 +117,19 @@ impl Class {
     /// The class with this lower-case name, if it is loaded.
     pub fn loaded(name: &str) -> Option<Self> {
         // SAFETY: the class table holds class entries.
-        let entry = unsafe { find_pointer::<ffi::zend_class_entry>((*eg()).class_table, name) }?;
-        // SAFETY: as above.
-        (unsafe { entry.as_ref() }.ce_flags & ffi::ZEND_ACC_LINKED != 0).then_some(Self(entry))
+        Self(unsafe { find_pointer((*eg()).class_table, name) }?).if_linked()
+    }
+
+    /// As [`Self::loaded`], but quicker.
+    #[inline(always)]
+    pub fn keyed(name: Key) -> Option<Self> {
+        // SAFETY: the class table holds class entries.
+        Self(NonNull::new(unsafe { name.find((*eg()).class_table).as_ref()?.value.ce })?).if_linked()
+    }
+
+    fn if_linked(self) -> Option<Self> {
+        // SAFETY: a plain read of a valid class.
+        (unsafe { self.0.as_ref() }.ce_flags & ffi::ZEND_ACC_LINKED != 0).then_some(self)
     }
 
     /// A number that changes whenever a class is loaded.
@@ -273,7 +284,7 @@ impl Class {
         let object = self.allocate()?;
         // SAFETY: a plain read of a valid class.
         if !unsafe { (*self.raw()).constructor }.is_null() {
-            object.call_method("__construct", arguments)?;
+            object.call_keyed(const { Key::new("__construct") }, arguments)?;
         }
         Ok(object)
     }

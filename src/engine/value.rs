@@ -1,5 +1,6 @@
 //! An owned PHP value, and calls on it.
 
+use super::key::Key;
 use super::{Class, PhpResult, Property, Thrown, eg, ffi};
 use rustc_hash::FxHashMap;
 use std::cell::RefCell;
@@ -250,6 +251,20 @@ impl Value {
         };
         // SAFETY: the method belongs to this object's class.
         unsafe { call_function(class.method(name)?, object, class.raw(), arguments) }
+    }
+
+    /// As [`Self::call_method`], but quicker to find the method.
+    #[inline(always)]
+    pub fn call_keyed(&self, name: Key, arguments: &[Value]) -> PhpResult<Value> {
+        // SAFETY: the table of a live object's class holds its methods.
+        unsafe {
+            let found =
+                self.object().and_then(|it| Some((it, name.find(&raw const (*(*it).ce).function_table).as_ref()?)));
+            match found {
+                Some((object, method)) => call_function(method.value.func, object, (*object).ce, arguments),
+                None => self.call_method(name.text, arguments),
+            }
+        }
     }
 
     #[inline]

@@ -48,10 +48,15 @@ pub fn show(context: &RequestContext) {
     }
 }
 
+#[inline(always)]
 fn restack(shown: &Shown, wanted: &Option<Rc<Layer>>) {
-    if same(&shown.borrow(), wanted) || !output::is_at_rest() {
-        return;
+    if !same(&shown.borrow(), wanted) && output::is_at_rest() {
+        replace_layers(shown, wanted);
     }
+}
+
+#[inline(never)]
+fn replace_layers(shown: &Shown, wanted: &Option<Rc<Layer>>) {
     let old = shown.replace(wanted.clone());
     let (mut leaving, mut coming, mut missing) = (old.as_ref(), wanted.as_ref(), Vec::new());
     while serial(leaving) != serial(coming) {

@@ -49,7 +49,7 @@ struct Left {
 request_local! {
     /// False while all code is in the default context, so that a switch has nothing to do.
     static IN_USE: Cell<bool> = false;
-    static CURRENT: Cell<RequestContext> = RequestContext(None);
+    static CURRENT: RefCell<RequestContext> = RequestContext(None);
     /// The fibers that are not running, but for those whose entry would be the default.
     static LEFT: RefCell<FxHashMap<StackId, Left>>;
 }
@@ -90,9 +90,7 @@ impl RequestContext {
         if !IN_USE.get() {
             return Self(None);
         }
-        let context = CURRENT.take();
-        CURRENT.set(context.clone());
-        context
+        CURRENT.with_borrow(Self::clone)
     }
 
     #[inline]

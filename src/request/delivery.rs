@@ -10,6 +10,7 @@ use super::sapi::Request;
 use crate::core::Current;
 use crate::engine::ambient::{Ambient, ErrorReporting};
 use crate::engine::fiber::{self, Stack, without_switching};
+use crate::engine::key::Key;
 use crate::engine::request::server::{self, Head, Server};
 use crate::engine::request::{RequestGlobals, output, overrides};
 use crate::engine::{Frame, PhpResult, Thrown, Value};
@@ -25,6 +26,14 @@ const PIECE: usize = 1 << 20;
 /// Functions that may write without end, and keep no pointer that another task could free.
 const STREAMING: [&[u8]; 8] =
     [b"readfile", b"fpassthru", b"fwrite", b"fputs", b"stream_copy_to_stream", b"passthru", b"system", b"flush"];
+
+// The methods of `SapiAdapter.php`.
+const SEND_HEADERS: Key = Key::new("sendheaders");
+const WRITE: Key = Key::new("write");
+const FLUSH: Key = Key::new("flush");
+const IS_GONE: Key = Key::new("isgone");
+const FINISH: Key = Key::new("finish");
+const READ: Key = Key::new("read");
 
 /// An object of `SapiAdapter.php`, and the context in which its methods run.
 struct Adapter {
@@ -45,8 +54,8 @@ impl Adapter {
     }
 
     /// **Suspends.**
-    fn call(&self, method: &str, arguments: &[Value]) -> PhpResult<Value> {
-        self.with(|object| object.call_method(method, arguments))
+    fn call(&self, method: Key, arguments: &[Value]) -> PhpResult<Value> {
+        self.with(|object| object.call_keyed(method, arguments))
     }
 }
 
@@ -146,24 +155,24 @@ impl Client {
     /// False if the client has gone.
     fn send_all(&self, adapter: &Value) -> PhpResult<bool> {
         if let Some(Head { status, status_line, lines }) = self.head.take() {
-            adapter.call_method("sendheaders", &[status.into(), status_line, lines])?;
+            adapter.call_keyed(SEND_HEADERS, &[status.into(), status_line, lines])?;
         }
         while self.has_queued() {
             let wants_flush = self.wants_flush.take();
             for piece in self.queue.take().chunks(PIECE) {
-                if !adapter.call_method("write", &[piece.into()])?.is_true() {
+                if !adapter.call_keyed(WRITE, &[piece.into()])?.is_true() {
                     return Ok(false);
                 }
             }
             if wants_flush {
-                adapter.call_method("flush", &[])?;
+                adapter.call_keyed(FLUSH, &[])?;
             }
-            if self.is_isolated && adapter.call_method("isgone", &[])?.is_true() {
+            if self.is_isolated && adapter.call_keyed(IS_GONE, &[])?.is_true() {
                 return Ok(false);
             }
         }
         if self.is_shut.get() && self.owes_finish.take() {
-            adapter.call_method("finish", &[])?;
+            adapter.call_keyed(FINISH, &[])?;
         }
         Ok(true)
     }
@@ -197,7 +206,7 @@ impl Client {
 
     pub fn is_gone(&self) -> PhpResult<bool> {
         match self.adapter() {
-            Some(adapter) if !self.has_failed.get() => Ok(adapter.call("isgone", &[])?.is_true()),
+            Some(adapter) if !self.has_failed.get() => Ok(adapter.call(IS_GONE, &[])?.is_true()),
             _ => Ok(true),
         }
     }
@@ -206,7 +215,7 @@ impl Client {
     fn read(&self, buffer: &mut [u8]) -> PhpResult<usize> {
         let mut bytes = self.read_ahead.take();
         while let Some(adapter) = self.adapter().filter(|_| bytes.len() < buffer.len() && !self.has_read_all.get()) {
-            let part = adapter.call("read", &[((buffer.len() - bytes.len()) as i64).into()]);
+            let part = adapter.call(READ, &[((buffer.len() - bytes.len()) as i64).into()]);
             match part.as_ref().map(Value::as_bytes) {
                 Ok(None | Some(b"")) => self.has_read_all.set(true),
                 Ok(Some(part)) => bytes.extend(part),

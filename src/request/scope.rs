@@ -3,20 +3,27 @@
 use super::context::{ContextParts, OutputState, RequestContext, same};
 use super::locals::flush;
 use super::sapi::Request;
+use crate::engine::key::Key;
 use crate::engine::request::{server, superglobals};
-use crate::engine::{Args, Class, PhpResult, Value};
+use crate::engine::{Args, Class, PhpResult, Property, Value};
 use crate::request_local;
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 
 /// An object of `ScopeState.php`.
 #[derive(Clone)]
 pub struct ScopeState(Value);
 
 const SAPI_NAME: &str = "sapiName";
-const RUNS: &str = "runs";
-const BELONGS_TO: &str = "belongsTo";
+
+/// The properties that hold the id of a request.
+#[derive(Clone, Copy)]
+struct Links {
+    runs: Property,
+    belongs_to: Property,
+}
 
 request_local! {
+    static LINKS: Cell<Option<Links>> = None;
     static ROOT: RefCell<Option<ScopeState>> = None;
 }
 
@@ -27,13 +34,20 @@ fn state_class() -> PhpResult<Class> {
 impl ScopeState {
     /// That of a scope made now.
     pub fn new() -> PhpResult<Self> {
-        let state = state_class()?.allocate()?;
-        superglobals::copy_to(&state);
-        state.set_property(
-            BELONGS_TO,
-            RequestContext::current().request.as_ref().map_or(0, |request| request.id).into(),
-        );
-        Ok(Self(state))
+        let state = Self(state_class()?.allocate()?);
+        superglobals::copy_to(&state.0);
+        if let Some(request) = &RequestContext::current().request {
+            state.links().belongs_to.set(&state.0, request.id.into());
+        }
+        Ok(state)
+    }
+
+    fn links(&self) -> Links {
+        let find = || Links { runs: self.0.declared("runs"), belongs_to: self.0.declared("belongsTo") };
+        LINKS.get().unwrap_or_else(|| {
+            LINKS.set(Some(find()));
+            find()
+        })
     }
 
     fn root() -> PhpResult<Self> {
@@ -63,23 +77,23 @@ impl ScopeState {
         &self.0
     }
 
-    fn request(&self, property: &'static str) -> Option<std::rc::Rc<Request>> {
-        Request::open(self.0.property(property).as_int()?)
+    fn request(&self, link: Property) -> Option<std::rc::Rc<Request>> {
+        Request::open(link.get(&self.0).as_int().filter(|&id| id != 0)?)
     }
 
     pub fn running(&self) -> Option<std::rc::Rc<Request>> {
-        self.request(RUNS)
+        self.request(self.links().runs)
     }
 
     pub fn set_running(&self, request: &Request) {
-        self.0.set_property(RUNS, request.id.into());
+        self.links().runs.set(&self.0, request.id.into());
     }
 }
 
 /// The loaded `\Scope` class, if it is a library's take on ours.
 pub fn foreign_class() -> Option<Class> {
     let is_alike = |class: &Class| ["getcurrent", "getrootscope"].into_iter().all(|name| class.has_static_method(name));
-    Class::loaded("scope").filter(|class| !class.is_supplied() && is_alike(class))
+    Class::keyed(const { Key::new("scope") }).filter(|class| !class.is_supplied() && is_alike(class))
 }
 
 pub fn new_state(_: &Args) -> PhpResult<Value> {
@@ -106,7 +120,7 @@ pub fn run(args: &Args) -> PhpResult<Value> {
         return call();
     }
 
-    let request = state.running().or_else(|| state.request(BELONGS_TO));
+    let request = state.running().or_else(|| state.request(state.links().belongs_to));
     let scope = (state.0.identity() != root.0.identity()).then(|| (scope.clone(), state));
     if same(&request, &from.request) {
         let context = RequestContext::from(ContextParts { scope, ..from.parts() });

@@ -26,7 +26,7 @@ final class SapiAdapter
     private int $contentLength = 0;
     private ?string $queryString = null;
     private ?string $uri = null;
-    private int $protocol = 0;
+    private int $protocol = 1001;
 
     private ?object $sapi = null;
     /** @var array<string, bool> */
@@ -39,18 +39,17 @@ final class SapiAdapter
     public function __construct(object $sapi)
     {
         $this->sapi = $sapi;
-        $this->has = self::$classes[$sapi::class] ??= self::inspect($sapi);
+        $this->has = $has = self::$classes[$sapi::class] ??= self::inspect($sapi);
         $name = $sapi->name();
         $this->name = \is_string($name) ? $name : throw self::wrongResult('name', 'a string', $name);
-        $info = $this->has['request_info'] ? $sapi->request_info() : [];
+        $info = $has['request_info'] ? $sapi->request_info() : [];
         $this->describe(\is_array($info) ? $info : throw self::wrongResult('request_info', 'an array', $info));
 
-        if (!$this->has['write'] && !self::isStream($this->output = $sapi->output())) {
+        if (!$has['write'] && !self::isStream($this->output = $sapi->output())) {
             throw self::wrongResult('output', 'a stream', $this->output);
         }
-        $this->input = !$this->has['read'] && $this->has['input'] ? $sapi->input() : null;
-        if ($this->input !== null && !self::isStream($this->input)) {
-            throw self::wrongResult('input', 'a stream or null', $this->input);
+        if (!$has['read'] && $has['input'] && ($this->input = $sapi->input()) !== null) {
+            self::isStream($this->input) || throw self::wrongResult('input', 'a stream or null', $this->input);
         }
     }
 
@@ -118,11 +117,13 @@ final class SapiAdapter
         if (($it = $info['request_uri'] ?? null) !== null) {
             $this->uri = \is_string($it) ? $it : throw self::wrongInfo('request_uri', $it);
         }
-        \is_string($protocol = $info['protocol'] ?? '') || throw self::wrongInfo('protocol', $protocol);
+        if (($it = $info['protocol'] ?? '') !== '1.1') {
+            \is_string($it) || throw self::wrongInfo('protocol', $it);
+            $this->protocol = (float) \ltrim($it, 'HTP/') > 1.0 ? 1001 : 1000;
+        }
         if (($it = $info['content_length'] ?? 0) !== 0 && $it !== '') {
             $this->contentLength = \is_numeric($it) ? (int) $it : throw self::wrongInfo('content_length', $it);
         }
-        $this->protocol = $protocol === '1.1' || (float) \ltrim($protocol, 'HTP/') > 1.0 ? 1001 : 1000;
     }
 
     /** @return array<string, bool> */
