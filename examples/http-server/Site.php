@@ -31,9 +31,9 @@ final class Site
         $exchange = new Exchange($request, $connection);
         (new \Scope())->run(function () use ($request, $connection, $exchange): void {
             $_SERVER = $request->variables($connection->variables, $this->find($request->path));
-            // The others start as the worker's, which are empty.
+            $_GET = $_POST = $_FILES = [];
             $request->query === '' || parse_str($request->query, $_GET);
-            isset($request->headers['HTTP_COOKIE']) && $_COOKIE = $request->cookies();
+            $_COOKIE = isset($request->headers['HTTP_COOKIE']) ? $request->cookies() : [];
             try {
                 sapi(fn () => $this->runPage($request), $exchange, isolated: true);
             } catch (\Throwable $uncaught) {

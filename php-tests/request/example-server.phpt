@@ -50,6 +50,12 @@ foreach (['/', '/index.php', '/?last', '/', '/index.php'] as $uri) {
     fwrite($socket, http_request("GET $uri"));
     echo ' ', http_response($socket)[0];
 }
+
+// What a page leaves in the worker's superglobals must not reach the next.
+file_put_contents("$root/b.php", '<?php echo json_encode([$_GET, $_POST, $_COOKIE, $_FILES, $_REQUEST]);
+    Scope::getRootScope()->run(fn () => $_GET = $_POST = $_COOKIE = $_FILES = $_REQUEST = ["user" => "first"]);');
+fwrite($socket, str_repeat(http_request('GET /b.php'), 2));
+echo "\n", http_response($socket)[2], http_response($socket)[2];
 ?>
 --EXPECTF--
 [200,["Content-type: text/plain;charset=UTF-8"],"Hello, world\n"] 404
@@ -57,3 +63,4 @@ HTTP/1.1 100 Continue
 %s number 1, served by phaenon-example %s &lt;a&gt; has the SHA-1 hash a9993e364706816aba3e25717850c26c9cd0d89d. %s
 400,404,400,411,413,431,
 /a.php/a.php 200 200 200 404 404
+[[],[],[],[],[]][[],[],[],[],[]]
