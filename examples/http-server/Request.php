@@ -123,8 +123,11 @@ final class Request
     /** @return array<mixed> as PHP would fill $_COOKIE */
     public function cookies(): array
     {
+        if (!isset($this->headers['HTTP_COOKIE'])) {
+            return [];
+        }
         $pairs = [];
-        foreach (explode(';', $this->headers['HTTP_COOKIE'] ?? '') as $cookie) {
+        foreach (explode(';', $this->headers['HTTP_COOKIE']) as $cookie) {
             [$name, $value] = explode('=', ltrim($cookie), 2) + [1 => ''];
             $pairs[$name] ??= rawurlencode($name) . '=' . rawurlencode(rawurldecode($value));
         }

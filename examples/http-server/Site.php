@@ -33,7 +33,7 @@ final class Site
             $_SERVER = $request->variables($connection->variables, $this->find($request->path));
             $_GET = $_POST = $_FILES = [];
             $request->query === '' || parse_str($request->query, $_GET);
-            $_COOKIE = isset($request->headers['HTTP_COOKIE']) ? $request->cookies() : [];
+            $_COOKIE = $request->cookies();
             try {
                 sapi(fn () => $this->runPage($request), $exchange, isolated: true);
             } catch (\Throwable $uncaught) {

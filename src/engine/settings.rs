@@ -39,11 +39,12 @@ pub const fn declare(name: &'static CStr, default: &'static CStr) -> IniEntryDef
 }
 
 /// Valid until the setting changes.
-fn value(name: &CStr) -> Option<*mut ffi::zend_string> {
+#[inline(always)]
+fn value(name: Key) -> Option<*mut ffi::zend_string> {
     // SAFETY: the table is live, and its entries have valid or null values.
     unsafe {
-        let entry = find_pointer::<ffi::zend_ini_entry>((*eg()).ini_directives, name.to_str().ok()?)?;
-        Some(entry.as_ref().value).filter(|value| !value.is_null())
+        let entry = name.find((*eg()).ini_directives).as_ref()?.value.ptr.cast::<ffi::zend_ini_entry>();
+        Some((*entry).value).filter(|value| !value.is_null())
     }
 }
 
@@ -62,15 +63,12 @@ pub(super) fn place(name: &CStr) -> Option<(*mut u8, usize)> {
 
 #[inline(always)]
 pub fn flag(name: Key) -> bool {
-    // SAFETY: the table is live, and its entries have valid or null values.
-    unsafe {
-        let entry = name.find((*eg()).ini_directives).as_ref().map(|it| &*it.value.ptr.cast::<ffi::zend_ini_entry>());
-        entry.is_some_and(|entry| !entry.value.is_null() && ffi::zend_ini_parse_bool(entry.value))
-    }
+    // SAFETY: the string is valid.
+    value(name).is_some_and(|value| unsafe { ffi::zend_ini_parse_bool(value) })
 }
 
 /// A copy of the value, or null.
-pub fn text(name: &CStr) -> Value {
+pub fn text(name: &'static CStr) -> Value {
     // SAFETY: the string is valid, and is copied at once.
-    value(name).map(|text| unsafe { string_bytes(text) }).into()
+    value(Key::of_c_text(name)).map(|text| unsafe { string_bytes(text) }).into()
 }

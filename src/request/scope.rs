@@ -7,7 +7,7 @@ use crate::engine::key::Key;
 use crate::engine::request::{server, superglobals};
 use crate::engine::{Args, Class, PhpResult, Property, Value};
 use crate::request_local;
-use std::cell::{Cell, RefCell};
+use std::cell::RefCell;
 
 /// An object of `ScopeState.php`.
 #[derive(Clone)]
@@ -23,7 +23,7 @@ struct Links {
 }
 
 request_local! {
-    static LINKS: Cell<Option<Links>> = None;
+    static LINKS: RefCell<Option<Links>> = None;
     static ROOT: RefCell<Option<ScopeState>> = None;
 }
 
@@ -44,10 +44,7 @@ impl ScopeState {
 
     fn links(&self) -> Links {
         let find = || Links { runs: self.0.declared("runs"), belongs_to: self.0.declared("belongsTo") };
-        LINKS.get().unwrap_or_else(|| {
-            LINKS.set(Some(find()));
-            find()
-        })
+        LINKS.with_borrow_mut(|found| *found.get_or_insert_with(find))
     }
 
     fn root() -> PhpResult<Self> {

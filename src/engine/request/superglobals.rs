@@ -88,6 +88,7 @@ fn for_each_scoped(holder: &Value, act: impl Fn(Key, Property)) {
     macro_rules! each {
         ($($index:literal)*) => { $(act(SCOPED[$index], properties[$index]);)* };
     }
+    const { assert!(SCOPED.len() == 6) };
     each!(0 1 2 3 4 5);
 }
 

@@ -122,7 +122,8 @@ final class SapiAdapter
             $this->protocol = (float) \ltrim($it, 'HTP/') > 1.0 ? 1001 : 1000;
         }
         if (($it = $info['content_length'] ?? 0) !== 0 && $it !== '') {
-            $this->contentLength = \is_numeric($it) ? (int) $it : throw self::wrongInfo('content_length', $it);
+            \is_numeric($it) || throw self::wrongInfo('content_length', $it, 'a number');
+            $this->contentLength = (int) $it;
         }
     }
 
@@ -186,9 +187,9 @@ final class SapiAdapter
         return new \TypeError("\$sapi->$method() must return $expected, " . \get_debug_type($got) . ' returned');
     }
 
-    private static function wrongInfo(string $key, mixed $got): \TypeError
+    private static function wrongInfo(string $key, mixed $got, string $expected = 'a string'): \TypeError
     {
-        [$expected, $type] = [$key === 'content_length' ? 'a number' : 'a string', \get_debug_type($got)];
+        $type = \get_debug_type($got);
 
         return new \TypeError("\$sapi->request_info() must give $expected as \"$key\", $type given");
     }

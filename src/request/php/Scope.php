@@ -7,7 +7,7 @@ final class Scope
 {
     private static ?Scope $root = null;
 
-    private ?ScopeState $state = null;
+    private ScopeState $state;
 
     public function __construct()
     {
