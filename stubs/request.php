@@ -53,9 +53,10 @@ namespace phasync\hooked {
      * @param \Closure(): R $code
      * @param object $sapi Has name(), send_headers(), and write() or output(); see docs/requests.md.
      * @param bool $isolated Whether exit(), tasks, shutdown functions, settings and the time limit are the request's.
+     * @param int $buffer How many bytes of output gather before `$sapi` gets them, unless the page flushes or ends.
      * @return ($isolated is true ? R|null : R)
      */
-    function sapi(\Closure $code, object $sapi, bool $isolated = false): mixed
+    function sapi(\Closure $code, object $sapi, bool $isolated = false, int $buffer = 0): mixed
     {
     }
 

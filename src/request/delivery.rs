@@ -21,7 +21,7 @@ use std::rc::Rc;
 /// More output than this is not queued, even if delivering it has to block.
 const QUEUE_LIMIT: usize = 16 << 20;
 /// The most that one call of the server is given, since that copy counts against `memory_limit`.
-const PIECE: usize = 1 << 20;
+pub const PIECE: usize = 1 << 20;
 
 /// Functions that may write without end, and keep no pointer that another task could free.
 const STREAMING: [&[u8]; 8] =
@@ -66,6 +66,8 @@ pub struct Client {
     head: Cell<Option<Head>>,
     has_head: Cell<bool>,
     queue: RefCell<Vec<u8>>,
+    /// How much output gathers before the server gets it, unless it is flushed.
+    buffer: usize,
     wants_flush: Cell<bool>,
     /// Whether output is dropped.
     is_shut: Cell<bool>,
@@ -96,16 +98,17 @@ fn is_good_moment() -> bool {
 /// Delivers what the current request has queued, if this is a good moment. **Suspends.**
 pub fn catch_up() -> PhpResult {
     match &RequestContext::current().request {
-        Some(request) if request.client.has_queued() && is_good_moment() => request.client.deliver_for_page(),
+        Some(request) if request.client.is_due() && is_good_moment() => request.client.deliver_for_page(),
         Some(request) => request.client.stop_if_gone(),
         None => Ok(()),
     }
 }
 
 impl Client {
-    pub fn new(object: Value, outside: RequestContext, is_isolated: bool) -> Self {
+    pub fn new(object: Value, outside: RequestContext, is_isolated: bool, buffer: usize) -> Self {
         let adapter = Adapter { object, outside, reporting: is_isolated.then(ErrorReporting::current) };
-        Self { adapter: Some(Rc::new(adapter)).into(), is_isolated, owes_finish: is_isolated.into(), ..Self::default() }
+        let adapter = Some(Rc::new(adapter)).into();
+        Self { adapter, buffer, is_isolated, owes_finish: is_isolated.into(), ..Self::default() }
     }
 
     fn adapter(&self) -> Option<Rc<Adapter>> {
@@ -114,6 +117,10 @@ impl Client {
 
     fn has_queued(&self) -> bool {
         self.wants_flush.get() || !self.queue.borrow().is_empty()
+    }
+
+    fn is_due(&self) -> bool {
+        self.wants_flush.get() || self.queue.borrow().len() >= self.buffer.max(1)
     }
 
     /// If another task is delivering and cannot be waited for, it will take this along. **Suspends.**
@@ -264,7 +271,7 @@ impl Server for Sapi {
         }
         let is_full = client.queue.borrow().len() > QUEUE_LIMIT;
         client.queue.borrow_mut().extend(bytes);
-        if is_streaming() && is_good_moment() {
+        if client.is_due() && is_streaming() && is_good_moment() {
             return client.deliver_for_page();
         }
         if is_full && !server::is_throwing() {

@@ -44,7 +44,7 @@ pub fn note_workers_exit(exit: Value) {
 
 /// Lets `act` see the isolation of the request in force, if it has any.
 pub fn with_current<T>(act: impl FnOnce(&Isolation) -> T) -> Option<T> {
-    RequestContext::current().request.as_ref()?.isolation.as_ref().map(act)
+    RequestContext::current().request.as_ref()?.isolation.as_deref().map(act)
 }
 
 /// Whether the code in force has run into a fatal error. SOAP's own bailouts leave none behind.
@@ -64,17 +64,18 @@ fn is_hosts_cancellation(thrown: &Thrown) -> bool {
 }
 
 impl Isolation {
-    pub fn new() -> PhpResult<Self> {
+    /// It is large, and would be moved several times.
+    pub fn new() -> PhpResult<Box<Self>> {
         if !IS_IN_USE.replace(true) {
             late::declare("php/headers.php", include_str!("php/headers.php"))?;
         }
-        Ok(Self {
+        Ok(Box::new(Self {
             globals: IsolatedGlobals::new().into(),
             limit: TimeLimit::default(),
             scope: RefCell::default(),
             has_shut_down: false.into(),
             status: ExitStatus::current(),
-        })
+        }))
     }
 
     /// Runs `page`, and then all that PHP runs at the end of a request, which is in force. Fails with an

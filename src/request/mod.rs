@@ -39,7 +39,7 @@ const METHODS: &[Method] = &[
 
 #[rustfmt::skip]
 const FUNCTIONS: &[Method] = &[
-    method!(c"phasync\\hooked\\sapi", sapi::sapi, [(c"code", Type::CLOSURE), (c"sapi", Type::OBJECT)], [(c"isolated", Type::BOOL)], Type::MIXED),
+    method!(c"phasync\\hooked\\sapi", sapi::sapi, [(c"code", Type::CLOSURE), (c"sapi", Type::OBJECT)], [(c"isolated", Type::BOOL), (c"buffer", Type::INT)], Type::MIXED),
     method!(c"phasync\\hooked\\set_sapi_name", scope::set_sapi_name, [(c"scope", SCOPE), (c"name", Type::STRING.or_null())], [], Type::VOID),
     method!(c"phasync\\hooked\\php_sapi", scope::php_sapi, [], [], Type::STRING),
     #[cfg(not(php84))]

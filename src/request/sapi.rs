@@ -2,7 +2,7 @@
 
 use super::buffers::{self, Layer, Shown};
 use super::context::{ContextParts, OutputState, RequestContext};
-use super::delivery::{Client, Sapi};
+use super::delivery::{Client, PIECE, Sapi};
 use super::isolation::{self, Isolation};
 use super::lock::RequestLock;
 use super::scope::{self, ScopeState};
@@ -30,7 +30,7 @@ pub struct Request {
     pub native: RequestLock,
     /// Whether any code but the page's own may run in it.
     pub is_shared: Cell<bool>,
-    pub isolation: Option<Isolation>,
+    pub isolation: Option<Box<Isolation>>,
     /// Whether its code has caused a fatal error or, unless it is isolated, called `exit()`.
     pub ends_worker: Cell<bool>,
     /// Copies of the body that PHP has replaced, but `php://input` streams may still read.
@@ -69,12 +69,18 @@ fn start() -> PhpResult {
     session_start.map_or(Ok(()), |function| function.call(&[]).map(drop))
 }
 
+fn buffer_size(args: &Args) -> PhpResult<usize> {
+    let size = args.get(3).map_or(Ok(0), |_| args.int(3, "int"))?;
+    let refuse = || args.complain(Class::value_error(), 3, &format!("must be between 0 and {PIECE}"));
+    usize::try_from(size).ok().filter(|&size| size <= PIECE).ok_or_else(refuse)
+}
+
 pub fn sapi(args: &Args) -> PhpResult<Value> {
     let code = args.closure(0)?;
     if args.any(1).class().is_none() {
         return Err(args.wrong_type(1, "object"));
     }
-    let is_isolated = args.flag(2)?;
+    let (is_isolated, buffer) = (args.flag(2)?, buffer_size(args)?);
     let adapter = Class::load(SAPI_ADAPTER)?.construct(std::slice::from_ref(args.any(1)))?;
     let state = ScopeState::current()?;
     // Another class of scopes swaps the superglobals only for its own event loop.
@@ -84,7 +90,7 @@ pub fn sapi(args: &Args) -> PhpResult<Value> {
     }
 
     let status = ExitStatus::current();
-    let request = Request::new(adapter, own_superglobals, is_isolated.then(Isolation::new).transpose()?);
+    let request = Request::new(adapter, own_superglobals, is_isolated.then(Isolation::new).transpose()?, buffer);
     state.set_running(&request);
     // Kept until the client has its answer, since dropping the page's handlers may run destructors.
     let mut finished_in = None;
@@ -114,7 +120,12 @@ pub fn sapi(args: &Args) -> PhpResult<Value> {
 
 impl Request {
     #[inline(never)] // Its frame is large, and would stay on the stack under the page.
-    fn new(adapter: Value, superglobals: Option<ScopeState>, isolation: Option<Isolation>) -> Rc<Self> {
+    fn new(
+        adapter: Value,
+        superglobals: Option<ScopeState>,
+        isolation: Option<Box<Isolation>>,
+        buffer: usize,
+    ) -> Rc<Self> {
         if LAST_ID.get() == 0 {
             server::install::<Sapi>();
         }
@@ -129,6 +140,7 @@ impl Request {
                 adapter,
                 ContextParts { adapter_of: LAST_ID.get(), ..outside.parts() }.into(),
                 isolation.is_some(),
+                buffer,
             ),
             isolation,
             shown: Shown::default(),
@@ -229,7 +241,7 @@ impl Request {
         }
         without_switching(|| {
             let status = ExitStatus::current();
-            let called = self.isolation.as_ref().map_or(Ok(()), Isolation::shut_down);
+            let called = self.isolation.as_deref().map_or(Ok(()), Isolation::shut_down);
             status.apply();
             isolation::has_crashed().then(errors::make_room);
             super::both(super::both(called, self.finish()), self.close())

@@ -7,7 +7,8 @@ final class Scope
 {
     private static ?Scope $root = null;
 
-    private ScopeState $state;
+    /** @var ScopeState With opcache, PHP would look that name up for each object. */
+    private object $state;
 
     public function __construct()
     {
