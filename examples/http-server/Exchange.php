@@ -10,7 +10,8 @@ namespace Example\Http;
  */
 final class Exchange
 {
-    private const HOLD = 64 * 1024;
+    public const HOLD = 64 * 1024;
+
     private const REASONS = [
         200 => 'OK', 201 => 'Created', 204 => 'No Content', 301 => 'Moved Permanently', 302 => 'Found',
         303 => 'See Other', 304 => 'Not Modified', 400 => 'Bad Request', 401 => 'Unauthorized',

@@ -70,14 +70,6 @@ final class Request
         return isset($this->headers['HTTP_EXPECT']) && $this->protocol === '1.1';
     }
 
-    public function postsForm(): bool
-    {
-        $type = $this->headers['HTTP_CONTENT_TYPE'] ?? '';
-
-        return $this->method === 'POST'
-            && preg_match('~^(application/x-www-form-urlencoded|multipart/form-data)([;, ]|$)~i', $type);
-    }
-
     /**
      * @param array<string, string> $connection
      * @param array<string, string> $page

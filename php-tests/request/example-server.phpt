@@ -51,6 +51,14 @@ foreach (['/', '/index.php', '/?last', '/', '/index.php'] as $uri) {
     echo ' ', http_response($socket)[0];
 }
 
+// A page that another process removes is gone a second later, and a directory is none.
+file_put_contents("$root/index.php", '');
+mkdir("$root/directory.php");
+$status = fn ($uri) => [fwrite($socket, http_request("GET $uri")), http_response($socket)[0]][1];
+echo "\n", $status('/'), ' ', $status('/directory.php'), ' ';
+[unlink("$root/index.php"), rmdir("$root/directory.php"), usleep(1_100_000)];
+echo $status('/');
+
 // What a page leaves in the worker's superglobals must not reach the next.
 file_put_contents("$root/b.php", '<?php echo json_encode([$_GET, $_POST, $_COOKIE, $_FILES, $_REQUEST]);
     Scope::getRootScope()->run(fn () => $_GET = $_POST = $_COOKIE = $_FILES = $_REQUEST = ["user" => "first"]);');
@@ -63,4 +71,5 @@ HTTP/1.1 100 Continue
 %s number 1, served by phaenon-example %s &lt;a&gt; has the SHA-1 hash a9993e364706816aba3e25717850c26c9cd0d89d. %s
 400,404,400,411,413,431,
 /a.php/a.php 200 200 200 404 404
+200 404 404
 [[],[],[],[],[]][[],[],[],[],[]]
