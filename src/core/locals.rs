@@ -44,9 +44,7 @@ impl Locals {
     }
 
     fn find<T: TaskState>(&self) -> Option<Rc<T>> {
-        let states = self.0.borrow();
-        let state: Rc<dyn Any> = states.iter().find(|state| (&***state as &dyn Any).is::<T>())?.clone();
-        state.downcast().ok()
+        self.0.borrow().iter().find_map(|state| (state.clone() as Rc<dyn Any>).downcast().ok())
     }
 
     pub fn get_or_insert<T: TaskState>(&self, make: impl FnOnce() -> T) -> Rc<T> {

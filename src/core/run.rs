@@ -77,7 +77,9 @@ impl Scheduler {
         let limit = if self.has_queued_jobs() { Some(Duration::ZERO) } else { limit };
         let mut events = self.events.take();
         let turned = self.reactor.borrow_mut().turn(limit, &mut events);
-        (self.descriptor_waits.get() > 0 && !events.is_empty()).then(|| self.heard_at.set(Instant::now()));
+        if self.descriptor_waits.get() > 0 && !events.is_empty() {
+            self.heard_at.update(|earlier| earlier.map(|_| Instant::now()));
+        }
         // A task that atomic code holds back would be reported at every turn, and keep the loop from sleeping.
         let is_awake = |target: &Target| matches!(target, Target::Task(task) if task.state.get() == State::Ready);
         if self.is_excluding() && events.iter().any(|(target, _)| is_awake(target)) {

@@ -84,8 +84,8 @@ pub struct Scheduler {
     pub loop_failures: Cell<u32>,
     /// When the loop last finished waiting. It is kept up to date once somebody has set it.
     pub turned_at: Cell<Option<Instant>>,
-    /// When the reactor last reported a descriptor.
-    pub heard_at: Cell<Instant>,
+    /// When the reactor last reported a descriptor. It is kept up to date once somebody has set it.
+    pub heard_at: Cell<Option<Instant>>,
     /// Whether tasks may park under `__get`, in code that is not atomic.
     pub parks_in_magic: Cell<bool>,
     /// How many open scopes have a grace.

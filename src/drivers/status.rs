@@ -126,7 +126,7 @@ fn keep_status(driver: &dyn Driver, connection: &Rc<Connection>, object: &Value,
 pub fn before_freeing(driver: &dyn Driver, connection: &Connection, object: &Value, is_put_off: bool) {
     let own = Current::find().filter(|_| !is_put_off).and_then(|current| Usage::existing(&current));
     let last = other_than(&connection.users.last.borrow(), &own.unwrap_or_default());
-    if let Some((last, connection)) = last.zip(Connection::find(connection.key)) {
+    if let Some((last, connection)) = last.and_then(|last| Some((last, Connection::find(connection.key)?))) {
         keep_status(driver, &connection, object, &last);
     }
 }

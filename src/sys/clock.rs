@@ -35,6 +35,21 @@ impl Instant {
         (at <= i64::MAX as u64).then_some(Self(at))
     }
 
+    /// As [`Self::after`], for a timeout that seldom passes. A long one is taken from the cheaper clock, and is
+    /// then late by no more than the 0.1% that the kernel allows itself in `poll`.
+    #[inline]
+    pub fn after_timeout(milliseconds: u32) -> Self {
+        const MILLISECOND: u64 = 1_000_000;
+        /// Twice the longest tick.
+        const LAG: u32 = 20;
+        let start = if milliseconds < 1000 * LAG {
+            Self::now().0
+        } else {
+            Self::roughly_now().0 + u64::from(LAG) * MILLISECOND
+        };
+        Self(start + u64::from(milliseconds) * MILLISECOND)
+    }
+
     /// As [`Self::after`], for a time that is not negative or NaN.
     pub fn after_seconds(seconds: f64) -> Option<Self> {
         Self::after(Duration::try_from_secs_f64(seconds).ok()?)

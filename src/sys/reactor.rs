@@ -49,6 +49,15 @@ impl<W> Descriptor<W> {
     }
 }
 
+/// The time, and when to look again for a timer that is `due`. While that is far off, as a socket's
+/// timeout is, the cheaper clock will do until shortly before.
+#[inline]
+fn now_and_next_look(due: Instant) -> (Instant, Instant) {
+    const SECOND: u64 = 1_000_000_000;
+    let roughly = Instant::roughly_now();
+    if due.0 > roughly.0 + 10 * SECOND { (roughly, Instant(due.0 - SECOND)) } else { (Instant::now(), due) }
+}
+
 /// `W` names a waiter, and is handed back when its descriptor is ready or its timer is due.
 pub struct Reactor<W> {
     epoll: Option<Epoll>,
@@ -185,7 +194,7 @@ impl<W: Clone + PartialEq> Reactor<W> {
     /// Waits until something happens, for at most `limit`, and adds what did to `events`. Fails
     /// with `Interrupted` when a signal arrives.
     pub fn turn(&mut self, limit: Option<Duration>, events: &mut Vec<(W, Event)>) -> io::Result<()> {
-        let clock = self.timers.next().map(|next| (Instant::now(), next));
+        let clock = self.timers.next().map(now_and_next_look);
         let until_due = clock.map(|(now, next)| next.since(now));
         let timeout = until_due.map_or(limit, |until_due| Some(until_due.min(limit.unwrap_or(Duration::MAX))));
         if self.watches > 0 || timeout != Some(Duration::ZERO) {

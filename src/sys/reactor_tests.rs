@@ -47,6 +47,17 @@ fn data_that_nobody_waits_for_does_not_spin_the_loop_and_is_not_lost() {
 }
 
 #[test]
+fn a_distant_timer_is_looked_at_again_in_good_time() {
+    for milliseconds in [1, 9_000, 11_000, 20_000, 60_000, u32::MAX] {
+        let (before, due) = (Instant::now(), Instant::after_timeout(milliseconds));
+        assert!(due.since(before) >= Duration::from_millis(milliseconds.into()), "{milliseconds} ms is cut short");
+        let (now, look) = now_and_next_look(due);
+        let wait = look.since(now);
+        assert!(now <= Instant::now() && wait <= due.since(before), "{milliseconds} ms is missed");
+    }
+}
+
+#[test]
 fn an_error_alone_wakes_a_reader() {
     let closed = UdpSocket::bind("127.0.0.1:0").unwrap().local_addr().unwrap();
     let (mut reactor, socket) = (Reactor::default(), UdpSocket::bind("127.0.0.1:0").unwrap());

@@ -21,11 +21,13 @@ request_local! {
 /// Any wait may be for news that a peer has been told to hang up, and so ends what was known.
 #[inline]
 pub fn note_wait(heard: Option<RawFd>) {
-    HEARD.set(heard.map(|fd| (fd, core::get().heard_at.get())));
+    HEARD.set(heard.and_then(|fd| Some((fd, core::get().heard_at.get()?))));
 }
 
 #[inline]
 pub fn is_known_alive(call: &Call, fd: RawFd) -> bool {
+    // Few drivers ask, so the reactor reads the clock for this only once one has.
+    core::get().heard_at.update(|at| at.or(Some(Instant::default())));
     let is_fresh = |(heard, at): (RawFd, Instant)| heard == fd && Instant::now().since(at) < FRESH;
     call.has_own_socket() && (call.asked_on.get() == Some(fd) || HEARD.get().is_some_and(is_fresh))
 }

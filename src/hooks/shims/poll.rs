@@ -104,7 +104,7 @@ pub unsafe extern "C" fn poll(first: *mut pollfd, count: nfds_t, milliseconds: c
             // SAFETY: as above.
             _ => unsafe { slice::from_raw_parts_mut(first, count as usize) },
         };
-        let deadline = u64::try_from(milliseconds).ok().map(Duration::from_millis).and_then(Instant::after);
+        let deadline = u32::try_from(milliseconds).ok().map(Instant::after_timeout);
         let ready = wait_for(call, descriptors, deadline)?;
         let is_readable = |_: &RawFd| ready > 0 && descriptors[0].revents & POLLIN != 0 && call.driver.is_none();
         call.polled.set(socket.filter(is_readable).map(|fd| (fd, deadline)));
