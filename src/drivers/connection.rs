@@ -42,6 +42,7 @@ struct Claim {
 #[derive(Default)]
 pub struct Connection {
     pub key: usize,
+    is_forgotten: Cell<bool>,
     lock: Lock,
     /// How many of the holder's calls are inside.
     calls: Cell<u32>,
@@ -109,7 +110,7 @@ impl Connection {
 
     /// False once it has been closed, even if its key has come to name another.
     pub fn is_known(&self) -> bool {
-        CONNECTIONS.with_borrow(|all| all.get(&self.key).is_some_and(|known| std::ptr::eq(known.as_ptr(), self)))
+        !self.is_forgotten.get()
     }
 
     pub fn keep(self: &Rc<Self>, is_kept: bool) {
@@ -140,6 +141,7 @@ impl Connection {
         if self.is_known() && !core::get().is_inherited() {
             self.keep(false);
             CONNECTIONS.with_borrow_mut(|all| all.remove(&self.key));
+            self.is_forgotten.set(true);
             self.declared.take();
             self.observe(State::IDLE, None);
             self.free_deferred_if_idle();
@@ -419,6 +421,7 @@ impl ConnectionGuard {
 /// With `severs`, connections that are out of step are first shut. A forked child must leave them to its parent.
 pub fn forget_all(severs: bool) {
     let all: Vec<_> = CONNECTIONS.take().values().filter_map(Weak::upgrade).collect();
+    all.iter().for_each(|connection| connection.is_forgotten.set(true));
     for connection in &all {
         let unanswered = (connection.step.get() != Step::Settled).then_some(connection.key as RawFd);
         connection.waiting_on.get().or(unanswered).filter(|_| severs).inspect(|&fd| descriptor::disconnect(fd));

@@ -59,6 +59,15 @@ impl<T: 'static> ModuleLocal<T> {
     where
         T: Sync,
     {
+        self.get().unwrap_or_else(|| self.init(make))
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn init(&self, make: impl FnOnce() -> T) -> &'static T
+    where
+        T: Sync,
+    {
         let stale = self.0.load(SeqCst);
         self.get().unwrap_or_else(|| {
             let fresh = Box::into_raw(Box::new((MODULE_STARTS.load(SeqCst), make())));

@@ -65,7 +65,7 @@ pub struct MysqlStatus {
 
 /// pdo_mysql can also be built on libmysqlclient.
 #[cfg(php_pdo)]
-#[inline(always)]
+#[inline]
 fn pdo_uses_mysqlnd() -> bool {
     static USES: ModuleLocal<bool> = ModuleLocal::new();
     // SAFETY: the registry holds modules, whose lists of dependencies end in one with no name.
@@ -81,7 +81,7 @@ impl Mysql<'_> {
     /// # Safety
     /// `server` must be null or the connection of a pdo_mysql handle.
     #[cfg(php_pdo)]
-    #[inline(always)]
+    #[inline]
     pub(super) unsafe fn of_pdo(server: *mut ()) -> Option<Self> {
         let server = NonNull::new(server.cast::<ffi::MYSQLND>()).filter(|_| pdo_uses_mysqlnd())?;
         // SAFETY: the caller's promise.

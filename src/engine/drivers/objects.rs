@@ -9,7 +9,7 @@ use crate::engine::{Class, PhpResult, Thrown, Value, cg, eg, ffi, without_panic}
 use std::ffi::{c_int, c_void};
 use std::mem::ManuallyDrop;
 use std::ptr;
-use std::sync::RwLock;
+use std::sync::OnceLock;
 
 /// Stands around what the objects of one class do.
 pub trait Interceptor: Sync {
@@ -24,19 +24,22 @@ pub trait Interceptor: Sync {
 }
 
 /// Functions of a driver, and who stands in front of them.
-struct Replaced<T> {
+struct Replaced<T: 'static> {
     /// The address by which they are found.
     key: usize,
     native: FunctionTable<T>,
     interceptor: &'static dyn Interceptor,
+    next: Link<T>,
 }
 
-/// Entries are never freed, because objects and iterators may point to them.
-struct Registry<T: 'static>(ModuleLocal<RwLock<Vec<&'static Replaced<T>>>>);
+type Link<T> = OnceLock<&'static Replaced<T>>;
+
+/// A list that is read without a lock. Entries are never freed, because objects and iterators may point to them.
+struct Registry<T: 'static>(ModuleLocal<Link<T>>);
 
 impl<T> Registry<T> {
     fn find(&self, is_wanted: impl Fn(&Replaced<T>) -> bool) -> Option<&'static Replaced<T>> {
-        self.0.get()?.read().ok()?.iter().copied().find(|entry| is_wanted(entry))
+        std::iter::successors(self.0.get()?.get(), |entry| entry.next.get()).copied().find(|entry| is_wanted(entry))
     }
 
     fn get(&self, key: usize) -> Option<&'static Replaced<T>> {
@@ -44,8 +47,12 @@ impl<T> Registry<T> {
     }
 
     fn add(&self, key: usize, native: T, interceptor: &'static dyn Interceptor) {
-        let entry = Box::leak(Box::new(Replaced { key, native: FunctionTable(native), interceptor }));
-        self.0.get_or_init(RwLock::default).write().expect("nothing panics under the lock").push(entry);
+        let entry =
+            Box::leak(Box::new(Replaced { key, native: FunctionTable(native), interceptor, next: Link::new() }));
+        let mut link = self.0.get_or_init(Link::new);
+        while link.set(entry).is_err() {
+            link = &link.wait().next;
+        }
     }
 }
 
