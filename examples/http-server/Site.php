@@ -69,7 +69,8 @@ final class Site
         $name .= $rest !== null ? '.php' : (str_ends_with($name, '/') ? 'index.php' : '');
         $file = str_ends_with($name, '.php') && !str_contains($name, "\0") ? realpath($this->root . $name) : false;
         $this->realPaths = realpath_cache_size() ?: null;
-        // realpath() takes minutes to notice that another process has removed a file.
+        // Neither realpath() nor the cache of the last stat notices soon that another process has removed a file.
+        clearstatcache();
         if ($file === false || !str_starts_with($file, "$this->root/") || !is_file($file)) {
             return [];
         }

@@ -62,6 +62,17 @@ foreach (
 // A client that has gone stops the page at the write that finds it out.
 echo host(fn () => [print('gone'), print('1'), print('2'), print('3'), 'ran on'], 6);
 
+// What the server's cancellation cuts off does not pass for a whole response.
+foreach ([null, 0.0] as $grace) {
+    $host = new FinishingHost(wait: fn () => Scope::sleep(60));
+    $request = fn () => sapi(fn () => [print('a'), sleep(60)], $host, isolated: true, buffer: 100);
+    try {
+        Scope::run($request, timeout: 0.01, grace: $grace);
+    } catch (Amp\CancelledException) {
+        show('cancelled', $host->out, $host->finished);
+    }
+}
+
 attempt(fn () => sapi(fn () => 'skips isolated', new Host(), buffer: '4'));
 foreach ([-1, (1 << 20) + 1, 'much'] as $buffer) {
     attempt(fn () => sapi(fn () => null, new Host(), buffer: $buffer));
@@ -77,6 +88,8 @@ foreach ([-1, (1 << 20) + 1, 'much'] as $buffer) {
 200 [a] Exception: failed
 200 [abc] [true,1,true,1,null]
 200 [gone12] cut null
+"cancelled" "" 0
+"cancelled" "" 0
 "skips isolated"
 ValueError: phasync\hooked\sapi(): Argument #4 ($buffer) must be between 0 and 1048576
 ValueError: phasync\hooked\sapi(): Argument #4 ($buffer) must be between 0 and 1048576

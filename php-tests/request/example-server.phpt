@@ -52,10 +52,10 @@ foreach (['/', '/index.php', '/?last', '/', '/index.php'] as $uri) {
 }
 
 // A page that another process removes is gone a second later, and a directory is none.
-file_put_contents("$root/index.php", '');
+file_put_contents("$root/index.php", '<?php filemtime(__FILE__);');
 mkdir("$root/directory.php");
 $status = fn ($uri) => [fwrite($socket, http_request("GET $uri")), http_response($socket)[0]][1];
-echo "\n", $status('/'), ' ', $status('/directory.php'), ' ';
+echo "\n", $status('/directory.php'), ' ', $status('/'), ' ';
 [unlink("$root/index.php"), rmdir("$root/directory.php"), usleep(1_100_000)];
 echo $status('/');
 
@@ -71,5 +71,5 @@ HTTP/1.1 100 Continue
 %s number 1, served by phaenon-example %s &lt;a&gt; has the SHA-1 hash a9993e364706816aba3e25717850c26c9cd0d89d. %s
 400,404,400,411,413,431,
 /a.php/a.php 200 200 200 404 404
-200 404 404
+404 200 404
 [[],[],[],[],[]][[],[],[],[],[]]

@@ -35,8 +35,8 @@ impl Instant {
         (at <= i64::MAX as u64).then_some(Self(at))
     }
 
-    /// As [`Self::after`], for a timeout that seldom passes. A long one is taken from the cheaper clock, and is
-    /// then late by no more than the 0.1% that the kernel allows itself in `poll`.
+    /// As [`Self::after`], for a timeout that seldom passes. A long one is taken from the cheaper clock, which
+    /// adds at most 0.1% to it. The kernel allows itself as much in `poll`.
     #[inline]
     pub fn after_timeout(milliseconds: u32) -> Self {
         const MILLISECOND: u64 = 1_000_000;
