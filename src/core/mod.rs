@@ -2,6 +2,7 @@
 //!
 //! Nothing here holds a `RefCell` borrow while it calls PHP, drops a PHP value or switches fibers.
 
+mod batching;
 mod cancel_scope;
 mod cancel_tree;
 mod channel;
@@ -27,6 +28,7 @@ mod task;
 mod teardown;
 mod worker;
 
+pub use batching::release_messages;
 pub use cancel_scope::{CancelScope, Cancellations, Limits, Reason, Timeout};
 pub use channel::{Channel, Failure as ChannelFailure};
 pub use current::Current;

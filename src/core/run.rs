@@ -54,6 +54,7 @@ impl Scheduler {
     /// For when no task is running. One that PHP code has suspended did not pass through our wait.
     #[inline]
     pub(super) fn settle(&self) {
+        self.release_messages();
         self.let_go();
         self.lapse_stuck_exclusions();
     }
@@ -69,6 +70,7 @@ impl Scheduler {
 
     /// Waits for events, for at most `limit`, and grants a budget for all that is then queued.
     pub fn turn(&self, limit: Option<Duration>) -> PhpResult {
+        self.release_messages();
         signals::dispatch()?;
         if self.has_signalled_tasks.get() {
             self.interrupt_waits()?;

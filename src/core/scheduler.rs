@@ -8,7 +8,7 @@ use super::signals::{self, CaughtSignals};
 use super::{CancelScope, Component, Locals, Queue, Task, UntilNextWait, Woken, classes};
 use crate::engine::fiber::StackId;
 use crate::engine::{self, Thrown, late};
-use crate::sys::{self, Event, Instant, Reactor, TimerKey};
+use crate::sys::{self, Batch, Event, Instant, Reactor, TimerKey};
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::cell::{Cell, RefCell};
 use std::os::fd::RawFd;
@@ -42,6 +42,7 @@ impl PartialEq for Target {
 pub struct Scheduler {
     pub(super) reactor: RefCell<Reactor<Target>>,
     pub(super) events: Cell<Vec<(Target, Event)>>,
+    pub(super) batch: RefCell<Batch>,
     pub(super) queue: RefCell<RunQueue>,
     /// Innermost last.
     pub(super) exclusions: RefCell<Vec<Exclusion>>,
@@ -231,6 +232,7 @@ impl Scheduler {
 
     /// Must be called before `fd` is closed. Wakes whoever waits on it.
     pub fn closing(&self, fd: RawFd) {
+        self.release_messages();
         let is_ours = !self.is_inherited();
         let waiters = self.reactor.borrow_mut().forget(fd);
         for waiter in waiters.into_iter().filter(|_| is_ours) {

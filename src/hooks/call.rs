@@ -123,6 +123,8 @@ pub struct Call<'a> {
     pub(super) polled: Cell<Option<(RawFd, Option<Instant>)>>,
     /// The socket on which the call has sent something, and not yet waited or received.
     pub(super) asked_on: Cell<Option<RawFd>>,
+    /// Whether it has offered a question to the batch, and not waited since.
+    pub(super) owes_wait: Cell<bool>,
     /// Whether a socket is readable, from a send on it or a wait for it until the next use of any.
     pub(super) known_readiness: Cell<Option<(RawFd, bool)>>,
     /// What OpenSSL could not finish, if that is why PHP waits.
@@ -150,6 +152,7 @@ impl Call<'_> {
                 inner_was_aborted: false.into(),
                 polled: None.into(),
                 asked_on: None.into(),
+                owes_wait: false.into(),
                 known_readiness: None.into(),
                 tls_step: None.into(),
             };
@@ -160,6 +163,8 @@ impl Call<'_> {
                 native();
                 stack.set(Slot::Call, outer);
             }
+            // The task goes on, perhaps to work while the server does.
+            call.owes_wait.get().then(core::release_messages);
             if call.failure.get().is_none() && !call.inner_was_aborted.get() {
                 return Ok(());
             }
@@ -221,6 +226,7 @@ impl Call<'_> {
         if is_event_loop || !row.waits {
             return Err(Stop::Block);
         }
+        self.owes_wait.set(false);
         let wait = Wait { cancellable: true, signals: row.signals, ..wait };
         let woken = if row.kind == Kind::KeepsGlobals || !gate::may_park(current) {
             self.wait_atomically(&wait)?
@@ -255,6 +261,7 @@ impl Call<'_> {
     #[cold]
     fn wait_atomically(&self, wait: &Wait) -> Result<Result<Woken, Abort>, Stop> {
         let current = &self.caller.current;
+        core::release_messages();
         if !atomic::is_better_than_blocking(current, wait) {
             return Err(Stop::Block);
         }

@@ -28,7 +28,7 @@ pub use imports::require_shims;
 pub use install::{catalogued_methods, cooperating, declare, twin_names, wrap, wrap_late};
 pub use layers::{Connections, Layers, connect};
 pub use settings::SETTINGS;
-pub use shims::transferring;
+pub use shims::{ending_response, transferring};
 pub use wrapper::{Caller, Wrapper, after_call};
 
 use crate::core::Component;

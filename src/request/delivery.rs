@@ -14,7 +14,7 @@ use crate::engine::key::Key;
 use crate::engine::request::server::{self, Head, Server};
 use crate::engine::request::{RequestGlobals, output, overrides};
 use crate::engine::{Frame, PhpResult, Thrown, Value};
-use crate::hooks::gate;
+use crate::hooks::{ending_response, gate};
 use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 
@@ -206,7 +206,7 @@ impl Client {
     /// Delivers the rest, and lets go of the server. **Suspends.**
     pub fn close(&self) -> PhpResult {
         self.is_shut.set(true);
-        let delivered = self.deliver(false);
+        let delivered = if self.buffer > 0 { ending_response(|| self.deliver(false)) } else { self.deliver(false) };
         self.adapter.take();
         delivered
     }

@@ -2,6 +2,7 @@
 //! PHP, and is what a port to kqueue would replace.
 
 pub mod alarm;
+mod batch;
 pub mod caught;
 mod clock;
 pub mod descriptor;
@@ -20,6 +21,7 @@ pub mod semaphore;
 pub mod signals;
 mod timers;
 
+pub use batch::Batch;
 pub use clock::{Instant, timespec};
 pub use fork::fork_count;
 pub use jobs::Job;

@@ -10,6 +10,7 @@ mod files;
 mod liveness_checks;
 mod lock;
 mod mail;
+mod messages;
 mod names;
 mod pipes;
 mod poll;
@@ -24,6 +25,7 @@ mod tls;
 mod waitid;
 
 pub use curl::transferring;
+pub use messages::ending_response;
 pub use pipes::Pipes;
 pub use system_v::note_removal;
 
@@ -31,7 +33,7 @@ use super::call::{Call, DriverWait, Stop};
 use super::gate;
 use super::imports::Shims;
 use crate::engine::Thrown;
-use crate::shims;
+use crate::{core, shims};
 use std::ffi::c_int;
 use std::os::fd::RawFd;
 use std::panic::{AssertUnwindSafe, catch_unwind};
@@ -134,10 +136,12 @@ pub fn set_errno(errno: c_int) {
 /// The body of a shim: `cooperate` if the gate is open, and else (or if that stops short) `native`.
 #[inline]
 pub fn shim<T>(failed: T, native: impl FnOnce() -> T, cooperate: impl FnOnce(&Call) -> Result<T, Stop>) -> T {
+    core::release_messages();
     shim_on(&[], failed, native, cooperate)
 }
 
-/// As [`shim`], for a call on sockets. An interrupted driver finds those shut.
+/// As [`shim`], for a call on sockets. An interrupted driver finds those shut. Held messages stay held while it
+/// cooperates.
 #[inline]
 fn shim_on<T>(
     sockets: &[RawFd],
@@ -145,6 +149,10 @@ fn shim_on<T>(
     native: impl FnOnce() -> T,
     cooperate: impl FnOnce(&Call) -> Result<T, Stop>,
 ) -> T {
+    let native = || {
+        core::release_messages();
+        native()
+    };
     gate::with_open(|call| {
         let Some(call) = call else {
             return native();

@@ -1,7 +1,7 @@
 //! Sending, receiving, accepting and connecting.
 
 use super::poll::wait_for;
-use super::{errno, liveness_checks, set_errno, shim, shim_on, with_driver};
+use super::{errno, liveness_checks, messages, set_errno, shim, shim_on, with_driver};
 use crate::core;
 use crate::hooks::call::{Call, Stop};
 use crate::hooks::layers::layers;
@@ -119,7 +119,11 @@ pub fn transmit(
 pub unsafe extern "C" fn send(fd: RawFd, bytes: *const c_void, length: usize, flags: c_int) -> isize {
     // SAFETY: the rest of the caller's bytes, passed on.
     let native = |done: usize, more| unsafe { libc::send(fd, bytes.byte_add(done), length - done, flags | more) };
-    shim_on(&[fd], -1, || native(0, 0), |call| transmit(call, fd, length, flags, native))
+    let cooperate = |call: &Call| {
+        messages::before_send(call, fd);
+        transmit(call, fd, length, flags, native)
+    };
+    shim_on(&[fd], -1, || native(0, 0), cooperate)
 }
 
 /// `socket_write()`.

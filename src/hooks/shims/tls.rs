@@ -1,6 +1,7 @@
 //! Getting a failed call out of PHP's TLS loops, which ignore what `poll` returns.
 
 use super::set_errno;
+use crate::core;
 use crate::engine::lifetimes::ModuleLocal;
 use crate::engine::symbol;
 use crate::hooks::call::{Call, Stop, TlsStep};
@@ -82,6 +83,7 @@ pub unsafe extern "C" fn write(ssl: Ssl, bytes: *const c_void, length: c_int) ->
         }
         (real().write)(ssl, bytes, length)
     };
+    core::release_messages();
     step(TlsStep::Write, attempt, || {
         // SAFETY: the caller passes `length` bytes.
         let record = unsafe { std::slice::from_raw_parts(bytes.cast::<u8>(), LARGEST_RECORD.min(length as usize)) };
