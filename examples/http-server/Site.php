@@ -37,6 +37,8 @@ final class Site
     /** Runs the page that $request names, and says whether the connection can take another request. */
     public function answer(Request $request, Connection $connection): bool
     {
+        // The other connections are read first: like work runs faster together, and responses then leave together.
+        \Phaenon\Concurrent\Scope::sleep(0);
         $exchange = new Exchange($request, $connection);
         (new \Scope())->run($this->serve, $request, $connection, $exchange);
 

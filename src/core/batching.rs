@@ -14,12 +14,24 @@ pub fn release_messages() {
 }
 
 impl Scheduler {
-    /// For a message on `fd` after which the task has nothing to do but wait. It is held only if the next task in
-    /// this pass has just got input too, and so is likely to send one of its own.
+    /// For a question that is about to be sent on `fd`. Only a task that has just got input is likely to ask one too;
+    /// any other may be about to work on this task's last answer, which the wait for the next should overlap.
     #[inline]
-    pub fn offer_message(&self, fd: RawFd) {
-        let has_input = |job: &Job| matches!(job, Job::Resume(task) if matches!(task.woken.get(), Woken::Ready(_)));
-        if self.budget.get() > 0 && self.queue.borrow().jobs.front().is_some_and(has_input) {
+    pub fn offer_question(&self, fd: RawFd) {
+        self.offer(fd, |next| matches!(next, Woken::Ready(_)));
+    }
+
+    /// For the end of a response that is about to be sent on `fd`.
+    #[inline]
+    pub fn offer_response(&self, fd: RawFd) {
+        self.offer(fd, |_| true);
+    }
+
+    /// `may_send` judges the next task of this pass, by what woke it.
+    #[inline]
+    fn offer(&self, fd: RawFd, may_send: impl Fn(Woken) -> bool) {
+        let is_sender = |job: &Job| matches!(job, Job::Resume(task) if may_send(task.woken.get()));
+        if self.budget.get() > 0 && self.queue.borrow().jobs.front().is_some_and(is_sender) {
             self.batch.borrow_mut().add(fd, Instant::now());
         } else {
             self.release_messages();

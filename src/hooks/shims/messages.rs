@@ -24,8 +24,10 @@ pub fn ending_response<T>(send: impl FnOnce() -> T) -> T {
 pub(super) fn before_send(call: &Call, fd: RawFd) {
     let is_question = call.driver.is_some_and(|driver| driver.has_own_socket() || driver.only_awaits_answer());
     call.owes_wait.set(is_question);
-    if is_question || call.driver.is_none() && RESPONDER.get() == Some(StackId::current()) {
-        core::get().offer_message(fd);
+    if is_question {
+        core::get().offer_question(fd);
+    } else if call.driver.is_none() && RESPONDER.get() == Some(StackId::current()) {
+        core::get().offer_response(fd);
     } else {
         core::get().release_messages();
     }
