@@ -4,6 +4,8 @@ declare(strict_types=1);
 
 namespace Example\Http;
 
+use Phaenon\Concurrent\Scope as Tasks;
+
 use function phasync\hooked\request_parse_body;
 use function phasync\hooked\sapi;
 
@@ -38,7 +40,7 @@ final class Site
     public function answer(Request $request, Connection $connection): bool
     {
         // The other connections are read first: like work runs faster together, and responses then leave together.
-        \Phaenon\Concurrent\Scope::sleep(0);
+        Tasks::sleep(0);
         $exchange = new Exchange($request, $connection);
         (new \Scope())->run($this->serve, $request, $connection, $exchange);
 

@@ -1,0 +1,85 @@
+--TEST--
+The questions of quick tasks leave together, and before anything that could notice the delay
+--SKIPIF--
+<?php
+require __DIR__ . '/../support/servers.php';
+require __DIR__ . '/../support/batches.php';
+skip_if_too_slow_to_batch();
+needs(['sockets', 'redis', 'mysqli', 'pdo_mysql'], ['redis-server', 'mariadbd']);
+?>
+--FILE--
+<?php
+use Phaenon\Concurrent\Scope;
+
+require __DIR__ . '/../support/plain.php';
+require __DIR__ . '/../support/batches.php';
+
+[$redisServer, $mariadb] = [Server::redis(), Server::mariadb()];
+$redis = function ($server) {
+    $redis = new Redis();
+    $redis->connect($server->host, $server->port);
+    return $redis->echo(...);
+};
+$several = fn ($open) => array_map($open, range(0, 7));
+
+$links = $several(fn () => new mysqli($mariadb->host, 'test', '', 'test', $mariadb->port));
+$relay = $redisServer->withLatency();
+$drivers = [
+    'phpredis' => $several(fn () => $redis($redisServer)),
+    'phpredis with latency' => $several(fn () => $redis($relay)),
+    'mysqli' => $several(fn ($index) => fn ($text) => $links[$index]->query("SELECT '$text'")->fetch_column()),
+    'PDO' => $several(function () use ($mariadb) {
+        $pdo = new PDO("mysql:host=$mariadb->host;port=$mariadb->port", 'test');
+        return fn ($text) => $pdo->query("SELECT '$text'")->fetchColumn();
+    }),
+];
+$corked = watch_corks();
+
+foreach ($drivers as $name => $asks) {
+    show("$name, held after the pass", once_held($asks, $corked, fn () => Scope::sleep(0)));
+}
+
+$asks = $drivers['phpredis'];
+[$near, $far] = stream_socket_pair(STREAM_PF_UNIX, STREAM_SOCK_STREAM, 0);
+$file = tmpfile();
+show('after PHP code', once_held($asks, $corked, fn () => strrev('code')) > 0);
+show('after a write', once_held($asks, $corked, fn () => fwrite($near, 'a')));
+show('after a close', once_held($asks, $corked, fn () => fclose($file)));
+show('after a wait that blocks', once_held($asks, $corked, function () {
+    $list = [1, 2];
+    usort($list, fn () => (int) usleep(1));
+}));
+show('after an atomic question', once_held($asks, $corked, fn ($own) => Scope::atomic(fn () => $asks[$own]('a'))));
+show('after a question that is not awaited', once_held($drivers['mysqli'], $corked, function ($own) use ($links) {
+    $links[$own]->query('SELECT 1', MYSQLI_ASYNC);
+}));
+
+$slowly = fn ($ask) => function ($text) use ($ask) {
+    for ($end = hrtime(true) + 600_000; hrtime(true) < $end;) {
+        // The next answer should be on its way meanwhile.
+    }
+    return $ask($text);
+};
+// The first pass may still hold one.
+Scope::map($asks, fn ($ask) => array_map($slowly($ask), range('a', 'e')));
+show('among slow tasks', once_held(array_map($slowly, $asks), $corked, fn () => null, seconds: 0.3));
+
+show('after a failure', [thrown(fn () => once_held($asks, $corked, fn () => throw new DomainException())), $corked()]);
+$asks = $drivers['PDO'];
+register_shutdown_function(fn () => show('after exit', $corked()));
+once_held($asks, $corked, fn () => exit);
+?>
+--EXPECT--
+phpredis, held after the pass: 0
+phpredis with latency, held after the pass: 0
+mysqli, held after the pass: 0
+PDO, held after the pass: 0
+after PHP code: true
+after a write: 0
+after a close: 0
+after a wait that blocks: 0
+after an atomic question: 0
+after a question that is not awaited: 0
+among slow tasks: none was held
+after a failure: ["DomainException",0]
+after exit: 0
