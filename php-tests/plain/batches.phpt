@@ -42,13 +42,18 @@ foreach ($drivers as $name => $asks) {
 $asks = $drivers['phpredis'];
 [$near, $far] = stream_socket_pair(STREAM_PF_UNIX, STREAM_SOCK_STREAM, 0);
 $file = tmpfile();
-show('after PHP code', once_held($asks, $corked, fn () => strrev('code')) > 0);
+show('during a long computation', once_held($asks, $corked, function () use ($corked) {
+    for ($end = time() + 20; $corked() > 0 && time() < $end;) {
+        // Nothing here waits.
+    }
+}));
 show('after a write', once_held($asks, $corked, fn () => fwrite($near, 'a')));
 show('after a close', once_held($asks, $corked, fn () => fclose($file)));
 show('after a wait that blocks', once_held($asks, $corked, function () {
     $list = [1, 2];
     usort($list, fn () => (int) usleep(1));
 }));
+show('after an atomic sleep', once_held($asks, $corked, fn () => Scope::atomic(fn () => Scope::sleep(0.0001))));
 show('after an atomic question', once_held($asks, $corked, fn ($own) => Scope::atomic(fn () => $asks[$own]('a'))));
 show('after a question that is not awaited', once_held($drivers['mysqli'], $corked, function ($own) use ($links) {
     $links[$own]->query('SELECT 1', MYSQLI_ASYNC);
@@ -64,6 +69,14 @@ $slowly = fn ($ask) => function ($text) use ($ask) {
 Scope::map($asks, fn ($ask) => array_map($slowly($ask), range('a', 'e')));
 show('among slow tasks', once_held(array_map($slowly, $asks), $corked, fn () => null, seconds: 0.3));
 
+$hasty = $several(function () use ($redisServer) {
+    $redis = new Redis();
+    $redis->connect($redisServer->host, $redisServer->port, 0, null, 0, 0.08);
+    // On a busy machine it may time out for other reasons.
+    return fn ($text) => [thrown(fn () => $redis->echo($text)), $text][1];
+});
+show('with a short timeout', once_held($hasty, watch_corks(), fn () => null, seconds: 0.3));
+
 show('after a failure', [thrown(fn () => once_held($asks, $corked, fn () => throw new DomainException())), $corked()]);
 $asks = $drivers['PDO'];
 register_shutdown_function(fn () => show('after exit', $corked()));
@@ -74,12 +87,14 @@ phpredis, held after the pass: 0
 phpredis with latency, held after the pass: 0
 mysqli, held after the pass: 0
 PDO, held after the pass: 0
-after PHP code: true
+during a long computation: 0
 after a write: 0
 after a close: 0
 after a wait that blocks: 0
+after an atomic sleep: 0
 after an atomic question: 0
 after a question that is not awaited: 0
 among slow tasks: none was held
+with a short timeout: none was held
 after a failure: ["DomainException",0]
 after exit: 0

@@ -14,8 +14,8 @@ pub fn release_messages() {
 }
 
 impl Scheduler {
-    /// For a question that is about to be sent on `fd`. Only a task that has just got input is likely to ask one too;
-    /// any other may be about to work on this task's last answer, which the wait for the next should overlap.
+    /// For a question that is about to be sent on `fd`. It is held only if the next task has just got input, and
+    /// so will probably ask too. Any other may compute, and the server should work meanwhile.
     #[inline]
     pub fn offer_question(&self, fd: RawFd) {
         self.offer(fd, |next| matches!(next, Woken::Ready(_)));

@@ -13,6 +13,10 @@ use crate::sys::Instant;
 use std::cell::{Cell, RefCell};
 use std::ffi::c_int;
 use std::os::fd::RawFd;
+use std::time::Duration;
+
+/// A question with less time for its answer is not held in a batch, which could use that time up.
+const SHORT_TIMEOUT: Duration = Duration::from_millis(100);
 
 /// Why a shim gives up on waiting cooperatively.
 #[derive(Clone, Copy, PartialEq)]
@@ -226,7 +230,9 @@ impl Call<'_> {
         if is_event_loop || !row.waits {
             return Err(Stop::Block);
         }
-        self.owes_wait.set(false);
+        if self.owes_wait.take() && wait.deadline.is_some_and(|at| at.since(Instant::roughly_now()) < SHORT_TIMEOUT) {
+            core::release_messages();
+        }
         let wait = Wait { cancellable: true, signals: row.signals, ..wait };
         let woken = if row.kind == Kind::KeepsGlobals || !gate::may_park(current) {
             self.wait_atomically(&wait)?
@@ -261,7 +267,6 @@ impl Call<'_> {
     #[cold]
     fn wait_atomically(&self, wait: &Wait) -> Result<Result<Woken, Abort>, Stop> {
         let current = &self.caller.current;
-        core::release_messages();
         if !atomic::is_better_than_blocking(current, wait) {
             return Err(Stop::Block);
         }

@@ -3,18 +3,19 @@
 //! A send runs so much of the kernel that it pushes the program out of the processor's caches. Where many tasks
 //! each do a little work and send, all the work and then all the sending is much the faster order.
 //!
-//! The kernel does the holding, by `TCP_CORK`. So a send still reports its own errors, nothing is lost if the process
-//! ends, and a message that nobody releases leaves after 200 ms. `MSG_MORE` would save a system call, but leaves out
-//! the push flag, without which Windows may keep a message from its reader.
+//! The kernel does the holding, by `TCP_CORK`, so a send still reports its own errors and how much it took.
+//! `MSG_MORE` would save a system call, but leaves out the push flag, without which Windows may keep a message from
+//! its reader.
 
 #[cfg(test)]
 #[path = "batch_tests.rs"]
 mod tests;
 
-use super::Instant;
 use super::descriptor::on;
+use super::{Instant, fork_count, jobs};
 use nix::sys::socket::{setsockopt, sockopt};
 use std::os::fd::RawFd;
+use std::sync::{Arc, Mutex, MutexGuard};
 use std::time::Duration;
 
 /// A batch takes no more messages once it is this old.
@@ -22,19 +23,53 @@ const LIMIT: Duration = Duration::from_micros(500);
 /// Messages are held only after this many in a row could have been, without waiting for slow code.
 const WARM_UP: u32 = 32;
 
+/// Shared with the thread that watches over them.
 #[derive(Default)]
-pub struct Batch {
-    corked: Vec<RawFd>,
-    /// When its first and its last message came, held or not.
-    times: Option<(Instant, Instant)>,
-    streak: u32,
+struct Corked {
+    sockets: Vec<RawFd>,
+    is_watched: bool,
+    /// Since the watcher's last look.
+    has_grown: bool,
 }
 
 fn cork(fd: RawFd, is_corked: bool) -> bool {
     on(fd, |fd| setsockopt(&fd, sockopt::TcpCork, &is_corked)).is_ok()
 }
 
-impl Batch {
+impl Corked {
+    fn release(&mut self) {
+        self.sockets.drain(..).for_each(|fd| _ = cork(fd, false));
+    }
+}
+
+fn lock(corked: &Mutex<Corked>) -> MutexGuard<'_, Corked> {
+    corked.lock().expect("nothing panics under the lock")
+}
+
+/// The next task may compute or block for any length of time, and must not hold the others' messages up.
+fn watch(corked: &Mutex<Corked>, interval: Duration) {
+    loop {
+        std::thread::sleep(interval);
+        let mut corked = lock(corked);
+        corked.release();
+        corked.is_watched = std::mem::take(&mut corked.has_grown);
+        if !corked.is_watched {
+            return;
+        }
+    }
+}
+
+/// Whatever its owner does, it holds no message for much longer than `MILLISECONDS`.
+#[derive(Default)]
+pub struct Batch<const MILLISECONDS: u64 = 5> {
+    corked: Arc<Mutex<Corked>>,
+    forks: u32,
+    /// When its first and its last message came, held or not.
+    times: Option<(Instant, Instant)>,
+    streak: u32,
+}
+
+impl<const MILLISECONDS: u64> Batch<MILLISECONDS> {
     /// For a message that is about to be sent on `fd`. It leaves at [`Self::release`] or sooner, which must be
     /// called before `fd` is closed.
     pub fn add(&mut self, fd: RawFd, now: Instant) {
@@ -44,13 +79,31 @@ impl Batch {
         self.times = Some((self.times.map_or(now, |(first, _)| first), now));
         if self.streak < WARM_UP {
             self.streak += 1;
-        } else if cork(fd, true) {
-            self.corked.push(fd);
-        } else {
-            // It is not TCP, and must not overtake those that are.
+        } else if !self.hold(fd) {
+            // This message must not overtake the others.
             self.release(now);
             self.streak = 0;
         }
+    }
+
+    /// Fails if `fd` is not TCP, or no thread can be started.
+    fn hold(&mut self, fd: RawFd) -> bool {
+        let shared = self.corked();
+        let mut corked = lock(shared);
+        if !corked.is_watched {
+            let shared = shared.clone();
+            corked.is_watched = jobs::spawn(move || watch(&shared, Duration::from_millis(MILLISECONDS))).is_ok();
+        }
+        corked.has_grown = true;
+        (corked.is_watched && cork(fd, true)).then(|| corked.sockets.push(fd)).is_some()
+    }
+
+    /// A forked child has no watcher, and may have the lock as that left it. The sockets are its parent's to release.
+    fn corked(&mut self) -> &Arc<Mutex<Corked>> {
+        if std::mem::replace(&mut self.forks, fork_count()) != self.forks {
+            self.corked = Arc::default();
+        }
+        &self.corked
     }
 
     #[inline]
@@ -63,13 +116,13 @@ impl Batch {
         if self.times.take().is_some_and(|(_, last)| now.since(last) > LIMIT) {
             self.streak = 0;
         }
-        self.corked.drain(..).for_each(|fd| _ = cork(fd, false));
+        lock(self.corked()).release();
     }
 }
 
-/// A persistent connection must not stay corked.
-impl Drop for Batch {
+/// No later close is announced, so the watcher must be left with no descriptor.
+impl<const MILLISECONDS: u64> Drop for Batch<MILLISECONDS> {
     fn drop(&mut self) {
-        self.release(Instant::default());
+        (!self.is_empty()).then(|| self.release(Instant::default()));
     }
 }

@@ -7,6 +7,9 @@ use std::os::unix::net::UnixStream;
 
 const START: Instant = Instant(1);
 
+/// Its watcher does not interfere.
+type Patient = Batch<600_000>;
+
 fn micros(count: u64) -> Instant {
     Instant(START.0 + count * 1000)
 }
@@ -20,26 +23,30 @@ fn is_held(socket: &impl AsFd) -> bool {
     getsockopt(socket, sockopt::TcpCork).unwrap()
 }
 
-fn holds(batch: &mut Batch, socket: &TcpStream, now: Instant) -> bool {
+fn holds(batch: &mut Patient, socket: &TcpStream, now: Instant) -> bool {
     batch.add(socket.as_raw_fd(), now);
     is_held(socket)
 }
 
-fn warmed_up(socket: &TcpStream) -> Batch {
-    let mut batch = Batch::default();
+fn warmed_up(socket: &TcpStream) -> Patient {
+    let mut batch = Patient::default();
     assert!((0..WARM_UP).all(|_| !holds(&mut batch, socket, START)));
     batch
 }
 
 #[test]
-fn a_held_message_arrives_even_if_nobody_releases_it() {
+fn a_message_that_nobody_releases_is_let_go_each_time() {
     let (mut near, mut far) = connected();
-    let (mut batch, mut byte) = (warmed_up(&near), [0]);
-    assert!(holds(&mut batch, &near, START));
-    near.write_all(b"a").unwrap();
-    far.set_read_timeout(Some(Duration::from_secs(10))).unwrap();
-    far.read_exact(&mut byte).unwrap();
-    assert_eq!((&byte, is_held(&near)), (b"a", true));
+    let mut batch = Batch::<1>::default();
+    batch.streak = WARM_UP;
+    for _ in 0..3 {
+        batch.add(near.as_raw_fd(), START);
+        near.write_all(b"a").unwrap();
+        let is_over = || (std::thread::sleep(Duration::from_millis(1)), !lock(&batch.corked).is_watched).1;
+        assert!(std::iter::repeat_with(is_over).take(10_000).any(|is_over| is_over));
+        assert!(!is_held(&near));
+        far.read_exact(&mut [0]).unwrap();
+    }
 }
 
 #[test]

@@ -30,7 +30,8 @@ fn catching_refusal(spawn: impl FnOnce()) -> bool {
     is_spawned
 }
 
-fn spawn(work: impl FnOnce() + Send + 'static) -> io::Result<()> {
+/// As [`Job::start`], for work that has no result.
+pub(super) fn spawn(work: impl FnOnce() + Send + 'static) -> io::Result<()> {
     RUNTIME.with_borrow_mut(|current| {
         let (_, runtime) = match current.take().filter(|(forks, _)| *forks == fork_count()) {
             Some(runtime) => current.insert(runtime),

@@ -1,6 +1,7 @@
 //! What the kernel does with signals.
 
 use libc::c_int;
+use nix::sys::signal::{SigSet, Signal};
 
 pub type Action = libc::sigaction;
 
@@ -30,4 +31,9 @@ pub fn restarts(signal: c_int) -> Option<bool> {
         action
     };
     (action.sa_sigaction > libc::SIG_IGN).then_some(action.sa_flags & libc::SA_RESTART != 0)
+}
+
+/// A signal is blocked while its handler runs.
+pub fn is_blocked(signal: c_int) -> bool {
+    SigSet::thread_get_mask().is_ok_and(|mask| Signal::try_from(signal).is_ok_and(|signal| mask.contains(signal)))
 }

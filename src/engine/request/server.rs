@@ -152,6 +152,12 @@ pub fn name() -> Value {
     unsafe { CStr::from_ptr(ffi::sapi_module.name) }.to_bytes().into()
 }
 
+/// Safe in a signal handler.
+pub fn is_fpm() -> bool {
+    // SAFETY: the name is a constant of the SAPI's.
+    unsafe { CStr::from_ptr(ffi::sapi_module.name) == c"fpm-fcgi" }
+}
+
 /// Whether an exception is on its way, so that no PHP code can be called.
 pub fn is_throwing() -> bool {
     // SAFETY: a plain read of this thread's globals.

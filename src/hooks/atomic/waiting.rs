@@ -46,6 +46,7 @@ pub fn wait(current: &Current, wait: &Wait, suspects: &dyn Fn() -> Vec<Blocker>)
         let ends = [wait.deadline, scope.and_then(|scope| scope.next_deadline()), next_asking, patient_until];
         let signals = caught::total();
         core::dump_if_asked();
+        core::release_messages();
         match descriptor::poll(&mut descriptors, ends.into_iter().flatten().min()) {
             Ok(0) if wait.deadline.is_some_and(|deadline| deadline <= Instant::now()) => return Ok(Woken::TimedOut),
             Ok(0) => {}

@@ -1,4 +1,4 @@
-//! Which sends may be batched: those after which their task only waits.
+//! Which sends may be batched: a driver's questions, and the end of a gathered response.
 
 use crate::core;
 use crate::engine::fiber::StackId;

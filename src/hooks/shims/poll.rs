@@ -2,12 +2,13 @@
 
 use super::{errno, liveness_checks, set_errno, shim, shim_on, with_driver};
 use crate::core::{self, Abort, Wait, Woken};
+use crate::engine::request::server;
 use crate::hooks::call::{Call, Stop};
 use crate::hooks::catalog::Access;
 use crate::hooks::layers::layers;
 use crate::hooks::{Caller, gate, sessions};
-use crate::sys::Instant;
 use crate::sys::descriptor::{self, count_ready, wanting};
+use crate::sys::{Instant, signals};
 use libc::{POLLERR, POLLHUP, POLLIN, POLLOUT, POLLPRI, POLLRDHUP, c_int, c_short, fd_set, nfds_t, pollfd, timeval};
 use std::os::fd::RawFd;
 use std::slice;
@@ -198,10 +199,16 @@ pub unsafe extern "C" fn select(
     )
 }
 
+/// Told to stop gracefully, an FPM worker closes its listener in the handler of `SIGQUIT`, which may have interrupted
+/// any of our code. No task knows that socket.
+fn is_fpm_quitting(fd: RawFd) -> bool {
+    server::is_fpm() && signals::is_blocked(libc::SIGQUIT) && descriptor::is_listener(fd)
+}
+
 /// Tells the reactor, and the tasks that wait for locks, that `fd` is going.
 #[inline]
 pub(super) fn before_close(fd: RawFd) {
-    if let Some(scheduler) = core::existing() {
+    if let Some(scheduler) = core::existing().filter(|_| !is_fpm_quitting(fd)) {
         let saved = errno();
         scheduler.closing(fd);
         liveness_checks::note_wait(None);
