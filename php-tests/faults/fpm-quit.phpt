@@ -1,5 +1,5 @@
 --TEST--
-An FPM worker that is told to stop gracefully while its scope waits still answers
+An FPM worker that is told twice to stop gracefully while its scope waits still answers
 --SKIPIF--
 <?php
 require __DIR__ . '/../support/fastcgi.php';
@@ -19,8 +19,9 @@ $fpm = start_fpm();
 $waits = ['$call()', 'Scope::run($call)', 'Scope::run(fn () => Scope::spawn($call)->await())'];
 foreach ($waits as $wait) {
     echo fastcgi($fpm, script(<<<PHP
-        \$call = fn () => exec('sleep 0.1; kill -QUIT ' . getmypid() . '; sleep 0.1; echo answered');
-        echo $wait;
+        \$call = fn () => exec(str_repeat('sleep 0.1; kill -QUIT ' . getmypid() . '; ', 2) . 'sleep 0.1');
+        $wait;
+        echo 'answered';
         PHP)), "\n";
 }
 ?>

@@ -76,6 +76,9 @@ $hasty = $several(function () use ($redisServer) {
     return fn ($text) => [thrown(fn () => $redis->echo($text)), $text][1];
 });
 show('with a short timeout', once_held($hasty, watch_corks(), fn () => null, seconds: 0.3));
+$late = fn ($ask) => fn ($text) => [thrown(fn () => Scope::run(fn () => $ask($text), timeout: 0.08)), $text][1];
+$hasty = array_map($late, $several(fn () => $redis($redisServer)));
+show('near a deadline', once_held($hasty, watch_corks(), fn () => null, seconds: 0.3));
 
 show('after a failure', [thrown(fn () => once_held($asks, $corked, fn () => throw new DomainException())), $corked()]);
 $asks = $drivers['PDO'];
@@ -96,5 +99,6 @@ after an atomic question: 0
 after a question that is not awaited: 0
 among slow tasks: none was held
 with a short timeout: none was held
+near a deadline: none was held
 after a failure: ["DomainException",0]
 after exit: 0

@@ -230,7 +230,8 @@ impl Call<'_> {
         if is_event_loop || !row.waits {
             return Err(Stop::Block);
         }
-        if self.owes_wait.take() && wait.deadline.is_some_and(|at| at.since(Instant::roughly_now()) < SHORT_TIMEOUT) {
+        let deadline = || wait.deadline.into_iter().chain(current.scope.as_ref().and_then(|it| it.deadline())).min();
+        if self.owes_wait.take() && deadline().is_some_and(|at| at.since(Instant::roughly_now()) < SHORT_TIMEOUT) {
             core::release_messages();
         }
         let wait = Wait { cancellable: true, signals: row.signals, ..wait };

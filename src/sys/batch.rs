@@ -12,10 +12,12 @@
 mod tests;
 
 use super::descriptor::on;
-use super::{Instant, fork_count, jobs};
+use super::jobs::without_signals;
+use super::{Instant, fork_count};
 use nix::sys::socket::{setsockopt, sockopt};
 use std::os::fd::RawFd;
 use std::sync::{Arc, Mutex, MutexGuard};
+use std::thread;
 use std::time::Duration;
 
 /// A batch takes no more messages once it is this old.
@@ -49,7 +51,7 @@ fn lock(corked: &Mutex<Corked>) -> MutexGuard<'_, Corked> {
 /// The next task may compute or block for any length of time, and must not hold the others' messages up.
 fn watch(corked: &Mutex<Corked>, interval: Duration) {
     loop {
-        std::thread::sleep(interval);
+        thread::sleep(interval);
         let mut corked = lock(corked);
         corked.release();
         corked.is_watched = std::mem::take(&mut corked.has_grown);
@@ -92,7 +94,10 @@ impl<const MILLISECONDS: u64> Batch<MILLISECONDS> {
         let mut corked = lock(shared);
         if !corked.is_watched {
             let shared = shared.clone();
-            corked.is_watched = jobs::spawn(move || watch(&shared, Duration::from_millis(MILLISECONDS))).is_ok();
+            // Not of the pool, where it could wait behind a job, or keep one waiting.
+            let watcher = move || watch(&shared, Duration::from_millis(MILLISECONDS));
+            let start = || thread::Builder::new().name("phaenon".into()).spawn(watcher);
+            corked.is_watched = without_signals(start).flatten().is_ok();
         }
         corked.has_grown = true;
         (corked.is_watched && cork(fd, true)).then(|| corked.sockets.push(fd)).is_some()

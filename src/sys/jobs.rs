@@ -30,8 +30,15 @@ fn catching_refusal(spawn: impl FnOnce()) -> bool {
     is_spawned
 }
 
-/// As [`Job::start`], for work that has no result.
-pub(super) fn spawn(work: impl FnOnce() + Send + 'static) -> io::Result<()> {
+/// Signals must reach the PHP thread, and a new thread inherits the mask.
+pub(super) fn without_signals<T>(start_thread: impl FnOnce() -> T) -> io::Result<T> {
+    let mask = SigSet::all().thread_swap_mask(SigmaskHow::SIG_SETMASK)?;
+    let started = start_thread();
+    mask.thread_set_mask()?;
+    Ok(started)
+}
+
+fn spawn(work: impl FnOnce() + Send + 'static) -> io::Result<()> {
     RUNTIME.with_borrow_mut(|current| {
         let (_, runtime) = match current.take().filter(|(forks, _)| *forks == fork_count()) {
             Some(runtime) => current.insert(runtime),
@@ -40,10 +47,7 @@ pub(super) fn spawn(work: impl FnOnce() + Send + 'static) -> io::Result<()> {
                 current.insert((fork_count(), ManuallyDrop::new(runtime)))
             }
         };
-        // Signals must reach the PHP thread, and a new thread inherits the mask.
-        let mask = SigSet::all().thread_swap_mask(SigmaskHow::SIG_SETMASK)?;
-        let is_spawned = catching_refusal(|| drop(runtime.spawn_blocking(work)));
-        mask.thread_set_mask()?;
+        let is_spawned = without_signals(|| catching_refusal(|| drop(runtime.spawn_blocking(work))))?;
         // A pool that refuses has no thread, and would leave the work to the first that it gets.
         if !is_spawned && let Some((_, runtime)) = current.take() {
             ManuallyDrop::into_inner(runtime).shutdown_background();

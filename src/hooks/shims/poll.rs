@@ -12,6 +12,7 @@ use crate::sys::{Instant, signals};
 use libc::{POLLERR, POLLHUP, POLLIN, POLLOUT, POLLPRI, POLLRDHUP, c_int, c_short, fd_set, nfds_t, pollfd, timeval};
 use std::os::fd::RawFd;
 use std::slice;
+use std::sync::atomic::{AtomicI32, Ordering::Relaxed};
 use std::time::Duration;
 
 /// Parks until one of `descriptors` is ready, and returns what `poll` would. **Suspends.**
@@ -200,24 +201,28 @@ pub unsafe extern "C" fn select(
 }
 
 /// Told to stop gracefully, an FPM worker closes its listener in the handler of `SIGQUIT`, which may have interrupted
-/// any of our code. No task knows that socket.
+/// any of our code. No task knows that socket. If the signal comes again, the worker closes the same number again.
 fn is_fpm_quitting(fd: RawFd) -> bool {
-    server::is_fpm() && signals::is_blocked(libc::SIGQUIT) && descriptor::is_listener(fd)
+    static LISTENER: AtomicI32 = AtomicI32::new(-1);
+    let is_in_handler = server::is_fpm() && signals::is_blocked(libc::SIGQUIT);
+    (is_in_handler && descriptor::is_listener(fd)).then(|| LISTENER.store(fd, Relaxed));
+    is_in_handler && LISTENER.load(Relaxed) == fd
 }
 
 /// Tells the reactor, and the tasks that wait for locks, that `fd` is going.
 #[inline]
 pub(super) fn before_close(fd: RawFd) {
-    if let Some(scheduler) = core::existing().filter(|_| !is_fpm_quitting(fd)) {
-        let saved = errno();
+    let Some(scheduler) = core::existing() else { return };
+    let saved = errno();
+    if !is_fpm_quitting(fd) {
         scheduler.closing(fd);
         liveness_checks::note_wait(None);
         super::lock::releasing(fd);
         super::files::closing(fd);
         layers().connections.closing(fd);
         with_driver(|driver| driver.note_progress());
-        set_errno(saved);
     }
+    set_errno(saved);
 }
 
 pub unsafe extern "C" fn close(fd: RawFd) -> c_int {
