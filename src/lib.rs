@@ -33,12 +33,12 @@ static CORE: crate::core::Layers = crate::core::Layers {
         &hooks::Hooks,
         &crate::core::Core,
     ],
-    slots: |parent, child, states| {
-        states.extend(hooks::loans::inherit(parent, child));
-        states.extend(drivers::inherit(parent, child));
-        states.extend(request::inherit(parent, child));
-        states.extend(scope::task_local::inherit(parent, child));
-        states.extend(properties::inherit(parent, child));
+    slots: |parent, child, inherited| {
+        inherited.add(hooks::loans::inherit(parent, child));
+        inherited.add(drivers::inherit(parent, child));
+        inherited.add(request::inherit(parent, child));
+        inherited.add(scope::task_local::inherit(parent, child));
+        inherited.add(properties::inherit(parent, child));
     },
     begin_task: properties::begin_task,
     event_loops: &[&interop::Phasync, &interop::Revolt],

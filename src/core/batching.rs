@@ -16,19 +16,19 @@ pub fn release_messages() {
 impl Scheduler {
     /// For a question that is about to be sent on `fd`. It is held only if the next task has just got input, and
     /// so will probably ask too. Any other may compute, and the server should work meanwhile.
-    #[inline]
+    #[inline(never)]
     pub fn offer_question(&self, fd: RawFd) {
         self.offer(fd, |next| matches!(next, Woken::Ready(_)));
     }
 
     /// For the end of a response that is about to be sent on `fd`.
-    #[inline]
+    #[inline(never)]
     pub fn offer_response(&self, fd: RawFd) {
         self.offer(fd, |_| true);
     }
 
     /// `may_send` judges the next task of this pass, by what woke it.
-    #[inline]
+    #[inline(always)]
     fn offer(&self, fd: RawFd, may_send: impl Fn(Woken) -> bool) {
         let is_sender = |job: &Job| matches!(job, Job::Resume(task) if may_send(task.woken.get()));
         if self.budget.get() > 0 && self.queue.borrow().jobs.front().is_some_and(is_sender) {

@@ -133,9 +133,13 @@ impl Current {
 
     #[inline]
     pub(super) fn is_able_to_stop(&self) -> bool {
-        let is_being_destroyed = || self.base.with_running_fiber(|fiber| fiber.is_being_destroyed()) == Some(true);
         // A task that is not running is turning the loop, and this is a destructor or a handler.
-        self.task.state.get() == State::Running && (self.is_spawned() || !is_being_destroyed())
+        self.task.state.get() == State::Running && (self.is_spawned() || !self.is_being_destroyed())
+    }
+
+    #[inline(never)]
+    fn is_being_destroyed(&self) -> bool {
+        self.base.with_running_fiber(|fiber| fiber.is_being_destroyed()) == Some(true)
     }
 
     /// Whether the engine lets this code give way to other code.

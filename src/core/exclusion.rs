@@ -132,6 +132,11 @@ impl Scheduler {
     /// Ends the exclusions under which nothing could ever run.
     #[inline]
     pub(super) fn lapse_stuck_exclusions(&self) {
+        self.is_excluding().then(|| self.lapse_while_stuck());
+    }
+
+    #[cold]
+    fn lapse_while_stuck(&self) {
         let is_stuck =
             || !self.has_queued_jobs() && self.exclusions.borrow().last().is_some_and(|it| !it.expects_progress());
         while self.is_excluding() && is_stuck() {

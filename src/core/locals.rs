@@ -4,7 +4,7 @@
 
 use super::lifecycle::layers;
 use crate::engine::{PhpResult, Thrown};
-use std::any::Any;
+use std::any::{Any, TypeId};
 use std::cell::RefCell;
 use std::rc::Rc;
 
@@ -31,35 +31,43 @@ pub enum Child {
 }
 
 /// Runs in the parent, and adds what each slot gives the child.
-pub type Slots = fn(parent: &Locals, Child, &mut Vec<Rc<dyn TaskState>>);
+pub type Slots = fn(parent: &Locals, Child, inherited: &Locals);
 
 /// At most one state of each type.
 #[derive(Default)]
-pub struct Locals(RefCell<Vec<Rc<dyn TaskState>>>);
+pub struct Locals(RefCell<Vec<(TypeId, Rc<dyn TaskState>)>>);
 
 impl Locals {
     #[inline(always)]
     pub fn get<T: TaskState>(&self) -> Option<Rc<T>> {
-        if self.0.borrow().is_empty() { None } else { self.find() }
+        let state = self.0.borrow().iter().find(|(kind, _)| *kind == TypeId::of::<T>())?.1.clone();
+        // SAFETY: `add` has noted that this is its type. A checked downcast would cost a virtual call.
+        Some(unsafe { Rc::from_raw(Rc::into_raw(state).cast()) })
     }
 
-    fn find<T: TaskState>(&self) -> Option<Rc<T>> {
-        self.0.borrow().iter().find_map(|state| (state.clone() as Rc<dyn Any>).downcast().ok())
-    }
-
+    #[inline]
     pub fn get_or_insert<T: TaskState>(&self, make: impl FnOnce() -> T) -> Rc<T> {
         self.get().unwrap_or_else(|| {
+            std::hint::cold_path();
             let state = Rc::new(make());
-            self.0.borrow_mut().push(state.clone());
+            self.add(Some(state.clone()));
             state
         })
     }
 
+    /// There must be none of its type yet.
+    #[inline]
+    pub fn add(&self, state: Option<Rc<dyn TaskState>>) {
+        if let Some(state) = state {
+            self.0.borrow_mut().push((Any::type_id(&*state as &dyn Any), state));
+        }
+    }
+
     #[inline]
     pub fn for_child(&self, child: Child) -> Self {
-        let mut states = Vec::new();
-        (layers().slots)(self, child, &mut states);
-        Self(states.into())
+        let inherited = Self::default();
+        (layers().slots)(self, child, &inherited);
+        inherited
     }
 
     /// Drops all states without ending them, after a fatal error.
@@ -77,7 +85,7 @@ impl Locals {
     }
 
     fn nth(&self, index: usize) -> Option<Rc<dyn TaskState>> {
-        self.0.borrow().get(index).cloned()
+        self.0.borrow().get(index).map(|(_, state)| state.clone())
     }
 
     #[inline]

@@ -36,6 +36,7 @@ fn wake(tasks: impl IntoIterator<Item = Rc<Task>>) {
 }
 
 impl Lock {
+    #[inline(never)]
     pub fn holder(&self) -> Option<Rc<Task>> {
         self.0.borrow().holder().filter(|holder| !holder.is_gone()).cloned()
     }
@@ -120,7 +121,7 @@ impl Lock {
     #[inline]
     pub fn release(&self, owner: &Rc<Task>) {
         let next = self.0.borrow_mut().release(owner);
-        wake(next);
+        next.is_some().then(|| wake(next));
     }
 
     /// From now on it goes only to those who share the reservation, whose id is returned.

@@ -59,6 +59,7 @@ impl<O: Owner> LockState<O> {
         self.levels.iter().skip(1).all(|level| shares(level.id))
     }
 
+    #[inline]
     pub fn has_waiters(&self) -> bool {
         self.levels.iter().any(|level| !level.queue.is_empty())
     }

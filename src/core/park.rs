@@ -13,6 +13,7 @@ use crate::engine::task_globals::TaskGlobals;
 use crate::engine::{FrameId, PhpResult, Thrown, drop_out_of_line};
 use crate::sys::{Instant, TimerKey};
 use std::collections::hash_map::Entry;
+use std::hint::cold_path;
 use std::io;
 use std::rc::Rc;
 use std::time::Duration;
@@ -126,6 +127,7 @@ impl Current {
     pub(super) fn park_inline(&self, wait: &Wait) -> Result<Woken, Abort> {
         let (scheduler, task) = (self.scheduler, &self.task);
         if task.is_dying.get() {
+            cold_path();
             return Err(Thrown::exit().into());
         }
         if self.is_cancelled() {
@@ -190,7 +192,7 @@ impl Current {
         let was_waiting = task.is_waiting.replace(true);
         task.state.set(State::Parked);
         if wait.yields {
-            scheduler.wake(task, Woken::Notified);
+            scheduler.notify(task);
         }
         let (suspended, is_clean) = match &task.fiber {
             Some(fiber) => {
@@ -207,13 +209,19 @@ impl Current {
         globals.put_back(!is_clean);
         drop_out_of_line(hidden);
 
-        let injected = task.injected.take();
-        suspended.inspect_err(|thrown| task.meets_foreign_exit.set(thrown.is_exit()))?;
-        match (injected, task.woken.get()) {
-            (Some(thrown), _) => Err(thrown.into()),
-            (_, Woken::Cancelled) if self.has_expired() => Err(self.tell().into()),
-            (_, Woken::Cancelled) => Err(Abort::Cancelled),
-            (_, woken) => Ok(woken),
+        match (suspended, task.injected.take(), task.woken.get()) {
+            (Ok(()), None, woken) if woken != Woken::Cancelled => Ok(woken),
+            (suspended, injected, _) => Err(self.abort_of_wait(suspended, injected)),
+        }
+    }
+
+    /// For a wait that has failed, has been given an exception, or else has been cancelled.
+    #[cold]
+    fn abort_of_wait(&self, suspended: PhpResult, injected: Option<Thrown>) -> Abort {
+        match suspended.inspect_err(|thrown| self.task.meets_foreign_exit.set(thrown.is_exit())).err().or(injected) {
+            Some(thrown) => thrown.into(),
+            None if self.has_expired() => self.tell().into(),
+            None => Abort::Cancelled,
         }
     }
 
@@ -223,11 +231,13 @@ impl Current {
     }
 
     /// Lets the tasks that are ready run first. No cancellation ends this. **Suspends.**
+    #[inline(never)]
     pub fn give_way(&self) -> PhpResult {
         self.wait(&Wait { yields: true, ..Wait::default() }).map(drop)
     }
 
     /// Whether this task has kept the others waiting for a whole time slice.
+    #[inline(never)]
     pub fn has_used_its_slice(&self) -> bool {
         let now = Instant::now();
         let since = self.task.busy_since.get().unwrap_or(now);
@@ -259,25 +269,33 @@ impl Scheduler {
         }
         registered.0 = wait.deadline.map(|at| reactor.timers.add(at, Target::Task(task.clone())));
         if wait.key != 0 {
-            registered.1 = Some(self.keyed.borrow_mut().entry(wait.key).or_default().push(task.clone()));
+            registered.1 = Some(self.add_keyed(wait.key, task));
         }
         Ok(())
     }
 
     #[inline(never)]
     fn unregister(&self, task: &Rc<Task>, wait: &Wait, &Registered(timer, ticket): &Registered) {
-        if let Some(ticket) = ticket
-            && let Entry::Occupied(mut waiters) = self.keyed.borrow_mut().entry(wait.key)
-        {
-            waiters.get_mut().remove(ticket);
-            waiters.get().is_empty().then(|| waiters.remove());
-        }
+        ticket.inspect(|&ticket| self.remove_keyed(wait.key, ticket));
         self.descriptor_waits.update(|count| count.saturating_sub(wait.descriptors.len()));
         let mut reactor = self.reactor.borrow_mut();
         for wanted in wait.descriptors.iter().filter(|wanted| wanted.fd >= 0) {
             reactor.unwatch(wanted.fd, &Target::Task(task.clone()));
         }
         timer.map(|timer| reactor.timers.remove(timer));
+    }
+
+    #[inline(never)]
+    fn add_keyed(&self, key: usize, task: &Rc<Task>) -> Ticket {
+        self.keyed.borrow_mut().entry(key).or_default().push(task.clone())
+    }
+
+    #[inline(never)]
+    fn remove_keyed(&self, key: usize, ticket: Ticket) {
+        if let Entry::Occupied(mut waiters) = self.keyed.borrow_mut().entry(key) {
+            waiters.get_mut().remove(ticket);
+            waiters.get().is_empty().then(|| waiters.remove());
+        }
     }
 
     /// Wakes all who wait with `key`, in the order in which they came.
@@ -301,11 +319,13 @@ impl Scheduler {
 
     #[inline(never)]
     fn let_go_of_each(&self) {
-        let mut kept = self.until_next_wait.take();
-        kept.drain(..).for_each(UntilNextWait::let_go);
-        // Keeps the allocation.
-        kept.append(&mut self.until_next_wait.borrow_mut());
-        self.until_next_wait.replace(kept);
+        let take_only = |kept: &mut Vec<_>| if kept.len() == 1 { kept.pop() } else { None };
+        let only = take_only(&mut self.until_next_wait.borrow_mut());
+        match only {
+            // This keeps the allocation.
+            Some(only) => only.let_go(),
+            None => self.until_next_wait.take().into_iter().for_each(UntilNextWait::let_go),
+        }
     }
 
     #[inline]
@@ -331,6 +351,7 @@ impl Scheduler {
     }
 
     /// Ends the wait of `task`, if it is in one.
+    #[inline(never)]
     pub fn notify(&self, task: &Rc<Task>) {
         self.wake(task, Woken::Notified);
     }

@@ -240,7 +240,7 @@ impl Scheduler {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn deliver(&self, target: Target, event: Event) {
         match (target, event) {
             (Target::Other(listener), _) => listener.hear(event),

@@ -33,10 +33,10 @@ impl DriverWait for Listening {
 
 /// Questions and answers. No driver can give up on an answer and stay in step, so an interrupted one
 /// is shown what it does know how to handle: a server that has hung up.
-pub struct Asking<'a> {
+pub struct Asking<'a, D: ?Sized = dyn Driver> {
     caller: &'a Caller,
     connection: Option<&'a Rc<Connection>>,
-    subject: Option<(&'static dyn Driver, &'a Value, Option<&'a Args>)>,
+    subject: Option<(&'a D, &'a Value, Option<&'a Args>)>,
     subscribes: bool,
     grace: Cell<Option<Instant>>,
     borrowed: OnceCell<Vec<Value>>,
@@ -48,10 +48,13 @@ impl<'a> Asking<'a> {
         Self { caller, connection, subject: None, subscribes: false, grace: None.into(), borrowed: OnceCell::new() }
     }
 
-    pub fn through(self, driver: &'static dyn Driver, object: &'a Value, args: Option<&'a Args>) -> Self {
-        Self { subject: Some((driver, object, args)), ..self }
+    pub fn through<D>(self, driver: &'a D, object: &'a Value, args: Option<&'a Args>) -> Asking<'a, D> {
+        let Self { caller, connection, subscribes, grace, borrowed, .. } = self;
+        Asking { caller, connection, subject: Some((driver, object, args)), subscribes, grace, borrowed }
     }
+}
 
+impl<D: ?Sized> Asking<'_, D> {
     pub fn subscribing(self, subscribes: bool) -> Self {
         Self { subscribes, ..self }
     }
@@ -69,9 +72,10 @@ impl<'a> Asking<'a> {
     }
 }
 
-impl DriverWait for Asking<'_> {
+impl<D: Driver + ?Sized> DriverWait for Asking<'_, D> {
     fn wait(&self, wait: &Wait, park: Park) -> Result<Woken, Abort> {
         let Some(connection) = self.connection else {
+            std::hint::cold_path();
             return match park(wait) {
                 Err(Abort::Cancelled) if atomic::is_in_whole_step(&self.caller.current) => {
                     self.finish_in_step(wait, park, GRACE_TO_CONNECT)

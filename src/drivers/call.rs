@@ -9,10 +9,10 @@ use crate::engine::drivers::State;
 use crate::engine::function::Native;
 use crate::engine::{Args, PhpResult, Thrown, Value};
 use crate::hooks::{Caller, atomic, loans};
+use std::hint::cold_path;
 
 /// A call that is inside its connection.
 pub struct DriverCall<'a> {
-    pub driver: &'static dyn Driver,
     pub caller: &'a Caller,
     pub role: Role,
     pub object: &'a Value,
@@ -21,12 +21,22 @@ pub struct DriverCall<'a> {
     pub second: Option<&'a ConnectionGuard>,
 }
 
-pub fn objects<'a>(driver: &'a dyn Driver, args: &'a Args) -> impl Iterator<Item = &'a Value> {
+#[inline(always)]
+pub fn objects<'a>(driver: &'a (impl Driver + ?Sized), args: &'a Args) -> impl Iterator<Item = &'a Value> {
     args.this().into_iter().chain(args.all()).filter(|value| driver.owns(value))
 }
 
 /// The first object that leads to a connection.
-fn object_of(driver: &dyn Driver, role: Role, args: &Args) -> Option<Value> {
+#[inline(always)]
+fn object_of(driver: &impl Driver, role: Role, args: &Args) -> Option<Value> {
+    match args.this() {
+        Some(this) if driver.owns(this) && driver.address(this).is_some() => Some(this.clone()),
+        _ => search_for_object(driver, role, args),
+    }
+}
+
+#[inline(never)]
+fn search_for_object(driver: &impl Driver, role: Role, args: &Args) -> Option<Value> {
     let mut objects = objects(driver, args).peekable();
     if objects.peek().is_none() {
         return driver.default_object(role);
@@ -35,7 +45,7 @@ fn object_of(driver: &dyn Driver, role: Role, args: &Args) -> Option<Value> {
 }
 
 /// Waits for the connection, which may have been closed or replaced by then. **Suspends.**
-pub fn enter(driver: &dyn Driver, caller: &Caller, object: &Value) -> PhpResult<Option<ConnectionGuard>> {
+pub fn enter(driver: &impl Driver, caller: &Caller, object: &Value) -> PhpResult<Option<ConnectionGuard>> {
     while let Some(key) = driver.address(object) {
         let Some(connection) = Connection::for_call(caller, key) else { break };
         let is_same = || driver.address(object) == Some(key);
@@ -54,8 +64,8 @@ pub fn enter(driver: &dyn Driver, caller: &Caller, object: &Value) -> PhpResult<
 
 impl DriverCall<'_> {
     /// Runs `native`, after keeping what it will replace. Fails only if it was interrupted. **Suspends.**
-    pub fn converse(&self, args: Option<&Args>, native: impl FnOnce()) -> PhpResult {
-        let &Self { driver, caller, role, object, guard, .. } = self;
+    pub fn converse(&self, driver: &impl Driver, args: Option<&Args>, native: impl FnOnce()) -> PhpResult {
+        let &Self { caller, role, object, guard, .. } = self;
         let may_wait = driver.may_wait(object, role);
         let run = |work: &mut dyn FnMut()| match role {
             _ if !may_wait => {
@@ -71,24 +81,15 @@ impl DriverCall<'_> {
         if role == Role::Fetches {
             status::check_rows(guard, object)?;
         }
-        // Interrupting it a moment later would cost the connection.
-        if role.is_sure_to_ask()
-            && may_wait
-            && caller.cooperates
-            && caller.current.is_cancelled()
-            && caller.is_cancellable()
-            && !atomic::is_in_whole_step(&caller.current)
-            && !is_rollback(args.and_then(|args| driver.sql(object, role, args)).as_ref())
-            && driver.locks(object) != Some(Locks::File)
-        {
-            return Err(Abort::Cancelled.into_thrown(&caller.current));
+        if role.is_sure_to_ask() && may_wait && caller.cooperates && caller.current.is_cancelled() {
+            self.refuse_to_ask(driver, args)?;
         }
         run(&mut || {
-            status::take_over(self);
+            status::take_over(driver, self);
             if role.is_sure_to_ask() && guard.connection.has_deferred() {
                 guard.connection.free_deferred();
                 // That has kept the status which this call is about to replace.
-                status::take_over(self);
+                status::take_over(driver, self);
             }
         })?;
         Thrown::check()?;
@@ -96,10 +97,26 @@ impl DriverCall<'_> {
         run(&mut || _ = native.take().map(|native| native()))
     }
 
+    /// For a call in a cancelled scope. Interrupting it a moment later would cost the connection.
+    #[cold]
+    fn refuse_to_ask(&self, driver: &dyn Driver, args: Option<&Args>) -> PhpResult {
+        let &Self { caller, role, object, .. } = self;
+        if caller.is_cancellable()
+            && !atomic::is_in_whole_step(&caller.current)
+            && !is_rollback(args.and_then(|args| driver.sql(object, role, args)).as_ref())
+            && driver.locks(object) != Some(Locks::File)
+        {
+            return Err(Abort::Cancelled.into_thrown(&caller.current));
+        }
+        Ok(())
+    }
+
     /// Notes what the call has begun or ended.
-    pub fn conclude(&self) {
-        let (driver, object, connection) = (self.driver, self.object, &self.guard.connection);
+    #[inline]
+    pub fn conclude(&self, driver: &impl Driver) {
+        let (object, connection) = (self.object, &self.guard.connection);
         if driver.address(object) != Some(connection.key) {
+            cold_path();
             return if driver.is_root(object) { connection.forget() } else { connection.look_again() };
         }
         let state = driver.state(object);
@@ -123,6 +140,7 @@ fn is_savepoint(sql: Option<&Value>) -> bool {
 }
 
 /// A library that counts its transactions has taken another task's for this one's, and wants to nest in it.
+#[cold]
 fn refuse_nesting(driver: &dyn Driver, caller: &Caller, object: &Value, args: &Args) -> PhpResult {
     let connection = driver.address(object).and_then(Connection::find);
     if connection.is_some_and(|connection| connection.is_in_atomic_transaction_of_other(&caller.current)) {
@@ -135,7 +153,8 @@ fn refuse_nesting(driver: &dyn Driver, caller: &Caller, object: &Value, args: &A
 }
 
 /// Whether the call fetches what the task has just been sent, and so needs none of the rules.
-fn reads_own_rows(driver: &dyn Driver, caller: &Caller, args: &Args) -> bool {
+#[inline(always)]
+fn reads_own_rows(driver: &impl Driver, caller: &Caller, args: &Args) -> bool {
     let Some(object) = args.this().filter(|object| driver.has_buffered_rows(object, args)) else { return false };
     driver.address(object).and_then(Connection::find).is_some_and(|connection| {
         connection.is_kept_by(&caller.current.task)
@@ -144,13 +163,20 @@ fn reads_own_rows(driver: &dyn Driver, caller: &Caller, args: &Args) -> bool {
     })
 }
 
-/// Any wait may find the object closed, connected or replaced by another task, so each is followed by
-/// deciding anew. **Suspends.**
-pub fn run(driver: &'static dyn Driver, caller: &Caller, role: Role, args: &mut Args, native: Native) -> PhpResult {
+/// **Suspends.**
+#[inline(always)]
+pub fn run(driver: &'static impl Driver, caller: &Caller, role: Role, args: &mut Args, native: Native) -> PhpResult {
     if status::is_copying() || role == Role::Fetches && reads_own_rows(driver, caller, args) {
         native.run(args);
         return Ok(());
     }
+    take_turn(driver, caller, role, args, native)
+}
+
+/// Any wait may find the object closed, connected or replaced by another task, so each is followed by
+/// deciding anew. **Suspends.**
+#[inline(never)]
+fn take_turn(driver: &'static impl Driver, caller: &Caller, role: Role, args: &mut Args, native: Native) -> PhpResult {
     if role == Role::Connects && caller.cooperates {
         atomic::note_connect(&caller.current, objects(driver, args).next());
     }
@@ -163,6 +189,7 @@ pub fn run(driver: &'static dyn Driver, caller: &Caller, role: Role, args: &mut 
             continue;
         }
         let Some(object) = object_of(driver, role, args) else {
+            cold_path();
             let guard = connecting::lock_object(driver, caller, args)?;
             if guard.is_none() || object_of(driver, role, args).is_none() && !must_connect_alone(args) {
                 return caller.gated(&Asking::on(caller, None), || native.run(args));
@@ -185,19 +212,22 @@ pub fn run(driver: &'static dyn Driver, caller: &Caller, role: Role, args: &mut 
             && driver.is_root(&object)
             || must_connect_alone(args)
         {
+            cold_path();
             continue;
         }
         let Some(mut guard) = guard else {
+            cold_path();
             native.run(args);
             return Ok(());
         };
         let was_in_transaction = guard.connection.is_in_transaction();
-        let call = DriverCall { driver, caller, role, object: &object, guard: &guard, second: second.as_ref() };
-        let outcome = run_inside(&call, args, native);
+        let call = DriverCall { caller, role, object: &object, guard: &guard, second: second.as_ref() };
+        let outcome = run_inside(driver, &call, args, native);
         let has_begun = !was_in_transaction && guard.connection.is_in_transaction();
         if (has_begun || sets_savepoint) && caller.cooperates && outcome.is_ok() && !Thrown::is_pending() {
+            cold_path();
             sets_savepoint.then(|| atomic::note_savepoint(&caller.current));
-            rollback::note_call(&call, has_begun)?;
+            rollback::note_call(driver, &call, has_begun)?;
         }
         let has_ended_transaction = was_in_transaction && !guard.connection.is_in_transaction();
         driver.has_whole_calls().then(|| guard.make_way(&caller.current));
@@ -211,8 +241,9 @@ pub fn run(driver: &'static dyn Driver, caller: &Caller, role: Role, args: &mut 
 }
 
 /// **Suspends.**
-fn run_inside(call: &DriverCall, args: &mut Args, native: Native) -> PhpResult {
-    let &DriverCall { driver, role, object, guard, .. } = call;
+#[inline(always)]
+fn run_inside(driver: &impl Driver, call: &DriverCall, args: &mut Args, native: Native) -> PhpResult {
+    let &DriverCall { role, object, guard, .. } = call;
     // The task before it in the queue may have replaced the status.
     if role == Role::Reports && driver.report(object, args, native)? {
         return Ok(());
@@ -222,8 +253,8 @@ fn run_inside(call: &DriverCall, args: &mut Args, native: Native) -> PhpResult {
         args.set_result(true.into());
         return Ok(());
     }
-    let outcome = driver.around(call, args, &|args| call.converse(Some(args), || native.run(args)));
+    let outcome = driver.around(call, args, &|args| call.converse(driver, Some(args), || native.run(args)));
     (role == Role::Executes).then(|| status::note_execution(guard, object));
-    call.conclude();
+    call.conclude(driver);
     outcome
 }

@@ -27,6 +27,7 @@ pub fn lock_object(driver: &dyn Driver, caller: &Caller, args: &Args) -> PhpResu
 
 /// Runs a call during which no other task may run, and returns true; or waits for a task that is using
 /// a connection which it may touch. **Suspends.**
+#[cold]
 pub fn try_alone(driver: &dyn Driver, caller: &Caller, args: &Args, native: Native) -> PhpResult<bool> {
     let root = root_of(driver, args);
     let address = || root.and_then(|root| driver.address(root));

@@ -14,18 +14,18 @@ use crate::engine::{Frame, PhpResult, Thrown, Value};
 use crate::hooks::{Caller, atomic, gate};
 use crate::request_local;
 use crate::sys::descriptor;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 use std::cell::{Cell, RefCell};
 use std::os::fd::RawFd;
 use std::rc::{Rc, Weak};
 
 request_local! {
     /// By [`Driver::address`], or for a plain socket by descriptor.
-    static CONNECTIONS: RefCell<FxHashMap<usize, Weak<Connection>>>;
+    static CONNECTIONS: RefCell<FxHashMap<usize, Weak<Connection>>> = FxHashMap::with_hasher(FxBuildHasher);
     /// Those that no task needs, but whose interruption must be remembered.
     static KEPT: RefCell<FxHashMap<usize, Rc<Connection>>>;
     /// Those that may have objects left to free.
-    static WITH_DEFERRED: RefCell<FxHashMap<usize, Weak<Connection>>>;
+    static WITH_DEFERRED: RefCell<FxHashMap<usize, Weak<Connection>>> = FxHashMap::with_hasher(FxBuildHasher);
 }
 
 const TRANSACTION: usize = 0;
@@ -89,18 +89,23 @@ pub fn are_none() -> bool {
 }
 
 impl Connection {
+    #[inline]
     pub fn find(key: usize) -> Option<Rc<Self>> {
         CONNECTIONS.with_borrow(|all| all.get(&key)?.upgrade())
     }
 
+    #[inline]
     pub fn get(key: usize) -> Rc<Self> {
-        Self::find(key).unwrap_or_else(|| {
-            let mut connection = Self::default();
-            connection.key = key;
-            let connection = Rc::new(connection);
-            CONNECTIONS.with_borrow_mut(|all| all.insert(key, Rc::downgrade(&connection)));
-            connection
-        })
+        Self::find(key).unwrap_or_else(|| Self::add(key))
+    }
+
+    #[cold]
+    fn add(key: usize) -> Rc<Self> {
+        let mut connection = Self::default();
+        connection.key = key;
+        let connection = Rc::new(connection);
+        CONNECTIONS.with_borrow_mut(|all| all.insert(key, Rc::downgrade(&connection)));
+        connection
     }
 
     /// A call that blocks only has to mind the connections that tasks are using.
@@ -137,6 +142,7 @@ impl Connection {
     }
 
     /// The connection has been closed, and its key may come to name another.
+    #[cold]
     pub fn forget(self: &Rc<Self>) {
         if self.is_known() && !core::get().is_inherited() {
             self.keep(false);
@@ -150,6 +156,7 @@ impl Connection {
 
     /// Runs `enter`, for a call that closes it. A subscription would never let that in, and so is
     /// shown a server that has hung up. **Suspends.**
+    #[cold]
     pub fn ending_subscriptions<T>(&self, enter: impl FnOnce() -> T) -> T {
         self.closers.update(|closers| closers + 1);
         self.waiting_on.get().filter(|_| self.is_subscribed.get()).inspect(|&fd| descriptor::disconnect(fd));
@@ -216,7 +223,16 @@ impl Connection {
     }
 
     /// Brings the claims into line with `state`. What has just begun belongs to the call that is given.
+    #[inline(always)]
     pub fn observe(self: &Rc<Self>, state: State, call: Option<(&Caller, &Rc<Usage>)>) {
+        let has_begun = state.in_transaction == Some(true) || state.has_unread == Some(true);
+        if has_begun || self.is_in_transaction() || self.has_unread() || self.declared.get() != Declared::Nothing {
+            self.update_claims(state, call);
+        }
+    }
+
+    #[inline(never)]
+    fn update_claims(self: &Rc<Self>, state: State, call: Option<(&Caller, &Rc<Usage>)>) {
         let in_transaction = state.in_transaction.map(|open| open || self.declared.get() != Declared::Nothing);
         for (kind, is_there) in [(TRANSACTION, in_transaction), (UNREAD, state.has_unread)] {
             let Some(is_there) = is_there else { continue };
@@ -242,6 +258,7 @@ impl Connection {
         self.claims[kind].borrow().iter().for_each(|claim| claim.is_atomic.set(is_atomic));
     }
 
+    #[cold]
     fn end_claim(&self, kind: usize) {
         if let Some(claim) = self.claims[kind].take() {
             self.lock.unreserve(claim.id);
@@ -271,6 +288,7 @@ impl Connection {
         self.free_deferred_if_idle();
     }
 
+    #[cold]
     pub fn defer_freeing(self: &Rc<Self>, driver: &'static dyn Driver, object: &Value) {
         self.deferred.borrow_mut().push((driver, object.clone()));
         WITH_DEFERRED.with_borrow_mut(|all| all.insert(self.key, Rc::downgrade(self)));
@@ -301,6 +319,7 @@ impl Connection {
     }
 
     /// Frees them, unless that could disturb a claim. May talk to the server.
+    #[cold]
     pub fn free_deferred(&self) {
         if !self.has_deferred() || self.has_unread() {
             return;
@@ -311,7 +330,7 @@ impl Connection {
         };
         let (staying, going): (Vec<_>, Vec<_>) = self.deferred.take().into_iter().partition(must_stay);
         self.deferred.replace(staying);
-        going.first().inspect(|(driver, object)| status::before_freeing(*driver, self, object, true));
+        going.first().inspect(|(driver, object)| status::before_freeing(*driver, self, object, None));
         going.iter().for_each(|(_, object)| intercept_next_release(object));
     }
 
@@ -387,6 +406,12 @@ impl ConnectionGuard {
             (connection.calls.get() == 1).then(|| connection.observe(state(), None));
             return Ok(guard);
         }
+        Self::acquire(caller, connection, &state)
+    }
+
+    /// **Suspends.**
+    #[inline(never)]
+    fn acquire(caller: &Caller, connection: Rc<Connection>, state: &dyn Fn() -> State) -> PhpResult<Self> {
         let (current, lock, mut has_queued) = (&caller.current, &connection.lock, false);
         let shares = |id| Usage::existing(current).is_some_and(|usage| usage.shares(id));
         loop {
@@ -394,6 +419,7 @@ impl ConnectionGuard {
             if !lock.is_held_by(&current.task) && lock.try_acquire_sharing(&current.task, &shares) {
                 break;
             }
+            std::hint::cold_path();
             if lock.is_held_by(&current.task) || !current.can_wait_for_tasks() || !output::is_at_rest() {
                 let function = Frame::current_name();
                 return Err(Thrown::error(&format!(
@@ -413,6 +439,7 @@ impl ConnectionGuard {
     }
 
     /// Gives the lock up with this call, if the task runs only because atomic code is waiting for it.
+    #[inline]
     pub fn make_way(&mut self, current: &Current) {
         self.lingers &= !(self.connection.lock.has_waiters() && current.is_in_the_way());
     }

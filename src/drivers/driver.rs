@@ -1,8 +1,10 @@
 //! What a driver has to say about its functions and objects.
 
 use super::call::{self, DriverCall};
+use super::objects::Objects;
 use super::status;
 use crate::engine::drivers::State;
+use crate::engine::drivers::objects::Interceptor;
 use crate::engine::drivers::versions::unknown_version;
 use crate::engine::function::{Function, Native};
 use crate::engine::{Args, PhpResult, Value};
@@ -82,7 +84,7 @@ pub struct Names {
 }
 
 /// Each `object` is one that the driver [`owns`](Self::owns).
-pub trait Driver: Sync {
+pub trait Driver: Specialised + Sync + 'static {
     fn names(&self) -> Names;
 
     /// The extensions whose private structs it reads. With one of an unknown version, it is left to block.
@@ -230,9 +232,27 @@ pub trait Driver: Sync {
     }
 }
 
-struct Wrapped(&'static dyn Driver, Handling);
+/// Gives each driver its own copy of the rules. A call asks it dozens of things, which then need no virtual calls.
+pub trait Specialised {
+    /// It is never freed.
+    fn row(&'static self, entry: Entry) -> &'static Row;
+    /// It is never freed.
+    fn interceptor(&'static self) -> &'static dyn Interceptor;
+}
 
-impl Wrapper for Wrapped {
+impl<D: Driver> Specialised for D {
+    fn row(&'static self, (handling, row): Entry) -> &'static Row {
+        Box::leak(Box::new(Row { wrapper: Some(Box::leak(Box::new(Wrapped(self, handling)))), ..row }))
+    }
+
+    fn interceptor(&'static self) -> &'static dyn Interceptor {
+        Box::leak(Box::new(Objects(self)))
+    }
+}
+
+struct Wrapped<D: 'static>(&'static D, Handling);
+
+impl<D: Driver> Wrapper for Wrapped<D> {
     fn run(&self, caller: &Caller, args: &mut Args, native: Native) -> PhpResult {
         match self.1 {
             _ if !caller.cooperates && super::connection::are_none() => native.run(args),
@@ -245,11 +265,6 @@ impl Wrapper for Wrapped {
 
 pub fn lower_case_name(function: Function) -> String {
     String::from_utf8_lossy(function.name()).to_ascii_lowercase()
-}
-
-/// It is never freed.
-pub fn row(driver: &'static dyn Driver, (handling, row): Entry) -> &'static Row {
-    Box::leak(Box::new(Row { wrapper: Some(Box::leak(Box::new(Wrapped(driver, handling)))), ..row }))
 }
 
 fn unknown_versions(driver: &dyn Driver) -> impl Iterator<Item = String> {
@@ -271,7 +286,7 @@ impl super::Drivers {
 /// For start-up only.
 pub fn wrap_functions(driver: &'static dyn Driver, functions: &[Function]) {
     let names = names_to_wrap(driver);
-    let wrap = |function, entry: Option<Entry>| entry.map(|entry| hooks::wrap(function, row(driver, entry)));
+    let wrap = |function, entry: Option<Entry>| entry.map(|entry| hooks::wrap(function, driver.row(entry)));
     for &function in functions {
         let name = names.function_prefix.and_then(|prefix| function.name().strip_prefix(prefix.as_bytes()));
         wrap(function, name.and_then(|name| driver.entry(None, str::from_utf8(name).ok()?)));

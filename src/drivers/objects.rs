@@ -3,6 +3,7 @@
 use super::call::{self, DriverCall};
 use super::connection::{Connection, are_none};
 use super::driver::{self, Driver, Role, USUAL};
+use super::usage::Usage;
 use super::{DRIVERS, status};
 use crate::core::{self, Current};
 use crate::engine::drivers::objects::{self, Interceptor};
@@ -14,14 +15,14 @@ use crate::hooks::{self, Caller, gate};
 use std::rc::Rc;
 use std::sync::Once;
 
-pub struct Objects(pub &'static dyn Driver);
+pub struct Objects<D: 'static>(pub &'static D);
 
 /// For start-up only.
 pub fn install(driver: &'static dyn Driver) {
     driver::names_to_wrap(driver)
         .iterable
         .iter()
-        .for_each(|class| objects::intercept_foreach(class, Box::leak(Box::new(Objects(driver)))));
+        .for_each(|class| objects::intercept_foreach(class, driver.interceptor()));
 }
 
 pub fn engage() {
@@ -31,18 +32,19 @@ pub fn engage() {
             driver::names_to_wrap(driver)
                 .freed
                 .iter()
-                .for_each(|class| objects::intercept_class(class, Box::leak(Box::new(Objects(driver)))));
+                .for_each(|class| objects::intercept_class(class, driver.interceptor()));
         }
     });
 }
 
-impl Objects {
+impl<D: Driver> Objects<D> {
+    #[inline]
     fn connection_of(&self, object: &Value) -> Option<Rc<Connection>> {
         if are_none() { None } else { Connection::find(self.0.address(object)?) }
     }
 }
 
-impl Interceptor for Objects {
+impl<D: Driver> Interceptor for Objects<D> {
     fn releasing(&self, object: &Value) {
         let Some(connection) = self.connection_of(object) else { return };
         let current = Current::anywhere();
@@ -55,7 +57,7 @@ impl Interceptor for Objects {
         if is_postponed || connection.is_busy_for(&current) {
             connection.defer_freeing(self.0, object);
         } else if !self.0.is_root(object) {
-            status::before_freeing(self.0, &connection, object, false);
+            status::before_freeing(self.0, &connection, object, Usage::existing(&current));
         }
     }
 
@@ -90,10 +92,9 @@ impl Interceptor for Objects {
             step();
             return Ok(());
         };
-        let call =
-            DriverCall { driver: self.0, caller: &caller, role: Role::Fetches, object, guard: &guard, second: None };
-        let outcome = call.converse(None, step);
-        call.conclude();
+        let call = DriverCall { caller: &caller, role: Role::Fetches, object, guard: &guard, second: None };
+        let outcome = call.converse(self.0, None, step);
+        call.conclude(self.0);
         guard.make_way(&caller.current);
         drop(guard);
         hooks::after_call(outcome)
@@ -101,6 +102,6 @@ impl Interceptor for Objects {
 
     fn found_method(&self, method: Function) {
         let entry = || self.0.entry(self.0.names().classes.first().copied(), &driver::lower_case_name(method));
-        hooks::wrap_late(method, || driver::row(self.0, entry().unwrap_or(driver::usual(Role::Uses))));
+        hooks::wrap_late(method, || self.0.row(entry().unwrap_or(driver::usual(Role::Uses))));
     }
 }

@@ -113,6 +113,7 @@ impl Driver for Pdo {
 
     fn around(&self, call: &DriverCall, args: &mut Args, native: &dyn Fn(&Args) -> PhpResult) -> PhpResult {
         if call.guard.connection.is_severed.get() && self.state(call.object).is_dead {
+            std::hint::cold_path();
             // PDO takes a dead connection for one in a transaction. Libraries reconnect only on its usual error.
             if args.function_name() == b"beginTransaction" {
                 return call.object.call_method("exec", &["BEGIN".into()]).map(|failed| args.set_result(failed));
@@ -196,16 +197,20 @@ impl Driver for Pdo {
     }
 
     fn borrowed(&self, object: &Value) -> Vec<Value> {
-        let points_into = |it: &PdoObject| it.is_postgres() || it.is_sqlite();
+        let points_into = |it: &PdoObject| it.is_statement() && (it.is_postgres() || it.is_sqlite());
         PdoObject::of(object).filter(points_into).map(PdoObject::bound_strings).unwrap_or_default()
     }
 
     /// `PDO::query()` makes its statement in the call's result.
     fn half_changed(&self, object: &Value, args: Option<&Args>) -> Option<HalfChanged> {
-        if PdoObject::of(object).is_some_and(PdoObject::is_sqlite) {
+        let pdo = PdoObject::of(object)?;
+        if pdo.is_sqlite() {
             return Some((object.clone(), |object, is_own| {
                 _ = PdoObject::of(object).filter(|_| is_own).map(PdoObject::unlock_sqlite)
             }));
+        }
+        if !pdo.is_postgres() {
+            return None;
         }
         let statement =
             [object].into_iter().chain(args.map(Args::result)).find(|object| is_postgres_statement(object))?;

@@ -116,7 +116,7 @@ impl Driver for Pgsql {
         }
         args.set_result(true.into());
         // Closing would have undone the task's transaction.
-        call.converse(None, || _ = connection(call.object).map(Postgres::roll_back))
+        call.converse(self, None, || _ = connection(call.object).map(Postgres::roll_back))
     }
 
     fn roll_back(&self, root: &Value) -> PhpResult<Value> {

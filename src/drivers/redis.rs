@@ -107,7 +107,7 @@ impl Driver for Redis {
     }
 
     fn around(&self, call: &DriverCall, args: &mut Args, native: &dyn Fn(&Args) -> PhpResult) -> PhpResult {
-        static OBJECTS: Objects = Objects(&Redis);
+        static OBJECTS: Objects<Redis> = Objects(&Redis);
         intercept_free(call.object, &OBJECTS);
         // Hanging up has discarded it, and a failure here would hide the cancellation.
         if call.role == Role::RollsBack && call.guard.connection.is_severed.get() {

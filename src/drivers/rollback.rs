@@ -3,6 +3,7 @@
 
 use super::call::DriverCall;
 use super::connection::Connection;
+use super::driver::Driver;
 use crate::core::{self, Current, Limits, TaskState, Timeout};
 use crate::engine::weak::WeakObject;
 use crate::engine::{Frame, PhpResult, Value};
@@ -73,8 +74,8 @@ pub fn note(current: &Current, connection: &Rc<Connection>, roll_back: impl Fn(&
 }
 
 /// `call` has just begun a transaction, or else has set a savepoint in one.
-pub fn note_call(call: &DriverCall, is_outermost: bool) -> PhpResult {
-    let (driver, current, connection) = (call.driver, &call.caller.current, &call.guard.connection);
+pub fn note_call(driver: &'static dyn Driver, call: &DriverCall, is_outermost: bool) -> PhpResult {
+    let (current, connection) = (&call.caller.current, &call.guard.connection);
     if !core::get().has_hard_deadlines() {
         return Ok(());
     }

@@ -4,7 +4,7 @@ use super::call::DriverCall;
 use super::driver::{Driver, Entry, HalfChanged, Handling, Locks, Names, Role, USUAL, usual};
 use super::status;
 use crate::engine::drivers::State;
-use crate::engine::drivers::pdo::{Client, PdoObject};
+use crate::engine::drivers::pdo::PdoObject;
 use crate::engine::drivers::sqlite::SqliteObject;
 use crate::engine::function::{Function, Native};
 use crate::engine::{Args, PhpResult, Value};
@@ -23,9 +23,10 @@ pub const WATCHING: Row = Row { after_any_call: Some(note_shared_cache), ..USUAL
 fn note_shared_cache(args: &Args) {
     const OPEN_SHAREDCACHE: i64 = 0x20000;
     const ATTR_OPEN_FLAGS: i64 = 1000;
-    if SHARES_CACHE.get() || !args.this().into_iter().chain([args.result()]).any(is_sqlite) {
+    if SHARES_CACHE.get() || !is_sqlite(args.this().unwrap_or(args.result())) {
         return;
     }
+    std::hint::cold_path();
     let text = args.get(0).and_then(Value::as_bytes).unwrap_or_default();
     let option = || args.get(3)?.entries().find(|(key, _)| key.as_int() == Some(ATTR_OPEN_FLAGS))?.1.as_int();
     let flags = args.get(1).and_then(Value::as_int).or_else(option).unwrap_or(0);
@@ -33,7 +34,7 @@ fn note_shared_cache(args: &Args) {
 }
 
 fn is_sqlite(object: &Value) -> bool {
-    PdoObject::of(object).map_or_else(|| Sqlite.owns(object), |pdo| matches!(pdo.client(), Client::Sqlite))
+    PdoObject::of(object).map_or_else(|| Sqlite.owns(object), PdoObject::is_sqlite)
 }
 
 pub fn may_sleep() -> bool {

@@ -14,6 +14,7 @@ use crate::request_local;
 use rustc_hash::FxHashMap;
 use std::any::Any;
 use std::cell::{Cell, RefCell};
+use std::hint::cold_path;
 use std::rc::{Rc, Weak};
 use std::slice;
 
@@ -31,7 +32,8 @@ pub struct Users {
 
 impl Users {
     pub fn forget_statement(&self, statement: &Value) {
-        self.executors.borrow_mut().remove(&statement.identity());
+        let mut executors = self.executors.borrow_mut();
+        (!executors.is_empty()).then(|| executors.remove(&statement.identity()));
     }
 }
 
@@ -54,12 +56,15 @@ impl Notes {
 
 /// Must neither run PHP code nor drop an object.
 fn with_notes<T>(usage: &Usage, connection: &Rc<Connection>, act: impl FnOnce(&mut Notes) -> T) -> T {
-    let blank = || Notes { connection: connection.clone(), status: None, insert_id: None, lost_rows: Vec::new() };
     let mut all = usage.notes.borrow_mut();
-    let notes = all.entry(connection.key).or_insert_with(blank);
-    let _of_a_closed_connection =
-        (!Rc::ptr_eq(&notes.connection, connection)).then(|| std::mem::replace(notes, blank()));
-    act(notes)
+    if let Some(notes) = all.get_mut(&connection.key).filter(|notes| Rc::ptr_eq(&notes.connection, connection)) {
+        return act(notes);
+    }
+    cold_path();
+    let mut notes = Notes { connection: connection.clone(), status: None, insert_id: None, lost_rows: Vec::new() };
+    let result = act(&mut notes);
+    let _of_a_closed_connection = all.insert(connection.key, notes);
+    result
 }
 
 /// Lets `read` see the running task's notes on the connection at `address`.
@@ -69,8 +74,19 @@ pub fn noted<T>(address: Option<usize>, read: impl FnOnce(&Notes, &Rc<Usage>) ->
     read(notes.get(&connection.key).filter(|notes| Rc::ptr_eq(&notes.connection, &connection))?, &usage)
 }
 
+#[inline(always)]
 fn other_than(user: &Weak<Usage>, usage: &Rc<Usage>) -> Option<Rc<Usage>> {
-    user.upgrade().filter(|user| !Rc::ptr_eq(user, usage))
+    if user.as_ptr() == Rc::as_ptr(usage) { None } else { user.upgrade() }
+}
+
+/// Puts `usage` in the place of `user`, and returns that if it was another.
+#[inline(always)]
+fn succeed(user: &RefCell<Weak<Usage>>, usage: &Rc<Usage>) -> Option<Rc<Usage>> {
+    if user.borrow().as_ptr() == Rc::as_ptr(usage) {
+        return None;
+    }
+    cold_path();
+    user.replace(Rc::downgrade(usage)).upgrade()
 }
 
 /// Whether the running call is one of ours, which only reads the status.
@@ -114,6 +130,7 @@ pub fn may_insert(sql: &[u8]) -> bool {
 }
 
 /// Copies the status for `user`, unless that has been done since its last call.
+#[cold]
 fn keep_status(driver: &dyn Driver, connection: &Rc<Connection>, object: &Value, user: &Usage) {
     let is_kept = user.notes.borrow().get(&connection.key).is_some_and(|notes| notes.status.is_some());
     if let Some(status) = (!is_kept).then(|| driver.copy_status(object)).flatten() {
@@ -121,10 +138,19 @@ fn keep_status(driver: &dyn Driver, connection: &Rc<Connection>, object: &Value,
     }
 }
 
-/// Freeing a statement talks to the server, which may replace the status of another task. If that was
-/// put off, the running task may be that other one.
-pub fn before_freeing(driver: &dyn Driver, connection: &Connection, object: &Value, is_put_off: bool) {
-    let own = Current::find().filter(|_| !is_put_off).and_then(|current| Usage::existing(&current));
+/// Copies the last insert id for `inserter`, unless it has it. **Suspends.**
+#[cold]
+fn keep_insert_id(driver: &dyn Driver, connection: &Rc<Connection>, object: &Value, inserter: &Usage) {
+    if with_notes(inserter, connection, |notes| matches!(notes.insert_id, Some(None))) {
+        let id = driver.last_insert_id(object);
+        with_notes(inserter, connection, |notes| notes.insert_id = id.map(Some));
+    }
+}
+
+/// Freeing a statement talks to the server, which may replace the status of a task other than the one that has
+/// dropped it. `own` is that one's, if it is known.
+#[inline]
+pub fn before_freeing(driver: &dyn Driver, connection: &Connection, object: &Value, own: Option<Rc<Usage>>) {
     let last = other_than(&connection.users.last.borrow(), &own.unwrap_or_default());
     if let Some((last, connection)) = last.and_then(|last| Some((last, Connection::find(connection.key)?))) {
         keep_status(driver, &connection, object, &last);
@@ -132,25 +158,21 @@ pub fn before_freeing(driver: &dyn Driver, connection: &Connection, object: &Val
 }
 
 /// Before a call that may change the status. **Suspends**, under the gate, to ask the server.
-pub fn take_over(call: &DriverCall) {
-    let (driver, object, ConnectionGuard { connection, usage, .. }) = (call.driver, call.object, call.guard);
-    if let Some(last) = other_than(&connection.users.last.replace(Rc::downgrade(usage)), usage) {
+#[inline(always)]
+pub fn take_over(driver: &impl Driver, call: &DriverCall) {
+    let (object, ConnectionGuard { connection, usage, .. }) = (call.object, call.guard);
+    if let Some(last) = succeed(&connection.users.last, usage) {
         keep_status(driver, connection, object, &last);
     }
     let inserter = other_than(&connection.users.inserter.borrow(), usage).filter(|_| call.role.is_sure_to_ask());
-    if let Some(inserter) =
-        inserter.filter(|it| with_notes(it, connection, |notes| matches!(notes.insert_id, Some(None))))
-    {
-        let id = driver.last_insert_id(object);
-        with_notes(&inserter, connection, |notes| notes.insert_id = id.map(Some));
-    }
+    inserter.inspect(|inserter| keep_insert_id(driver, connection, object, inserter));
     // The notes also keep the connection's record of its users from being dropped between calls.
     driver.has_status().then(|| with_notes(usage, connection, |notes| notes.status = None));
 }
 
 /// After a call that may have made an insert id.
 pub fn note_insert(ConnectionGuard { connection, usage, .. }: &ConnectionGuard) {
-    connection.users.inserter.replace(Rc::downgrade(usage));
+    succeed(&connection.users.inserter, usage);
     with_notes(usage, connection, |notes| notes.insert_id = Some(None));
 }
 

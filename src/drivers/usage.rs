@@ -34,6 +34,7 @@ impl Usage {
     }
 
     /// Outside a scope nothing is kept from one call to the next.
+    #[inline]
     pub fn of(current: &Current) -> Rc<Self> {
         if current.scope.is_some() { current.locals().get_or_insert(Self::default) } else { Rc::default() }
     }
@@ -68,9 +69,12 @@ impl TaskState for Usage {
 /// Frees the dropped objects of the connections that the task holds, without blocking. **Suspends.**
 #[inline]
 pub fn free_deferred(caller: &Caller) -> PhpResult {
-    if !Connection::may_any_have_deferred() {
-        return Ok(());
-    }
+    if Connection::may_any_have_deferred() { free_each_deferred(caller) } else { Ok(()) }
+}
+
+/// **Suspends.**
+#[cold]
+fn free_each_deferred(caller: &Caller) -> PhpResult {
     let connections = Connection::with_deferred_kept_by(&caller.current.task);
     for guard in
         connections.iter().filter_map(|connection| ConnectionGuard::resume(caller, connection)).collect::<Vec<_>>()

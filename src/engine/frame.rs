@@ -206,15 +206,21 @@ impl<'a> Frame<'a> {
         self.flags() & (CALLBACK | ffi::ZEND_CALL_GENERATOR) == CALLBACK && !self.is_rerouted_call()
     }
 
-    /// For a user function with no attributes that a call expression has called: the addresses of its
-    /// [called class](Self::called_class) and of its name, each 0 if there is none, as for a closure.
+    /// Whether it is sure that no C code lies between this user function and its caller.
+    #[inline(always)]
+    pub fn is_called_by_expression(self) -> bool {
+        self.flags() & ffi::ZEND_CALL_TOP == 0
+    }
+
+    /// For a user function with no attributes: the addresses of its [called class](Self::called_class) and of its
+    /// name, each 0 if there is none, as for a closure.
     #[inline(always)]
     pub fn plain_identity(self) -> Option<(usize, usize)> {
         let (data, function) = self.data().zip(self.function()).filter(|(_, function)| function.is_user())?;
         // SAFETY: every kind of function has these fields. `This` is an object, the called class or null.
         unsafe {
             let common = &(*function.raw()).common;
-            if self.flags() & ffi::ZEND_CALL_TOP != 0 || !common.attributes.is_null() {
+            if !common.attributes.is_null() {
                 return None;
             }
             let class = match (common.scope.is_null(), self.flags() & ffi::Z_TYPE_MASK == ffi::IS_OBJECT) {
@@ -227,15 +233,17 @@ impl<'a> Frame<'a> {
         }
     }
 
-    /// The first of this frame and its callers that is not just like `callee`, is one of `ends`, or is the last.
+    /// The first of this frame and its callers that is not just like `callee`, is `end`, or is the last.
     #[inline(always)]
-    pub fn past_repeats_of(mut self, callee: Self, ends: [FrameId; 2]) -> Self {
+    pub fn past_repeats_of(mut self, callee: Self, end: FrameId) -> Self {
         // SAFETY: every variant of the union is plain bits.
         let call = |it: &ffi::zend_execute_data| unsafe { (it.func, it.This.value.ptr, it.This.u1.type_info) };
-        let Some(repeated) = callee.data().map(call) else { return self };
+        let Some((function, this, flags)) = callee.data().map(call) else { return self };
         let mut last = self;
         while let Some(data) = self.data() {
-            if call(data) != repeated || self.id() == ends[0] || self.id() == ends[1] {
+            let other = call(data);
+            if other.0 != function || other.1 != this || other.2 != flags || self.id() == end {
+                std::hint::cold_path();
                 break;
             }
             (last, self) = (self, Self(data.prev_execute_data, PhantomData));

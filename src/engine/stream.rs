@@ -58,6 +58,7 @@ impl StreamResource {
             if kind == ffi::php_file_le_stream() || kind == ffi::php_file_le_pstream() {
                 return Some(Self::share(NonNull::new_unchecked(resource)));
             }
+            std::hint::cold_path();
             if kind != ffi::php_file_le_stream_filter() {
                 return None;
             }
@@ -236,6 +237,7 @@ impl<'a> Stream<'a> {
             let operations = (*self.raw()).ops;
             // Nearly all calls are on the same kind of stream as the last.
             if operations.addr() != LAST_SOCKET_OPERATIONS.get() {
+                std::hint::cold_path();
                 let label = CStr::from_ptr((*operations).label).to_bytes();
                 if !label.ends_with(b"_socket") && label != b"tcp_socket/ssl" {
                     return None;
@@ -313,6 +315,7 @@ impl Pin {
             (*stream).set_in_free(0);
             (*stream).flags &= !self.unset_flags;
             if self.is_closed() && (*stream).is_persistent() == 0 {
+                std::hint::cold_path();
                 ffi::_php_stream_free(stream, (ffi::PHP_STREAM_FREE_CLOSE | ffi::PHP_STREAM_FREE_RSRC_DTOR) as i32);
             }
         }

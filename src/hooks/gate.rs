@@ -96,11 +96,16 @@ fn is_safe(frame: Frame, function: Function) -> bool {
         Some(caller) => match tag_of(caller) {
             Some(Tag::Wrapped(hook)) if hook.row.kind == Kind::InRequest => session::is_in_save_handler(),
             Some(Tag::Wrapped(hook)) if !hook.row.bears(function) => is_stream_method(function),
-            // `sapi()` runs output handlers when it ends.
-            _ => output::is_at_rest() && !late::is_autoloading(),
+            _ => is_engine_at_rest(),
         },
         None => true,
     }
+}
+
+/// False where a callback of any native function may be an autoloader or an output handler, as when `sapi()` ends.
+#[inline(always)]
+fn is_engine_at_rest() -> bool {
+    output::is_at_rest() && !late::is_autoloading()
 }
 
 /// The frames of the task since it entered its innermost scope. What lies below was judged when that
@@ -111,7 +116,7 @@ pub(super) fn frames_in_scope<'a>(current: &Current, top: Frame<'a>) -> impl Ite
     first_in_scope(top, ends).into_iter().flat_map(Frame::stack).take_while(move |frame| !ends.contains(&frame.id()))
 }
 
-/// The task's bottom, and the call that opened its innermost scope.
+/// The task's bottom, which is a native frame, and the call that opened its innermost scope.
 #[inline(always)]
 fn ends_of_scope(current: &Current) -> [FrameId; 2] {
     [current.bottom(), current.scope.as_ref().map_or(FrameId::default(), |scope| scope.frame)]
@@ -124,14 +129,33 @@ fn first_in_scope(top: Frame, ends: [FrameId; 2]) -> Option<Frame> {
 }
 
 /// Why the running code is atomic, if it is.
-#[inline]
+#[inline(always)]
 pub(super) fn find_cause<'a>(current: &Current, top: Frame<'a>) -> Option<Cause<'a>> {
-    let (mut verdicts, mut lowest) = (Verdicts::default(), top);
     top.prefetch_stack(&current.task.trail);
-    let ends = ends_of_scope(current);
-    let mut next = first_in_scope(top, ends);
+    let ends @ [bottom, scope] = ends_of_scope(current);
+    let Some(first) = first_in_scope(top, ends) else { return judge_frames(current, top, None) };
+    let next = atomic::harmless::skip(first, scope);
+    let is_done = if ends.contains(&next.id()) { next.id() != top.id() } else { is_harmless_start(next, bottom) };
+    if is_done && atomic::standing_cause(current, top).is_none() {
+        return None;
+    }
+    judge_frames(current, top, Some(next))
+}
+
+/// Whether `frame` is the one that its task began with, and is sure to pass [`judge_frames`].
+#[inline(always)]
+fn is_harmless_start(frame: Frame, bottom: FrameId) -> bool {
+    frame.caller().is_some_and(|caller| caller.id() == bottom)
+        && atomic::harmless::is_known(frame)
+        && is_engine_at_rest()
+}
+
+/// As [`find_cause`], for when the frames above `next` are harmless.
+#[inline(never)]
+fn judge_frames<'a>(current: &Current, top: Frame<'a>, mut next: Option<Frame<'a>>) -> Option<Cause<'a>> {
+    let (mut verdicts, mut lowest, ends @ [_, scope]) = (Verdicts::default(), top, ends_of_scope(current));
     while let Some(first) = next.filter(|frame| !ends.contains(&frame.id())) {
-        let frame = atomic::harmless::skip(first, ends);
+        let frame = atomic::harmless::skip(first, scope);
         if ends.contains(&frame.id()) {
             lowest = first;
             break;
@@ -160,15 +184,16 @@ pub(super) fn find_cause<'a>(current: &Current, top: Frame<'a>) -> Option<Cause<
 /// Whether the running code, and all that led to it, can bear other tasks running.
 #[inline(never)] // Its locals would stay on the stack of a parked task.
 pub fn may_park(current: &Current) -> bool {
-    let is_checking = settings().check;
-    if !is_checking && !current.can_switch() {
-        return false;
+    if settings().check {
+        return may_park_checking(current);
     }
-    Frame::with_current(|top| {
-        let cause = find_cause(current, top);
-        cause.as_ref().filter(|_| is_checking).inspect(|cause| check::note_cause(cause));
-        cause.is_none() && current.can_switch()
-    })
+    current.can_switch() && Frame::with_current(|top| find_cause(current, top).is_none())
+}
+
+/// Tells the checker why not.
+#[cold]
+fn may_park_checking(current: &Current) -> bool {
+    Frame::with_current(|top| find_cause(current, top).inspect(check::note_cause).is_none()) && current.can_switch()
 }
 
 /// For a wait for other tasks.

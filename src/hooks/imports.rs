@@ -60,11 +60,13 @@ pub fn patch() -> io::Result<()> {
 }
 
 /// Fails while the shims cannot be put in place: tasks that block could wait for each other for ever.
-#[inline]
+#[inline(always)]
 pub fn require_shims() -> PhpResult {
-    if PATCHED.get().is_some() {
-        return Ok(());
-    }
+    if PATCHED.get().is_some() { Ok(()) } else { patch_or_throw() }
+}
+
+#[cold]
+fn patch_or_throw() -> PhpResult {
     patch().map_err(|error| Thrown::error(&format!("Cannot redirect PHP's system calls: mprotect() failed: {error}")))
 }
 

@@ -5,7 +5,7 @@ use crate::core::{self, Abort, Blocker, Lock, Queue, Task, Terms, Ticket, Wait};
 use crate::engine::stream::{Pin, StreamResource};
 use crate::engine::{Frame, PhpResult, Thrown};
 use crate::request_local;
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 
@@ -39,17 +39,18 @@ struct StreamLock {
 }
 
 request_local! {
-    static LOCKS: RefCell<FxHashMap<usize, Rc<StreamLock>>>;
+    static LOCKS: RefCell<FxHashMap<usize, Rc<StreamLock>>> = FxHashMap::with_hasher(FxBuildHasher);
     static IN_USE: Cell<usize> = 0;
 }
 
 impl StreamLock {
+    #[inline(always)]
     fn find(key: usize) -> Option<Rc<Self>> {
         LOCKS.with_borrow(|locks| locks.get(&key).cloned())
     }
 
-    #[inline(never)]
-    fn find_or_add(key: usize) -> Rc<Self> {
+    #[cold]
+    fn add(key: usize) -> Rc<Self> {
         LOCKS.with_borrow_mut(|locks| {
             if locks.len() > 2 * IN_USE.get() + SPARE_LOCKS {
                 locks.retain(|_, lock| lock.is_in_use.get());
@@ -99,7 +100,7 @@ pub fn take(caller: &Caller, key: usize, need: Need) -> PhpResult<StreamGuard> {
     // A closer frees nothing that is pinned, and so may pass the call that its own task waits in.
     let task = if own.is_waiting() && need != Need::Close { own.stand_in() } else { own.clone() };
     let mut guard = StreamGuard {
-        lock: StreamLock::find_or_add(key),
+        lock: StreamLock::find(key).unwrap_or_else(|| StreamLock::add(key)),
         task,
         share: None,
         holds: Default::default(),
@@ -233,7 +234,7 @@ impl StreamGuard {
     }
 
     /// Keeps PHP from freeing the stream, if it is open, until this call has left.
-    #[inline]
+    #[inline(always)]
     pub fn pin(&mut self, resource: &StreamResource) {
         let pinned = &mut *self.lock.pinned.borrow_mut();
         match pinned {
@@ -270,6 +271,7 @@ impl Drop for StreamGuard {
         self.give_up(READING);
         self.give_up(WRITING);
         if let Some(share) = self.share {
+            std::hint::cold_path();
             self.lock.sharers.borrow_mut().remove(share);
             core::get().notify_key(self.address());
         }

@@ -55,7 +55,7 @@ impl Caller {
     }
 
     /// Lets other tasks run, if calls that might have waited have long kept them out. **Suspends.**
-    #[inline]
+    #[inline(always)]
     pub fn give_way(&self) -> PhpResult {
         if self.cooperates && self.current.is_hogging() && gate::may_park(&self.current) {
             self.current.give_way()?;
@@ -65,6 +65,7 @@ impl Caller {
 
     /// Runs a driver's native code, with the gate open if the call cooperates. Fails only if that
     /// code was interrupted. **Suspends.**
+    #[inline]
     pub fn gated(&self, driver: &dyn DriverWait, native: impl FnOnce()) -> PhpResult {
         if !self.cooperates {
             native();

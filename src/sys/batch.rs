@@ -61,6 +61,13 @@ fn watch(corked: &Mutex<Corked>, interval: Duration) {
     }
 }
 
+/// Its thread is not of the pool, where it could wait behind a job, or keep one waiting.
+#[cold]
+fn start_watcher(corked: Arc<Mutex<Corked>>, interval: Duration) -> bool {
+    let start = || thread::Builder::new().name("phaenon".into()).spawn(move || watch(&corked, interval));
+    without_signals(start).flatten().is_ok()
+}
+
 /// Whatever its owner does, it holds no message for much longer than `MILLISECONDS`.
 #[derive(Default)]
 pub struct Batch<const MILLISECONDS: u64 = 5> {
@@ -93,11 +100,7 @@ impl<const MILLISECONDS: u64> Batch<MILLISECONDS> {
         let shared = self.corked();
         let mut corked = lock(shared);
         if !corked.is_watched {
-            let shared = shared.clone();
-            // Not of the pool, where it could wait behind a job, or keep one waiting.
-            let watcher = move || watch(&shared, Duration::from_millis(MILLISECONDS));
-            let start = || thread::Builder::new().name("phaenon".into()).spawn(watcher);
-            corked.is_watched = without_signals(start).flatten().is_ok();
+            corked.is_watched = start_watcher(shared.clone(), Duration::from_millis(MILLISECONDS));
         }
         corked.has_grown = true;
         (corked.is_watched && cork(fd, true)).then(|| corked.sockets.push(fd)).is_some()
@@ -106,6 +109,7 @@ impl<const MILLISECONDS: u64> Batch<MILLISECONDS> {
     /// A forked child has no watcher, and may have the lock as that left it. The sockets are its parent's to release.
     fn corked(&mut self) -> &Arc<Mutex<Corked>> {
         if std::mem::replace(&mut self.forks, fork_count()) != self.forks {
+            std::hint::cold_path();
             self.corked = Arc::default();
         }
         &self.corked

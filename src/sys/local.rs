@@ -118,7 +118,10 @@ impl<T, H: Deref<Target = Cell<T>>> Local<Cell<T>, H> {
 impl<T, H: Deref<Target = RefCell<T>>> Local<RefCell<T>, H> {
     #[inline(always)]
     pub fn with_borrow<R>(&self, read: impl FnOnce(&T) -> R) -> R {
-        self.with(|cell| read(&cell.borrow()))
+        self.with(
+            #[inline(always)]
+            |cell| read(&cell.borrow()),
+        )
     }
 
     #[inline(always)]

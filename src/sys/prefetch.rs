@@ -36,8 +36,6 @@ impl Trail {
     /// noted now and then, and never for a list that is walked just a few times.
     #[inline(always)]
     pub fn prefetch(&self, links: impl Iterator<Item = usize>, length: usize) {
-        const SHORT: usize = 12;
-        const MOST: usize = 256;
         const FIRST_NOTED: u8 = 8;
         const NOTED_EVERY: u8 = 128;
         for &link in self.links.borrow().iter() {
@@ -45,9 +43,17 @@ impl Trail {
             prefetch(link + length - 1, 1);
         }
         if self.walks.replace(self.walks.get().wrapping_add(1)) % NOTED_EVERY == FIRST_NOTED {
-            let links: Box<_> = links.take(MOST).collect();
-            self.links.replace(if links.len() > SHORT { links } else { Box::default() });
+            self.note(links);
         }
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn note(&self, links: impl Iterator<Item = usize>) {
+        const SHORT: usize = 12;
+        const MOST: usize = 256;
+        let links: Box<_> = links.take(MOST).collect();
+        self.links.replace(if links.len() > SHORT { links } else { Box::default() });
     }
 }
 

@@ -9,6 +9,7 @@ mod tests;
 use super::Instant;
 use super::epoll::Epoll;
 use super::timers::Timers;
+use std::hint::cold_path;
 use std::io;
 use std::os::fd::RawFd;
 use std::time::Duration;
@@ -42,6 +43,7 @@ impl<W> Descriptor<W> {
         self.waiters.iter().fold(0, |all, (events, _)| all | events)
     }
 
+    #[inline(never)]
     fn arm(&mut self, epoll: &Epoll, fd: RawFd, events: u32) -> io::Result<()> {
         let changed = epoll.change(fd, self.armed, events);
         self.armed = if changed.is_ok() { events } else { 0 };
@@ -105,6 +107,7 @@ impl<W: Clone + PartialEq> Reactor<W> {
         self.open()?;
         let index = usize::try_from(fd).map_err(|_| io::Error::from_raw_os_error(libc::EBADF))?;
         if index >= self.descriptors.len() {
+            cold_path();
             let unused = || Descriptor { armed: 0, lasting: false, misses: 0, waiters: Vec::new() };
             self.descriptors.resize_with(index + 1, unused);
         }
@@ -125,7 +128,12 @@ impl<W: Clone + PartialEq> Reactor<W> {
             return;
         };
         if let Some(index) = descriptor.waiters.iter().position(|(_, other)| other == waiter) {
-            descriptor.waiters.remove(index);
+            // Removing in general calls `memmove`, even for nothing.
+            _ = if index + 1 == descriptor.waiters.len() {
+                descriptor.waiters.pop()
+            } else {
+                Some(descriptor.waiters.remove(index))
+            };
             self.watches -= 1;
             if !descriptor.lasting && descriptor.waiters.is_empty() {
                 self.forget(fd);
@@ -149,12 +157,14 @@ impl<W: Clone + PartialEq> Reactor<W> {
     }
 
     /// Stops reporting readiness to the waiters that `have_heard`. They still hear of a close.
+    #[cold]
     pub fn mute(&mut self, have_heard: impl Fn(&W) -> bool) {
         let waiters = self.descriptors.iter_mut().flat_map(|descriptor| &mut descriptor.waiters);
         waiters.filter(|(_, waiter)| have_heard(waiter)).for_each(|(wanted, _)| *wanted = 0);
     }
 
     /// Takes `fd`, which is about to be closed, out of the set, and returns who was waiting on it.
+    #[inline(never)]
     pub fn forget(&mut self, fd: RawFd) -> Vec<W> {
         let (Some(descriptor), Some(epoll)) = (self.descriptors.get_mut(fd as usize), &self.epoll) else {
             return Vec::new();

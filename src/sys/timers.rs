@@ -50,7 +50,7 @@ impl<W> Default for Timers<W> {
 }
 
 impl<W> Timers<W> {
-    #[inline]
+    #[inline(always)]
     pub fn add(&mut self, at: Instant, waiter: W) -> TimerKey {
         self.serial += 1;
         let due = Due { at, serial: self.serial };
@@ -58,12 +58,12 @@ impl<W> Timers<W> {
         let slot = self.free.pop().unwrap_or(self.slots.len() as u32);
         match self.slots.get_mut(slot as usize) {
             Some(free) => *free = timer,
-            None => self.slots.push(timer),
+            None => {
+                std::hint::cold_path();
+                self.slots.push(timer);
+            }
         }
-        if self.comes_after(self.last, at) {
-            self.make_room(at);
-        }
-        if self.comes_after(self.last, at) {
+        if self.comes_after(self.last, at) && !self.make_room(at) {
             self.push(slot);
         } else {
             self.slots[slot as usize].position = Position::List { before: NONE, after: NONE };
@@ -112,8 +112,9 @@ impl<W> Timers<W> {
         self.slots.get(slot as usize).is_some_and(|timer| timer.due.at > at)
     }
 
-    /// One distant deadline must not keep all nearer ones off the list.
-    fn make_room(&mut self, at: Instant) {
+    /// One distant deadline must not keep all nearer ones off the list. Returns whether `at` can now go on it.
+    #[inline(never)]
+    fn make_room(&mut self, at: Instant) -> bool {
         let last = self.last;
         if let Position::List { before, .. } = self.slots[last as usize].position
             && !self.comes_after(before, at)
@@ -121,6 +122,7 @@ impl<W> Timers<W> {
             self.link(before, NONE);
             self.push(last);
         }
+        !self.comes_after(self.last, at)
     }
 
     /// Makes two timers neighbours on the list, where `NONE` stands for either end.
@@ -136,7 +138,7 @@ impl<W> Timers<W> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn release(&mut self, slot: u32) -> Option<W> {
         match self.slots[slot as usize].position {
             Position::List { before, after } => self.link(before, after),
@@ -146,12 +148,14 @@ impl<W> Timers<W> {
         self.slots[slot as usize].waiter.take()
     }
 
+    #[inline(never)]
     fn push(&mut self, slot: u32) {
         let entry = (self.slots[slot as usize].due, slot);
         self.heap.push(entry);
         self.rise(self.heap.len() - 1, entry);
     }
 
+    #[inline(never)]
     fn close_gap(&mut self, mut position: usize) {
         let Some(last) = self.heap.pop().filter(|_| position < self.heap.len()) else { return };
         // The last entry belongs near the bottom, so move the gap all the way down first.

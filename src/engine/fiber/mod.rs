@@ -258,6 +258,7 @@ pub fn acting_as<T>(base: StackId, wait: impl FnOnce() -> T) -> T {
     if base == StackId::current() {
         return wait();
     }
+    std::hint::cold_path();
     let active = carry(base, true);
     let result = wait();
     // SAFETY: we are back in the Fiber that was active.

@@ -14,10 +14,12 @@ use std::ptr::{self, NonNull};
 const FIRST_VM_PAGE: usize = 3072;
 const LATER_VM_PAGES: usize = 16 * 1024;
 /// About how much of each stack a task that waits in a hooked call is using.
-const C_STACK_IN_USE: usize = 2688;
+const C_STACK_IN_USE: usize = 2304;
 /// The calls that set up its next wait go this much deeper than the switch did.
 const C_STACK_BEYOND: usize = 128;
-const PHP_STACK_IN_USE: usize = 768;
+const PHP_STACK_IN_USE: usize = 1024;
+/// The frame of that call, with its arguments.
+const PHP_STACK_BEYOND: usize = 192;
 const VM_PAGE_HEADER: usize = size_of::<ffi::_zend_vm_stack>().div_ceil(size_of::<ffi::zval>());
 
 /// How a Fiber came back to the code that resumed it.
@@ -189,9 +191,11 @@ impl OwnedFiber {
     pub fn prefetch(&self) {
         let fiber = self.fiber().raw();
         // SAFETY: plain reads of a valid Fiber. The addresses are only hints.
-        let (c_stack, php_stack) = unsafe { ((*fiber).context.handle, (*fiber).stack_bottom) };
+        let (c_stack, bottom, top) =
+            unsafe { ((*fiber).context.handle, (*fiber).stack_bottom.addr(), (*fiber).execute_data.addr()) };
+        let below = top.wrapping_sub(bottom).min(PHP_STACK_IN_USE);
+        prefetch(top.wrapping_sub(below), below + PHP_STACK_BEYOND);
         prefetch(c_stack.addr().wrapping_sub(C_STACK_BEYOND), C_STACK_BEYOND + C_STACK_IN_USE);
-        prefetch(php_stack.addr(), PHP_STACK_IN_USE);
     }
 
     /// As [`Self::prefetch`], for what that reads.

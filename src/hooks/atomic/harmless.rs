@@ -10,9 +10,14 @@ const BITS: u32 = 11;
 /// See [`Frame::plain_identity`].
 type Identity = (usize, usize);
 
+/// That of a closure outside any class, which no rule can name.
+const NAMELESS: Identity = (0, 0);
+
+/// Each has one place, from which another may push it.
+type Table = Option<Box<[Identity; 1 << BITS]>>;
+
 request_local! {
-    /// Each has one place, from which another may push it.
-    static KNOWN: RefCell<Option<Box<[Identity; 1 << BITS]>>> = None;
+    static KNOWN: RefCell<Table> = None;
 }
 
 #[inline(always)]
@@ -22,7 +27,7 @@ fn place((class, name): Identity) -> usize {
 
 pub fn note(frame: Frame) {
     let Some(identity) = frame.plain_identity() else { return };
-    let empty = || vec![(0, 0); 1 << BITS].try_into().expect("it has that length");
+    let empty = || vec![NAMELESS; 1 << BITS].try_into().expect("it has that length");
     KNOWN.with_borrow_mut(|known| known.get_or_insert_with(empty)[place(identity)] = identity);
 }
 
@@ -30,18 +35,33 @@ pub fn forget() {
     KNOWN.take();
 }
 
-/// The first of `frame` and its callers that is not known to be harmless, is one of `ends`, or is the last.
-#[inline]
-pub fn skip(mut frame: Frame, ends: [FrameId; 2]) -> Frame {
-    KNOWN.with_borrow(|known| {
-        let Some(known) = known else { return frame };
-        while frame.id() != ends[0]
-            && frame.id() != ends[1]
-            && frame.plain_identity().is_some_and(|identity| known[place(identity)] == identity)
-            && let Some(caller) = frame.caller()
-        {
-            frame = caller.past_repeats_of(frame, ends);
-        }
-        frame
+/// Whether the function of `frame` is known to be harmless. That says nothing of what has called it.
+#[inline(always)]
+pub fn is_known(frame: Frame) -> bool {
+    KNOWN.with_borrow(|known| is_among(known, frame))
+}
+
+#[inline(always)]
+fn is_among(known: &Table, frame: Frame) -> bool {
+    frame.plain_identity().is_some_and(|identity| {
+        identity == NAMELESS || known.as_ref().is_some_and(|known| known[place(identity)] == identity)
     })
+}
+
+/// The first of `frame` and its callers that is not known to be harmless, is `end`, or is the last. No native frame is.
+#[inline(always)]
+pub fn skip(mut frame: Frame, end: FrameId) -> Frame {
+    KNOWN.with_borrow(
+        #[inline(always)]
+        |known| {
+            while frame.id() != end
+                && frame.is_called_by_expression()
+                && is_among(known, frame)
+                && let Some(caller) = frame.caller()
+            {
+                frame = caller.past_repeats_of(frame, end);
+            }
+            frame
+        },
+    )
 }

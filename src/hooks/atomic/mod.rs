@@ -79,7 +79,7 @@ pub fn enter_scope(current: &Current, is_atomic: bool) {
 }
 
 /// Why the task is atomic whichever frames it is in.
-#[inline]
+#[inline(always)]
 pub(super) fn standing_cause(current: &Current, top: Frame) -> Option<Cause<'static>> {
     let scope = current.scope.as_ref()?;
     if scope.runs_alone() {

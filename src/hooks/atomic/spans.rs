@@ -31,13 +31,16 @@ impl Spans {
             Frame::with_current(|top| spans.0.borrow_mut().extract_if(.., |span| !(span.is_open)(top)).collect());
         spans.0.borrow_mut().push(Span { began: core::get().next_serial(), reason, is_open: Box::new(is_open) });
     }
+
+    #[cold]
+    fn find_open(&self, scope: &CancelScope, top: Frame) -> Option<&'static str> {
+        self.0.borrow().iter().find(|span| span.began > scope.id && (span.is_open)(top)).map(|span| span.reason)
+    }
 }
 
-#[inline]
+#[inline(always)]
 pub fn open_span(current: &Current, scope: &CancelScope, top: Frame) -> Option<Cause<'static>> {
-    let spans = current.task.locals.get::<Spans>()?;
-    let spans = spans.0.borrow();
-    spans.iter().find(|span| span.began > scope.id && (span.is_open)(top)).map(|span| Cause::Other(span.reason))
+    current.task.locals.get::<Spans>()?.find_open(scope, top).map(Cause::Other)
 }
 
 pub fn is_in_transaction(current: &Current) -> bool {
@@ -81,6 +84,7 @@ pub fn note_savepoint(current: &Current) {
 
 /// The running call is about to return a connection, or to connect `object`. If that is going to be
 /// stored for all to use, no other task may run until then: it would find none, and open its own.
+#[cold]
 pub fn note_connect(current: &Current, object: Option<&Value>) {
     let store = Frame::with_current(|top| {
         let is_private = |object: &Value| privacy::find_shared(current, top, &[object]).is_empty();

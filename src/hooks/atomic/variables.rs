@@ -75,11 +75,16 @@ impl Snapshot {
 }
 
 /// The entry of a variable that is not as it was when `scope` opened.
-#[inline]
+#[inline(always)]
 pub fn changed(scope: &CancelScope) -> Option<Rc<Rule>> {
     catch_up();
+    if WATCHED.with_borrow(Vec::is_empty) { None } else { compare(scope) }
+}
+
+#[inline(never)]
+fn compare(scope: &CancelScope) -> Option<Rc<Rule>> {
+    let opening = scope.locals.get::<Opening>();
     WATCHED.with_borrow(|watched| {
-        let opening = watched.first().map(|_| scope.locals.get::<Opening>())?;
         let before = |index: usize| opening.as_ref().and_then(|opening| opening.variables.0.get(index).copied());
         let differs = |(index, (_, variable)): &(usize, &(_, Variable))| {
             variable.now() != before(*index).unwrap_or_else(|| variable.at_first())

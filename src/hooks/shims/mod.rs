@@ -160,13 +160,7 @@ fn shim_on<T>(
         let outcome = catch_unwind(AssertUnwindSafe(|| call.check().and_then(|()| cooperate(call))));
         match outcome.unwrap_or_else(|_| Err(call.abort(Thrown::internal_error().into()))) {
             Ok(result) => result,
-            Err(Stop::Fail(libc::ECANCELED))
-                if call
-                    .driver
-                    .is_some_and(|driver| !sockets.is_empty() && sockets.iter().all(|&fd| driver.hang_up(fd))) =>
-            {
-                native()
-            }
+            Err(Stop::Fail(libc::ECANCELED)) if hang_up(call, sockets) => native(),
             Err(Stop::Block) => native(),
             Err(Stop::Fail(errno)) => {
                 set_errno(errno);
@@ -174,6 +168,12 @@ fn shim_on<T>(
             }
         }
     })
+}
+
+/// Whether the call is a driver's, and has shut all of `sockets`.
+#[cold]
+fn hang_up(call: &Call, sockets: &[RawFd]) -> bool {
+    call.driver.is_some_and(|driver| !sockets.is_empty() && sockets.iter().all(|&fd| driver.hang_up(fd)))
 }
 
 /// Lets `act` see how the running call waits, if it is a driver's.

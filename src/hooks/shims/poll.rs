@@ -77,13 +77,23 @@ fn wait_on(
                 0 if woken != Woken::TimedOut => {}
                 ready => return Ok(ready),
             },
-            // A call that can make progress is not cancelled.
-            Err(Abort::Cancelled) if let ready @ 1.. = count_ready(descriptors) => return Ok(ready),
-            Err(Abort::Cancelled) if let ready @ 1.. = sessions::wait_for_answer(call, descriptors, deadline)? => {
-                return Ok(ready);
-            }
-            Err(abort) => return Err(call.abort(abort)),
+            Err(abort) => return take_last_look(call, descriptors, deadline, abort),
         }
+    }
+}
+
+/// A call that can make progress is not cancelled. **Suspends.**
+#[cold]
+fn take_last_look(
+    call: &Call,
+    descriptors: &mut [pollfd],
+    deadline: Option<Instant>,
+    abort: Abort,
+) -> Result<c_int, Stop> {
+    match abort {
+        Abort::Cancelled if let ready @ 1.. = count_ready(descriptors) => Ok(ready),
+        Abort::Cancelled if let ready @ 1.. = sessions::wait_for_answer(call, descriptors, deadline)? => Ok(ready),
+        abort => Err(call.abort(abort)),
     }
 }
 
@@ -95,11 +105,9 @@ pub unsafe extern "C" fn poll(first: *mut pollfd, count: nfds_t, milliseconds: c
     }
     // SAFETY: the caller passes `count` entries.
     let socket = (count == 1).then(|| unsafe { (*first).fd });
-    let all = || {
-        // SAFETY: as above.
-        unsafe { slice::from_raw_parts(first, count as usize) }.iter().map(|it| it.fd).filter(|&fd| fd >= 0).collect()
-    };
-    let several: Vec<_> = if count > 1 && with_driver(|_| ()).is_some() { all() } else { Vec::new() };
+    // SAFETY: as above.
+    let all = || unsafe { slice::from_raw_parts(first, count as usize) };
+    let several = if count > 1 { sockets_of_driver(all()) } else { Vec::new() };
     shim_on(if count > 1 { &several } else { socket.as_slice() }, -1, native, |call| {
         let descriptors = match count {
             0 => &mut [],
@@ -114,6 +122,12 @@ pub unsafe extern "C" fn poll(first: *mut pollfd, count: nfds_t, milliseconds: c
     })
 }
 
+/// Those of `descriptors` that an interruption would shut.
+#[inline(never)]
+fn sockets_of_driver(descriptors: &[pollfd]) -> Vec<RawFd> {
+    with_driver(|_| descriptors.iter().map(|it| it.fd).filter(|&fd| fd >= 0).collect()).unwrap_or_default()
+}
+
 impl Caller {
     /// For a driver that waits outside its library: whether one of `descriptors` became ready. Only
     /// under [`Caller::gated`]. **Suspends.**
@@ -124,6 +138,7 @@ impl Caller {
     }
 }
 
+#[inline(never)]
 fn poll_at_once(native: impl FnOnce() -> c_int) -> c_int {
     gate::with_open(|call| {
         let Some((call, driver)) = call.and_then(|call| Some((call, call.driver?))) else {

@@ -29,6 +29,7 @@ pub fn retrying(
         if result >= 0 || errno() != libc::EAGAIN {
             return Ok(result);
         }
+        std::hint::cold_path();
         if deadline.is_none() && !(may_block && is_blocking(fd)) {
             return Err(Stop::Fail(libc::EAGAIN));
         }
@@ -40,6 +41,7 @@ pub fn retrying(
 }
 
 /// As [`retrying`], until `length` bytes have moved. `attempt` is given how many have. **Suspends.**
+#[inline(never)]
 pub fn completing(
     call: &Call,
     fd: RawFd,
