@@ -33,11 +33,22 @@ function client(string $workload, int $port): Closure
     }
 }
 
-function countAnswers(string $workload, int $port, int $depth = DEPTH): int
+/** @return Closure(): int calls `$inner` through methods of as many classes as a framework would */
+function layered(Closure $inner): Closure
 {
-    if ($depth > 0) {
-        return countAnswers($workload, $port, $depth - 1);
+    for ($depth = 0; $depth < DEPTH; ++$depth) {
+        $call = $depth === 0 ? '($this->next)()' : '$this->next->handle()';
+        $inner = eval("return new class (\$inner) {
+            public function __construct(private object \$next) {}
+            public function handle(): int { return $call; }
+        };");
     }
+
+    return $inner->handle(...);
+}
+
+function countAnswers(string $workload, int $port): int
+{
     for ($ask = client($workload, $port), $answers = $call = 0; $call < CALLS_EACH; ++$call) {
         $answers += (int) ($ask() === 'ok');
     }
@@ -46,8 +57,8 @@ function countAnswers(string $workload, int $port, int $depth = DEPTH): int
 }
 
 [, $runtime, $workload, $port] = $argv;
-printf("%.0f\n", cpuPer(CONNECTIONS * CALLS_EACH, static function () use ($runtime, $workload, $port): int {
-    $task = static fn (): int => countAnswers($workload, (int) $port);
+$task = layered(static fn (): int => countAnswers($workload, (int) $port));
+printf("%.0f\n", cpuPer(CONNECTIONS * CALLS_EACH, static function () use ($runtime, $task): int {
     if ($runtime === 'phaenon') {
         return array_sum(Phaenon\Concurrent\Scope::map(range(1, CONNECTIONS), $task));
     }

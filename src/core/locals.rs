@@ -33,9 +33,11 @@ pub enum Child {
 /// Runs in the parent, and adds what each slot gives the child.
 pub type Slots = fn(parent: &Locals, Child, inherited: &Locals);
 
+type States = Vec<(TypeId, Rc<dyn TaskState>)>;
+
 /// At most one state of each type.
 #[derive(Default)]
-pub struct Locals(RefCell<Vec<(TypeId, Rc<dyn TaskState>)>>);
+pub struct Locals(RefCell<States>);
 
 impl Locals {
     #[inline(always)]
@@ -56,7 +58,7 @@ impl Locals {
     }
 
     /// There must be none of its type yet.
-    #[inline]
+    #[inline(always)]
     pub fn add(&self, state: Option<Rc<dyn TaskState>>) {
         if let Some(state) = state {
             self.0.borrow_mut().push((Any::type_id(&*state as &dyn Any), state));
@@ -88,12 +90,18 @@ impl Locals {
         self.0.borrow().get(index).map(|(_, state)| state.clone())
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn start(&self, inherited: Self) {
-        if !inherited.0.borrow().is_empty() {
-            self.0.swap(&inherited.0);
-            (0..).map_while(|index| self.nth(index)).for_each(|state| state.start());
+        let inherited = inherited.0.into_inner();
+        if !inherited.is_empty() {
+            self.start_each(inherited);
         }
+    }
+
+    #[inline(never)]
+    fn start_each(&self, inherited: States) {
+        let _earlier = self.0.replace(inherited);
+        (0..).map_while(|index| self.nth(index)).for_each(|state| state.start());
     }
 
     /// For when a task or the body of a scope ends, which began at the serial `since`. **Suspends.**

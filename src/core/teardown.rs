@@ -143,6 +143,7 @@ impl Scheduler {
     #[inline]
     pub(super) fn thaw_after(&self, task: u64) {
         if self.frozen.borrow().as_ref().is_some_and(|(forker, _)| *forker == task) {
+            std::hint::cold_path();
             for task in self.frozen.take().into_iter().flat_map(|(_, around)| around) {
                 if task.state.get() == State::Frozen {
                     task.state.set(State::Parked);

@@ -8,6 +8,7 @@ use crate::engine::fiber::{self, OwnedFiber, Slot, Stack, Work};
 use crate::engine::task_globals::{self, TaskGlobals};
 use crate::engine::{PhpResult, Site, Thrown, Value};
 use crate::sys::prefetch::WorkingSet;
+use std::hint::cold_path;
 use std::rc::Rc;
 
 /// Fibers beyond this many are unmapped as soon as they have nothing to do.
@@ -220,6 +221,7 @@ impl Scheduler {
             return None;
         }
         if scope.has_expired() {
+            cold_path();
             self.keep_uncaught(self.conclude(assignment, Err(Thrown::unwinding())));
             return None;
         }
@@ -294,6 +296,7 @@ impl Scheduler {
     #[inline]
     pub fn keep_uncaught<T>(&self, result: PhpResult<T>) {
         if let Err(thrown) = result {
+            cold_path();
             self.uncaught.replace(Some(thrown.superseding(&self.uncaught.take().map_or(Ok(()), Err))));
             self.alert_event_loop();
         }

@@ -84,14 +84,19 @@ impl DriverCall<'_> {
         if role.is_sure_to_ask() && may_wait && caller.cooperates && caller.current.is_cancelled() {
             self.refuse_to_ask(driver, args)?;
         }
-        run(&mut || {
-            status::take_over(driver, self);
-            if role.is_sure_to_ask() && guard.connection.has_deferred() {
-                guard.connection.free_deferred();
-                // That has kept the status which this call is about to replace.
+        let must_free = || role.is_sure_to_ask() && guard.connection.has_deferred();
+        if status::is_own(guard) && !must_free() {
+            status::forget_copy(driver, guard);
+        } else {
+            run(&mut || {
                 status::take_over(driver, self);
-            }
-        })?;
+                if must_free() {
+                    guard.connection.free_deferred();
+                    // That has kept the status which this call is about to replace.
+                    status::take_over(driver, self);
+                }
+            })?;
+        }
         Thrown::check()?;
         let mut native = Some(native);
         run(&mut || _ = native.take().map(|native| native()))

@@ -79,16 +79,6 @@ fn other_than(user: &Weak<Usage>, usage: &Rc<Usage>) -> Option<Rc<Usage>> {
     if user.as_ptr() == Rc::as_ptr(usage) { None } else { user.upgrade() }
 }
 
-/// Puts `usage` in the place of `user`, and returns that if it was another.
-#[inline(always)]
-fn succeed(user: &RefCell<Weak<Usage>>, usage: &Rc<Usage>) -> Option<Rc<Usage>> {
-    if user.borrow().as_ptr() == Rc::as_ptr(usage) {
-        return None;
-    }
-    cold_path();
-    user.replace(Rc::downgrade(usage)).upgrade()
-}
-
 /// Whether the running call is one of ours, which only reads the status.
 pub fn is_copying() -> bool {
     IS_COPYING.get()
@@ -130,20 +120,11 @@ pub fn may_insert(sql: &[u8]) -> bool {
 }
 
 /// Copies the status for `user`, unless that has been done since its last call.
-#[cold]
+#[inline(never)]
 fn keep_status(driver: &dyn Driver, connection: &Rc<Connection>, object: &Value, user: &Usage) {
     let is_kept = user.notes.borrow().get(&connection.key).is_some_and(|notes| notes.status.is_some());
     if let Some(status) = (!is_kept).then(|| driver.copy_status(object)).flatten() {
         with_notes(user, connection, |notes| notes.status = Some(status));
-    }
-}
-
-/// Copies the last insert id for `inserter`, unless it has it. **Suspends.**
-#[cold]
-fn keep_insert_id(driver: &dyn Driver, connection: &Rc<Connection>, object: &Value, inserter: &Usage) {
-    if with_notes(inserter, connection, |notes| matches!(notes.insert_id, Some(None))) {
-        let id = driver.last_insert_id(object);
-        with_notes(inserter, connection, |notes| notes.insert_id = id.map(Some));
     }
 }
 
@@ -158,21 +139,38 @@ pub fn before_freeing(driver: &dyn Driver, connection: &Connection, object: &Val
 }
 
 /// Before a call that may change the status. **Suspends**, under the gate, to ask the server.
-#[inline(always)]
-pub fn take_over(driver: &impl Driver, call: &DriverCall) {
+pub fn take_over(driver: &dyn Driver, call: &DriverCall) {
     let (object, ConnectionGuard { connection, usage, .. }) = (call.object, call.guard);
-    if let Some(last) = succeed(&connection.users.last, usage) {
+    if let Some(last) = other_than(&connection.users.last.replace(Rc::downgrade(usage)), usage) {
         keep_status(driver, connection, object, &last);
     }
     let inserter = other_than(&connection.users.inserter.borrow(), usage).filter(|_| call.role.is_sure_to_ask());
-    inserter.inspect(|inserter| keep_insert_id(driver, connection, object, inserter));
+    if let Some(inserter) =
+        inserter.filter(|it| with_notes(it, connection, |notes| matches!(notes.insert_id, Some(None))))
+    {
+        let id = driver.last_insert_id(object);
+        with_notes(&inserter, connection, |notes| notes.insert_id = id.map(Some));
+    }
+    forget_copy(driver, call.guard);
+}
+
+/// Whether there is nothing to [`take_over`], because no other task has left anything.
+#[inline]
+pub fn is_own(ConnectionGuard { connection, usage, .. }: &ConnectionGuard) -> bool {
+    let Users { last, inserter, .. } = &connection.users;
+    last.borrow().as_ptr() == Rc::as_ptr(usage) && other_than(&inserter.borrow(), usage).is_none()
+}
+
+/// The task's call is about to replace the status.
+#[inline]
+pub fn forget_copy(driver: &(impl Driver + ?Sized), ConnectionGuard { connection, usage, .. }: &ConnectionGuard) {
     // The notes also keep the connection's record of its users from being dropped between calls.
     driver.has_status().then(|| with_notes(usage, connection, |notes| notes.status = None));
 }
 
 /// After a call that may have made an insert id.
 pub fn note_insert(ConnectionGuard { connection, usage, .. }: &ConnectionGuard) {
-    succeed(&connection.users.inserter, usage);
+    connection.users.inserter.replace(Rc::downgrade(usage));
     with_notes(usage, connection, |notes| notes.insert_id = Some(None));
 }
 
@@ -188,9 +186,9 @@ pub fn note_execution(ConnectionGuard { connection, usage, .. }: &ConnectionGuar
 /// Whether the running task used the connection last, and nobody else has executed `statement`.
 pub fn has_own_rows(connection: &Connection, current: &Current, statement: &Value) -> bool {
     let Some(usage) = Usage::existing(current) else { return false };
-    let is_own = |user: &Weak<Usage>| user.as_ptr() == Rc::as_ptr(&usage);
-    is_own(&connection.users.last.borrow())
-        && connection.users.executors.borrow().get(&statement.identity()).is_none_or(is_own)
+    let is_ours = |user: &Weak<Usage>| user.as_ptr() == Rc::as_ptr(&usage);
+    is_ours(&connection.users.last.borrow())
+        && connection.users.executors.borrow().get(&statement.identity()).is_none_or(is_ours)
 }
 
 pub fn check_rows(ConnectionGuard { connection, usage, .. }: &ConnectionGuard, statement: &Value) -> PhpResult {

@@ -8,7 +8,7 @@ use crate::engine::fiber::{Stack, StackId};
 use crate::engine::method::{Method, Type};
 use crate::engine::{Args, PhpResult, Value};
 use crate::{method, request_local};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 use std::cell::RefCell;
 use std::rc::Rc;
 
@@ -25,7 +25,7 @@ type Binding = (Value, Value);
 
 request_local! {
     /// Innermost last.
-    static BOUND: RefCell<FxHashMap<StackId, Vec<Binding>>>;
+    static BOUND: RefCell<FxHashMap<StackId, Vec<Binding>>> = FxHashMap::with_hasher(FxBuildHasher);
 }
 
 /// Innermost first.
@@ -60,6 +60,7 @@ pub fn inherit(_: &Locals, child: Child) -> Option<Rc<dyn TaskState>> {
     if child == Child::Body || BOUND.with_borrow(FxHashMap::is_empty) {
         return None;
     }
+    std::hint::cold_path();
     let mut visible: Vec<Binding> = Vec::new();
     with_visible(|all| {
         for binding in all {

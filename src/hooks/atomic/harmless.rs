@@ -5,7 +5,7 @@ use crate::engine::{Frame, FrameId};
 use crate::request_local;
 use std::cell::RefCell;
 
-const BITS: u32 = 11;
+const BITS: u32 = 10;
 
 /// See [`Frame::plain_identity`].
 type Identity = (usize, usize);
@@ -13,8 +13,8 @@ type Identity = (usize, usize);
 /// That of a closure outside any class, which no rule can name.
 const NAMELESS: Identity = (0, 0);
 
-/// Each has one place, from which another may push it.
-type Table = Option<Box<[Identity; 1 << BITS]>>;
+/// A place holds the last two that came to it, so that the frames of one stack seldom push each other out.
+type Table = Option<Box<[[Identity; 2]; 1 << BITS]>>;
 
 request_local! {
     static KNOWN: RefCell<Table> = None;
@@ -27,8 +27,13 @@ fn place((class, name): Identity) -> usize {
 
 pub fn note(frame: Frame) {
     let Some(identity) = frame.plain_identity() else { return };
-    let empty = || vec![NAMELESS; 1 << BITS].try_into().expect("it has that length");
-    KNOWN.with_borrow_mut(|known| known.get_or_insert_with(empty)[place(identity)] = identity);
+    let empty = || vec![[NAMELESS; 2]; 1 << BITS].try_into().expect("it has that length");
+    KNOWN.with_borrow_mut(|known| {
+        let pair = &mut known.get_or_insert_with(empty)[place(identity)];
+        if !pair.contains(&identity) {
+            *pair = [identity, pair[0]];
+        }
+    });
 }
 
 pub fn forget() {
@@ -44,7 +49,7 @@ pub fn is_known(frame: Frame) -> bool {
 #[inline(always)]
 fn is_among(known: &Table, frame: Frame) -> bool {
     frame.plain_identity().is_some_and(|identity| {
-        identity == NAMELESS || known.as_ref().is_some_and(|known| known[place(identity)] == identity)
+        known.as_ref().is_some_and(|known| known[place(identity)].contains(&identity)) || identity == NAMELESS
     })
 }
 
