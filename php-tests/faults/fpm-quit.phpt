@@ -1,5 +1,5 @@
 --TEST--
-An FPM worker that is told twice to stop gracefully while its scope waits still answers
+An FPM worker that is told twice to stop gracefully answers, keeps its tasks' sockets, and then stops
 --SKIPIF--
 <?php
 require __DIR__ . '/../support/fastcgi.php';
@@ -24,8 +24,30 @@ foreach ($waits as $wait) {
         echo 'answered';
         PHP)), "\n";
 }
+
+// The first signal frees the listener's number, which the second closes again.
+foreach (['before the scope' => '$quit();', 'in the scope' => ''] as $when => $early) {
+    $response = fastcgi($fpm, script(<<<PHP
+        \$quit = fn () => exec('kill -QUIT ' . getmypid());
+        $early
+        echo getmypid(), ' ', Scope::run(function () use (\$quit) {
+            \$quit();
+            \$pairs = array_map(fn () => stream_socket_pair(STREAM_PF_UNIX, STREAM_SOCK_STREAM, 0), range(1, 10));
+            \$ends = array_merge(...\$pairs);
+            array_map(fn (\$end) => stream_set_timeout(\$end, 3), \$ends);
+            \$reads = array_map(fn (\$end) => Scope::spawn(fn () => fread(\$end, 1)), \$ends);
+            \$quit();
+            array_map(fn (\$end) => fwrite(\$end, 'x'), \$ends);
+            return strlen(implode(Scope::all(\$reads)));
+        });
+        PHP));
+    [$worker, $read] = explode(' ', $response, 2);
+    echo "first $when: $read bytes, ", eventually(fn () => !file_exists("/proc/$worker")) ? 'stops' : 'stays', "\n";
+}
 ?>
 --EXPECT--
 answered
 answered
 answered
+first before the scope: 20 bytes, stops
+first in the scope: 20 bytes, stops

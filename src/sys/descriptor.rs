@@ -109,10 +109,6 @@ pub fn is_stream_socket(fd: RawFd) -> bool {
     on(fd, |fd| getsockopt(&fd, sockopt::SockType)) == Ok(SockType::Stream)
 }
 
-pub fn is_listener(fd: RawFd) -> bool {
-    on(fd, |fd| getsockopt(&fd, sockopt::AcceptConn)) == Ok(true)
-}
-
 /// Whether this is a Unix socket whose other end no other process can have.
 pub fn leads_to_own_process(fd: RawFd) -> bool {
     let peer = on(fd, |fd| getsockopt(&fd, sockopt::PeerCredentials));

@@ -4,6 +4,7 @@ use crate::engine::function::Function;
 use crate::engine::lifetimes::ModuleLocal;
 use crate::engine::{Array, Frame, PhpResult, Thrown, Value, ffi, without_panic};
 use std::ffi::{CStr, c_char, c_void};
+use std::os::fd::RawFd;
 use std::sync::Mutex;
 
 /// The status and headers of a response.
@@ -152,10 +153,13 @@ pub fn name() -> Value {
     unsafe { CStr::from_ptr(ffi::sapi_module.name) }.to_bytes().into()
 }
 
-/// Safe in a signal handler.
-pub fn is_fpm() -> bool {
-    // SAFETY: the name is a constant of the SAPI's.
-    unsafe { CStr::from_ptr(ffi::sapi_module.name) == c"fpm-fcgi" }
+/// The number of the socket on which this FPM worker accepts requests, open or not. Safe in a signal handler.
+pub fn fpm_listener() -> Option<RawFd> {
+    // SAFETY: the name is a constant of the SAPI's. FPM's context is null or its `fcgi_request`, which starts with that.
+    unsafe {
+        let is_fpm = CStr::from_ptr(ffi::sapi_module.name) == c"fpm-fcgi";
+        is_fpm.then(|| (*super::sg()).server_context.cast::<RawFd>().as_ref().copied())?
+    }
 }
 
 /// Whether an exception is on its way, so that no PHP code can be called.

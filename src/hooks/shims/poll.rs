@@ -12,7 +12,6 @@ use crate::sys::{Instant, signals};
 use libc::{POLLERR, POLLHUP, POLLIN, POLLOUT, POLLPRI, POLLRDHUP, c_int, c_short, fd_set, nfds_t, pollfd, timeval};
 use std::os::fd::RawFd;
 use std::slice;
-use std::sync::atomic::{AtomicI32, Ordering::Relaxed};
 use std::time::Duration;
 
 /// Parks until one of `descriptors` is ready, and returns what `poll` would. **Suspends.**
@@ -216,12 +215,9 @@ pub unsafe extern "C" fn select(
 }
 
 /// Told to stop gracefully, an FPM worker closes its listener in the handler of `SIGQUIT`, which may have interrupted
-/// any of our code. No task knows that socket. If the signal comes again, the worker closes the same number again.
+/// any of our code. If the signal comes again it closes that number again, which may be a task's socket by then.
 fn is_fpm_quitting(fd: RawFd) -> bool {
-    static LISTENER: AtomicI32 = AtomicI32::new(-1);
-    let is_in_handler = server::is_fpm() && signals::is_blocked(libc::SIGQUIT);
-    (is_in_handler && descriptor::is_listener(fd)).then(|| LISTENER.store(fd, Relaxed));
-    is_in_handler && LISTENER.load(Relaxed) == fd
+    server::fpm_listener() == Some(fd) && signals::is_blocked(libc::SIGQUIT)
 }
 
 /// Tells the reactor, and the tasks that wait for locks, that `fd` is going.
@@ -229,18 +225,20 @@ fn is_fpm_quitting(fd: RawFd) -> bool {
 pub(super) fn before_close(fd: RawFd) {
     let Some(scheduler) = core::existing() else { return };
     let saved = errno();
-    if !is_fpm_quitting(fd) {
-        scheduler.closing(fd);
-        liveness_checks::note_wait(None);
-        super::lock::releasing(fd);
-        super::files::closing(fd);
-        layers().connections.closing(fd);
-        with_driver(|driver| driver.note_progress());
-    }
+    scheduler.closing(fd);
+    liveness_checks::note_wait(None);
+    super::lock::releasing(fd);
+    super::files::closing(fd);
+    layers().connections.closing(fd);
+    with_driver(|driver| driver.note_progress());
     set_errno(saved);
 }
 
 pub unsafe extern "C" fn close(fd: RawFd) -> c_int {
+    // That close only serves to end an `accept`. In a request there is none, and the worker exits afterwards.
+    if core::existing().is_some() && is_fpm_quitting(fd) {
+        return 0;
+    }
     before_close(fd);
     // SAFETY: the caller's argument, passed on.
     unsafe { libc::close(fd) }
