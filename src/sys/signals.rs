@@ -33,7 +33,8 @@ pub fn restarts(signal: c_int) -> Option<bool> {
     (action.sa_sigaction > libc::SIG_IGN).then_some(action.sa_flags & libc::SA_RESTART != 0)
 }
 
-/// A signal is blocked while its handler runs.
-pub fn is_blocked(signal: c_int) -> bool {
-    SigSet::thread_get_mask().is_ok_and(|mask| Signal::try_from(signal).is_ok_and(|signal| mask.contains(signal)))
+/// Whether the mask is that of a C handler of `signal`, which blocks it but no fault. pcntl blocks faults too while it
+/// runs a script's handlers.
+pub fn may_be_handling(signal: Signal) -> bool {
+    SigSet::thread_get_mask().is_ok_and(|mask| mask.contains(signal) && !mask.contains(Signal::SIGSEGV))
 }

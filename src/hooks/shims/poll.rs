@@ -10,6 +10,7 @@ use crate::hooks::{Caller, gate, sessions};
 use crate::sys::descriptor::{self, count_ready, wanting};
 use crate::sys::{Instant, signals};
 use libc::{POLLERR, POLLHUP, POLLIN, POLLOUT, POLLPRI, POLLRDHUP, c_int, c_short, fd_set, nfds_t, pollfd, timeval};
+use nix::sys::signal::Signal;
 use std::os::fd::RawFd;
 use std::slice;
 use std::time::Duration;
@@ -217,7 +218,9 @@ pub unsafe extern "C" fn select(
 /// Told to stop gracefully, an FPM worker closes its listener in the handler of `SIGQUIT`, which may have interrupted
 /// any of our code. If the signal comes again it closes that number again, which may be a task's socket by then.
 fn is_fpm_quitting(fd: RawFd) -> bool {
-    server::fpm_listener() == Some(fd) && signals::is_blocked(libc::SIGQUIT)
+    // SAFETY: a scheduler exists only on PHP's thread and during a request.
+    let listener = core::existing().and_then(|_| unsafe { server::fpm_listener() });
+    listener == Some(fd) && signals::may_be_handling(Signal::SIGQUIT)
 }
 
 /// Tells the reactor, and the tasks that wait for locks, that `fd` is going.
@@ -236,7 +239,7 @@ pub(super) fn before_close(fd: RawFd) {
 
 pub unsafe extern "C" fn close(fd: RawFd) -> c_int {
     // That close only serves to end an `accept`. In a request there is none, and the worker exits afterwards.
-    if core::existing().is_some() && is_fpm_quitting(fd) {
+    if is_fpm_quitting(fd) {
         return 0;
     }
     before_close(fd);
