@@ -34,7 +34,7 @@ pub fn restarts(signal: c_int) -> Option<bool> {
 }
 
 /// Whether the mask is that of a C handler of `signal`, which blocks it but no fault. pcntl blocks faults too while it
-/// runs a script's handlers.
+/// runs a script's handlers. A script that sets such a mask itself looks the same.
 pub fn may_be_handling(signal: Signal) -> bool {
     SigSet::thread_get_mask().is_ok_and(|mask| mask.contains(signal) && !mask.contains(Signal::SIGSEGV))
 }

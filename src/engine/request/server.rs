@@ -156,7 +156,7 @@ pub fn name() -> Value {
 /// The number of the socket on which this FPM worker accepts requests, open or not. Safe in a signal handler.
 ///
 /// # Safety
-/// Only on PHP's thread and during a request: FPM frees its context after the last one, and leaves the pointer.
+/// Only on PHP's thread and during a request: after the last one, FPM frees its context before it clears the pointer.
 pub unsafe fn fpm_listener() -> Option<RawFd> {
     // SAFETY: the name is a constant of the SAPI's. FPM's context is null or its `fcgi_request`, which starts with that.
     unsafe {
