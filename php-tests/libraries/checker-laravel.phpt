@@ -11,6 +11,8 @@ phaenon.atomic_libraries=0
 --FILE--
 <?php
 use Illuminate\Support\Facades\DB;
+use Phaenon\Concurrent\Channel;
+use Phaenon\Concurrent\Scope;
 
 require __DIR__ . '/../support/laravel.php';
 $app = laravel(Site::start());
@@ -30,10 +32,18 @@ show('mass assignment', flags('Model', 'unguarded', fn () => race(
     fn () => User::create(['name' => 'eve']),
     fn () => Order::forceCreate(['item' => 'x']),
 )));
-show('transactions', flags('Connection', 'transactions', fn () => fan([0, 10], function ($delay) {
-    after($delay);
-    DB::transaction(fn () => after(30));
-})));
+// The second must begin inside the first: if they begin together, the level is back at 0 when it compares.
+$begun = new Channel(0);
+show('transactions', flags('Connection', 'transactions', fn () => race(
+    fn () => DB::transaction(function () use ($begun) {
+        $begun->send(true);
+        Scope::yield();
+    }),
+    function () use ($begun) {
+        $begun->receive();
+        DB::transaction(fn () => null);
+    },
+)));
 ?>
 --EXPECT--
 container: flagged
