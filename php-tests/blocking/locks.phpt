@@ -49,12 +49,17 @@ foreach ($locks as $name => $with) {
 
     // A handler that runs in the middle of a wait cannot wait for a task.
     pcntl_async_signals(true);
-    pcntl_signal(SIGUSR1, fn () => show('in a signal handler', outcome(fn () => $hold('h'))[0]));
-    Scope::run(function () use ($hold) {
-        Scope::spawn(fn () => $hold('i', 0.2));
-        $sender = popen('sleep 0.05; kill -USR1 ' . getmypid(), 'r');
-        Scope::sleep(0.3);
+    [$handled, $pid] = [new Amp\DeferredCancellation(), getmypid()];
+    pcntl_signal(SIGUSR1, function () use ($hold, $handled) {
+        show('in a signal handler', outcome(fn () => $hold('h'))[0]);
+        $handled->cancel();
     });
+    thrown(fn () => Scope::run(function () use ($hold, $pid) {
+        Scope::spawn(fn () => $hold('i', 30));
+        Scope::sleep(0);
+        $sender = popen("until sleep 0.05; grep -q 'State:.S' /proc/$pid/status; do :; done; kill -USR1 $pid", 'r');
+        Scope::sleep(30);
+    }, cancellation: $handled->getCancellation()));
 }
 
 // Two processes that block in the kernel pass the semaphore between them.

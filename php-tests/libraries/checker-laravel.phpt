@@ -37,7 +37,8 @@ $begun = new Channel(0);
 show('transactions', flags('Connection', 'transactions', fn () => race(
     fn () => DB::transaction(function () use ($begun) {
         $begun->send(true);
-        Scope::yield();
+        Scope::sleep(0);
+        echo "the first goes on to commit\n";
     }),
     function () use ($begun) {
         $begun->receive();
@@ -49,4 +50,5 @@ show('transactions', flags('Connection', 'transactions', fn () => race(
 container: flagged
 views: flagged
 mass assignment: flagged
+the first goes on to commit
 transactions: flagged
