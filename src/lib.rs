@@ -41,6 +41,7 @@ static CORE: crate::core::Layers = crate::core::Layers {
         inherited.add(properties::inherit(parent, child));
     },
     begin_task: properties::begin_task,
+    is_keeping_books: hooks::atomic::is_keeping_books,
     event_loops: &[&interop::Phasync, &interop::Revolt],
     cancellations: &interop::Amp,
     open_scope: scope::open,

@@ -25,7 +25,18 @@ foreach (['by address' => $site->host, 'by name' => ip2long($site->host)] as $wa
     }
     show("wrong $way", $wrong);
 }
+
+// The greeting is held back, so the connect outlasts the time that a cancelled one gets.
+foreach (['a deadline' => null, 'a hard deadline' => 0] as $name => $grace) {
+    $wpdb->close();
+    touch("$site->directory/hold");
+    $thrown = thrown(fn () => Scope::run($wpdb->check_connection(...), timeout: 0.05, grace: $grace));
+    unlink("$site->directory/hold");
+    show("$name, with no answer", [$thrown, $wpdb->check_connection(), $session() === $expected]);
+}
 ?>
 --EXPECT--
 wrong by address: []
 wrong by name: []
+a deadline, with no answer: ["Amp\\CancelledException",true,true]
+a hard deadline, with no answer: ["Amp\\CancelledException",true,true]

@@ -31,20 +31,28 @@ function interruptTransactions(Site $site, Closure $transaction, Closure $query,
         $order('a');
         $transaction(fn () => [$order('b'), $inside()]);
     });
+    $fail = fn (Closure $before) => [$before(), throw new DomainException()];
     $cases = [
         'cancelled before it begins' => fn ($cancel) => [$cancel(), $work(fn () => null)],
         'cancelled before it commits' => fn ($cancel) => $transaction(fn () => [$order('a'), $order('b'), $cancel()]),
         'cancelled before an inner commit' => fn ($cancel) => $work($cancel),
-        'cancelled before it rolls back' => fn ($cancel) => $work(fn () => [$cancel(), throw new DomainException()]),
+        'cancelled before an inner rollback' => fn ($cancel) => $work(fn () => $fail($cancel)),
+        'cancelled before it rolls back' => fn ($cancel) => $transaction(fn () => [$order('a'), $fail($cancel)]),
+        'cancelled before a savepoint' => fn ($cancel) => $transaction(fn () => [$cancel(), $work(fn () => null)]),
     ];
     $slow = fn () => $work(fn () => $query($site->sleepSql(0.3)));
     $scopes = ['a deadline in a slow query' => fn ($start) => Scope::run(fn () => $start($slow), timeout: 0.05)];
+    // A slow answer comes too late for a cancelled call, which then hangs up.
+    $ways = ['' => [false, null], ', slowly' => [true, null], ', slowly and hard' => [true, 0.005]];
     foreach ($cases as $name => $case) {
-        $scopes[$name] = function (Closure $start) use ($case) {
-            $source = new Amp\DeferredCancellation();
-            $cancel = fn () => [$source->cancel(), Scope::cancelled()];
-            Scope::run(fn () => $start(fn () => $case($cancel)), cancellation: $source->getCancellation());
-        };
+        foreach ($ways as $way => [$isSlow, $grace]) {
+            $scopes[$name . $way] = function (Closure $start) use ($site, $case, $isSlow, $grace) {
+                $source = new Amp\DeferredCancellation();
+                $cancel = fn () => [$isSlow && touch("$site->directory/slow"), $source->cancel(), Scope::cancelled()];
+                $body = fn () => $start(fn () => $case($cancel));
+                Scope::run($body, cancellation: $source->getCancellation(), grace: $grace);
+            };
+        }
     }
     foreach ([...range(0.0002, 0.016, 0.0013), 0.1] as $seconds) {
         $scopes["a deadline of $seconds s"] = fn ($start) =>
@@ -62,6 +70,7 @@ function interruptTransactions(Site $site, Closure $transaction, Closure $query,
     foreach ($scopes as $name => $scope) {
         foreach ($places as $place => $in) {
             thrown(fn () => $in($scope));
+            @unlink("$site->directory/slow");
             $recover && $recover();
             $thrown = [thrown($undone), thrown(fn () => [$order('x'), $transaction(fn () => $order('y'))])];
             $stored = $observer->query('DELETE FROM orders WHERE id > 4 RETURNING item')->fetchAll(PDO::FETCH_COLUMN);

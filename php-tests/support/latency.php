@@ -4,7 +4,8 @@
  * latency.php ADDRESS TARGET: relays connections to TARGET, and holds each answer back for 1 ms.
  *
  * On bare loopback an answer is often there before the client waits for it, which hides races. While a file
- * named "hold" exists, no answer passes, and each connection that has one waiting leaves a file "held.*".
+ * named "hold" exists, no answer passes, and each connection that has one waiting leaves a file "held.*". While
+ * one named "slow" does, an answer takes 60 ms.
  */
 
 function relay($client, $server): void
@@ -14,7 +15,8 @@ function relay($client, $server): void
     for ($none = null; ($ready = [$client, $server]) && stream_select($ready, $none, $none, null);) {
         foreach ($ready as $end) {
             $bytes = (string) @fread($end, 1 << 16);
-            $end === $server && usleep(1000);
+            clearstatcache();
+            $end === $server && usleep(file_exists('slow') ? 60_000 : 1000);
             for (clearstatcache(); $end === $server && file_exists('hold'); clearstatcache()) {
                 touch('held.' . getmypid());
                 usleep(1000);

@@ -4,6 +4,7 @@
 //! A `finally` block can swallow that, so it is thrown again at each wait. Code that never waits is
 //! reached by interrupting the VM.
 
+use super::lifecycle::layers;
 use super::{CancelScope, Current, Listener, Reason, Scheduler, Task, Woken, existing, get};
 use crate::engine::{Frame, PhpResult, Thrown, interrupted, ticker};
 use crate::sys::{Event, Instant, TimerKey};
@@ -17,6 +18,9 @@ const TICK: Duration = Duration::from_millis(10);
 const RETRY: Duration = Duration::from_micros(50);
 /// For how many ticks `finally` blocks may run before they are unwound in their turn.
 const TICKS_TO_CLEAN_UP: u8 = 10;
+/// How often an expired scope's code may be found in a library's book-keeping, and left to finish that. It comes
+/// to about a second, since a loop of empty transactions is outside it at only one look in some hundreds.
+const MOST_REPRIEVES: u16 = 10_000;
 /// Unwinding these in the middle would break the tasks outside the scope.
 const MACHINERY: &[&str] = &["Amp\\", "Revolt\\", "Phaenon\\Revolt\\", "phasync\\Drivers\\"];
 
@@ -41,6 +45,7 @@ pub(super) struct Grace {
     is_watched: Cell<bool>,
     timer: Cell<Option<(Instant, TimerKey)>>,
     is_over: Cell<bool>,
+    reprieves: Cell<u16>,
 }
 
 impl Grace {
@@ -50,6 +55,7 @@ impl Grace {
             is_watched: false.into(),
             timer: None.into(),
             is_over: inherited.is_some_and(|outer| outer.is_over.get()).into(),
+            reprieves: 0.into(),
         }
     }
 
@@ -142,6 +148,11 @@ impl CancelScope {
     }
 }
 
+/// Not at once: the VM would answer that without having moved on.
+fn look_again_soon() {
+    Instant::after(RETRY).inspect(|&soon| ticker::interrupt_at(soon));
+}
+
 impl Current {
     #[inline]
     pub fn has_expired(&self) -> bool {
@@ -172,6 +183,11 @@ impl Current {
             // SAFETY: as below.
             scope.refresh().inspect_err(|_| unsafe { interrupted::prepare_to_throw() })?;
         }
+        if scope.has_expired() && scope.grace.reprieves.get() < MOST_REPRIEVES && (layers().is_keeping_books)(self) {
+            scope.grace.reprieves.update(|count| count + 1);
+            look_again_soon();
+            return Ok(());
+        }
         // A `finally` block that is under way gets the time that it would have had if it had begun later.
         let finishes_finally = || {
             Frame::with_current(|top| {
@@ -188,8 +204,7 @@ impl Current {
             return Ok(());
         }
         if !can_unwind || scope.has_expired() {
-            // Not at once: the VM would answer that without having moved on.
-            Instant::after(RETRY).inspect(|&soon| ticker::interrupt_at(soon));
+            look_again_soon();
         }
         if !can_unwind || !scope.has_expired() {
             return Ok(());

@@ -66,6 +66,18 @@ impl Current {
         cancellations.last().expect("it is cancelled").0.exception()
     }
 
+    /// If `thrown` is the cancellation that the running call was about to throw, leaves that to the next wait.
+    #[cold]
+    pub fn postpone_cancellation(&self, thrown: &Thrown) -> bool {
+        let reason = self.scope.as_ref().and_then(|scope| scope.reason()).filter(|_| !thrown.is_exit());
+        let is_cancellation = reason.is_some_and(|it| it.exception().value().class() == thrown.value().class());
+        if is_cancellation {
+            self.task.interruptions.borrow_mut().clear();
+            self.task.interrupted_at_once.take();
+        }
+        is_cancellation
+    }
+
     /// If the running call is about to throw a cancellation: whether it has let no other task run.
     pub fn take_interruption(&self) -> Option<bool> {
         self.task.interrupted_at_once.take()

@@ -44,6 +44,8 @@ pub struct Layers {
     pub slots: Slots,
     /// Runs as each task starts, whether or not it has inherited anything.
     pub begin_task: fn(),
+    /// Whether the running code is a library's book-keeping, which a hard deadline should let finish.
+    pub is_keeping_books: fn(&super::Current) -> bool,
     pub event_loops: &'static [&'static dyn EventLoop],
     pub cancellations: &'static dyn Cancellations,
     pub open_scope: fn(Limits, ScopeBody) -> PhpResult<Value>,

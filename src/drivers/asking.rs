@@ -1,7 +1,7 @@
 //! How a call waits for an answer, and what interrupting it does to its socket.
 
 use super::connection::Connection;
-use super::driver::Driver;
+use super::driver::{Driver, Role};
 use crate::core::{Abort, Blocker, Wait, Woken};
 use crate::engine::{Args, Value};
 use crate::hooks::{Caller, DriverWait, Park, atomic, liveness};
@@ -37,7 +37,7 @@ pub struct Asking<'a, D: ?Sized = dyn Driver> {
     caller: &'a Caller,
     connection: Option<&'a Rc<Connection>>,
     subject: Option<(&'a D, &'a Value, Option<&'a Args>)>,
-    subscribes: bool,
+    role: Role,
     grace: Cell<Option<Instant>>,
     borrowed: OnceCell<Vec<Value>>,
 }
@@ -45,18 +45,18 @@ pub struct Asking<'a, D: ?Sized = dyn Driver> {
 impl<'a> Asking<'a> {
     /// There is no connection yet while one is being opened.
     pub fn on(caller: &'a Caller, connection: Option<&'a Rc<Connection>>) -> Self {
-        Self { caller, connection, subject: None, subscribes: false, grace: None.into(), borrowed: OnceCell::new() }
+        Self { caller, connection, subject: None, role: Role::Uses, grace: None.into(), borrowed: OnceCell::new() }
     }
 
     pub fn through<D>(self, driver: &'a D, object: &'a Value, args: Option<&'a Args>) -> Asking<'a, D> {
-        let Self { caller, connection, subscribes, grace, borrowed, .. } = self;
-        Asking { caller, connection, subject: Some((driver, object, args)), subscribes, grace, borrowed }
+        let Self { caller, connection, role, grace, borrowed, .. } = self;
+        Asking { caller, connection, subject: Some((driver, object, args)), role, grace, borrowed }
     }
 }
 
 impl<D: ?Sized> Asking<'_, D> {
-    pub fn subscribing(self, subscribes: bool) -> Self {
-        Self { subscribes, ..self }
+    pub fn in_role(self, role: Role) -> Self {
+        Self { role, ..self }
     }
 
     /// **Suspends.**
@@ -91,11 +91,15 @@ impl<D: Driver + ?Sized> DriverWait for Asking<'_, D> {
         }
         connection.waiting_on.set(wait.descriptors.first().map(|wanted| wanted.fd));
         connection.waiting_on.get().inspect(|&fd| liveness::note(fd, false));
-        connection.is_subscribed.set(self.subscribes);
-        if self.subscribes && connection.closers.get() > 0 {
+        connection.is_subscribed.set(self.role == Role::Subscribes);
+        if self.role == Role::Subscribes && connection.closers.get() > 0 {
             connection.waiting_on.get().inspect(|&fd| descriptor::disconnect(fd));
         }
         let woken = match park(&Wait { cancellable, ..*wait }) {
+            // A mysqli link has its connection before it connects.
+            Err(Abort::Cancelled) if self.role == Role::Connects && atomic::is_in_whole_step(&self.caller.current) => {
+                self.finish_in_step(wait, park, GRACE_TO_CONNECT)
+            }
             Err(Abort::Cancelled) => self.finish_in_step(wait, park, GRACE),
             woken => woken,
         };

@@ -75,7 +75,7 @@ impl DriverCall<'_> {
             Role::Listens => caller.gated(&Listening, work),
             _ => {
                 let asking = Asking::on(caller, Some(&guard.connection)).through(driver, object, args);
-                caller.gated(&asking.subscribing(role == Role::Subscribes), work)
+                caller.gated(&asking.in_role(role), work)
             }
         };
         if role == Role::Fetches {
@@ -114,6 +114,14 @@ impl DriverCall<'_> {
             return Err(Abort::Cancelled.into_thrown(&caller.current));
         }
         Ok(())
+    }
+
+    /// Hanging up does a rollback's work, so one succeeds after it, even if it was the call that was `interrupted`.
+    /// A failure would hide the cancellation, or keep a library from lowering its count of transactions.
+    #[cold]
+    fn is_rolled_back(&self, driver: &dyn Driver, args: &mut Args, interrupted: Option<&Thrown>) -> bool {
+        let can_succeed = |_: &Value| interrupted.is_none_or(|it| self.caller.current.postpone_cancellation(it));
+        driver.result_of_rollback(self, args).filter(can_succeed).map(|result| args.set_result(result)).is_some()
     }
 
     /// Notes what the call has begun or ended.
@@ -175,7 +183,9 @@ pub fn run(driver: &'static impl Driver, caller: &Caller, role: Role, args: &mut
         native.run(args);
         return Ok(());
     }
-    take_turn(driver, caller, role, args, native)
+    let outcome = take_turn(driver, caller, role, args, native);
+    (outcome.is_err() && role == Role::Connects).then(|| connecting::give_up(driver, caller, args));
+    outcome
 }
 
 /// Any wait may find the object closed, connected or replaced by another task, so each is followed by
@@ -234,6 +244,7 @@ fn take_turn(driver: &'static impl Driver, caller: &Caller, role: Role, args: &m
             sets_savepoint.then(|| atomic::note_savepoint(&caller.current));
             rollback::note_call(driver, &call, has_begun)?;
         }
+        (sets_savepoint && outcome.is_err()).then(|| atomic::uncount_savepoint(&caller.current));
         let has_ended_transaction = was_in_transaction && !guard.connection.is_in_transaction();
         driver.has_whole_calls().then(|| guard.make_way(&caller.current));
         drop((second, guard));
@@ -253,13 +264,14 @@ fn run_inside(driver: &impl Driver, call: &DriverCall, args: &mut Args, native: 
     if role == Role::Reports && driver.report(object, args, native)? {
         return Ok(());
     }
-    // Hanging up has rolled it back, and a failure here would hide the cancellation.
-    if role == Role::RollsBack && guard.connection.is_severed.get() && driver.state(object).is_dead {
-        args.set_result(true.into());
+    if guard.connection.is_severed.get() && call.is_rolled_back(driver, args, None) {
         return Ok(());
     }
     let outcome = driver.around(call, args, &|args| call.converse(driver, Some(args), || native.run(args)));
     (role == Role::Executes).then(|| status::note_execution(guard, object));
     call.conclude(driver);
-    outcome
+    match outcome {
+        Err(thrown) if guard.connection.is_severed.get() && call.is_rolled_back(driver, args, Some(&thrown)) => Ok(()),
+        outcome => outcome,
+    }
 }

@@ -6,7 +6,7 @@ use super::driver::Driver;
 use crate::engine::drivers::{State, persistent_addresses};
 use crate::engine::function::Native;
 use crate::engine::{Args, PhpResult, Value};
-use crate::hooks::Caller;
+use crate::hooks::{Caller, atomic};
 
 /// The object that a call connects, or would need to be connected.
 fn root_of<'a>(driver: &'a dyn Driver, args: &'a Args) -> Option<&'a Value> {
@@ -23,6 +23,12 @@ fn own_key(root: &Value) -> usize {
 pub fn lock_object(driver: &dyn Driver, caller: &Caller, args: &Args) -> PhpResult<Option<ConnectionGuard>> {
     let object = root_of(driver, args).and_then(|root| Connection::for_call(caller, own_key(root)));
     object.map(|object| ConnectionGuard::enter(caller, object, || State::UNKNOWN)).transpose()
+}
+
+/// For a connect that has been interrupted.
+#[cold]
+pub fn give_up(driver: &dyn Driver, caller: &Caller, args: &Args) {
+    root_of(driver, args).inspect(|link| atomic::forget_link(&caller.current, link));
 }
 
 /// Runs a call during which no other task may run, and returns true; or waits for a task that is using

@@ -169,6 +169,11 @@ pub trait Driver: Specialised + Sync + 'static {
         Ok(Value::null())
     }
 
+    /// On a connection that we have hung up: if the call is a rollback, what it returns when it succeeds.
+    fn result_of_rollback(&self, call: &DriverCall, _args: &Args) -> Option<Value> {
+        (call.role == Role::RollsBack && self.state(call.object).is_dead).then(|| true.into())
+    }
+
     /// The SQL that the call runs.
     fn sql(&self, _object: &Value, _role: Role, _args: &Args) -> Option<Value> {
         None

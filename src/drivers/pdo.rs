@@ -118,11 +118,6 @@ impl Driver for Pdo {
             if args.function_name() == b"beginTransaction" {
                 return call.object.call_method("exec", &["BEGIN".into()]).map(|failed| args.set_result(failed));
             }
-            // Hanging up has undone the savepoints too. Libraries lower their count only if this succeeds.
-            if args.function_name() == b"exec" && is_rollback(args.get(0)) {
-                args.set_result(0i64.into());
-                return Ok(());
-            }
         }
         let outcome = native(args);
         if let Some(sql) = self.sql(call.object, call.role, args).as_ref().and_then(Value::as_bytes) {
@@ -140,6 +135,12 @@ impl Driver for Pdo {
             }
         }
         outcome
+    }
+
+    /// Hanging up has undone the savepoints too.
+    fn result_of_rollback(&self, call: &DriverCall, args: &Args) -> Option<Value> {
+        let by_sql = (args.function_name() == b"exec" && is_rollback(args.get(0))).then(|| 0i64.into());
+        by_sql.or((call.role == Role::RollsBack).then(|| true.into())).filter(|_| self.state(call.object).is_dead)
     }
 
     fn roll_back(&self, root: &Value) -> PhpResult<Value> {

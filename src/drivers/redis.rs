@@ -106,14 +106,13 @@ impl Driver for Redis {
         may_share.then_some(SHARED_SOCKETS)
     }
 
+    fn result_of_rollback(&self, call: &DriverCall, _: &Args) -> Option<Value> {
+        (call.role == Role::RollsBack).then(|| true.into())
+    }
+
     fn around(&self, call: &DriverCall, args: &mut Args, native: &dyn Fn(&Args) -> PhpResult) -> PhpResult {
         static OBJECTS: Objects<Redis> = Objects(&Redis);
         intercept_free(call.object, &OBJECTS);
-        // Hanging up has discarded it, and a failure here would hide the cancellation.
-        if call.role == Role::RollsBack && call.guard.connection.is_severed.get() {
-            args.set_result(true.into());
-            return Ok(());
-        }
         revive(call)?;
         let own = &call.guard.connection;
         (call.role == Role::Subscribes).then(|| own.channels.note_start(args));

@@ -74,7 +74,7 @@ impl Property {
         }
     }
 
-    /// With no check of the declared type, so only for our own classes.
+    /// With no check of the declared type, so only where that is known to allow the value.
     #[inline]
     pub fn set(self, object: &Value, value: Value) {
         let slot = self.slot(object);

@@ -267,7 +267,7 @@ impl Native {
 
 impl Function<'_> {
     /// Runs a native function that calls no PHP code. Unlike a call, this never runs a signal handler.
-    pub(super) fn run_directly(self, argument: &Value) {
+    pub(super) fn run_directly(self, argument: &Value) -> Value {
         let mut result = Value::null();
         // SAFETY: a frame with one argument, as the engine would make it, which lasts as long as it is current.
         unsafe {
@@ -279,6 +279,7 @@ impl Function<'_> {
             self.handler().run(&Args::new(call, result.raw_mut()));
             (*eg()).current_execute_data = (*call).prev_execute_data;
         }
+        result
     }
 }
 

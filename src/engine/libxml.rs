@@ -79,7 +79,7 @@ pub fn is_in_use() -> bool {
 /// Turning it off frees the list.
 pub fn collect_errors(is_on: bool) {
     let _pending_exception = Ambient::set_aside();
-    Function::find("libxml_use_internal_errors").inspect(|function| function.run_directly(&is_on.into()));
+    Function::find("libxml_use_internal_errors").inspect(|function| _ = function.run_directly(&is_on.into()));
 }
 
 pub struct Errors(Libxml, *mut ffi::zend_llist, Error);

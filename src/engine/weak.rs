@@ -1,14 +1,19 @@
 //! Referring to an object without keeping it alive.
 
-use super::{Class, PhpResult, Value, ffi};
+use super::function::Function;
+use super::{PhpResult, Thrown, Value, ffi};
 use std::mem::ManuallyDrop;
 
 /// A `WeakReference`.
 pub struct WeakObject(Value);
 
 impl WeakObject {
+    /// No signal handler or hard deadline interrupts this, so it can note what a call has just done.
     pub fn to(object: &Value) -> PhpResult<Self> {
-        Class::load("WeakReference")?.call("create", std::slice::from_ref(object)).map(Self)
+        let create =
+            Function::find("weakreference::create").ok_or_else(|| Thrown::error("WeakReference is disabled"))?;
+        let weak = create.run_directly(object);
+        Thrown::check().map(|()| Self(weak))
     }
 
     fn target(&self) -> *mut ffi::zend_object {

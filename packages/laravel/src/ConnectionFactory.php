@@ -63,15 +63,24 @@ final class ConnectionFactory extends BaseFactory
         $pooled = PooledPdo::over($connect, $config['options'] ?? [], max(1, (int) ($config['pool_size'] ?? 8)));
         $router = \WeakReference::create($pooled->router());
         // Reconnecting moves a pool to another connection object than the one that it was made for.
-        $pooled->router()->afterTransaction = function () use ($router): void {
+        $forConnections = fn (\Closure $act): \Closure => function () use ($router, $act): void {
             foreach ($this->made ?? [] as $connection => $_) {
                 $pdo = $connection->getRawPdo();
                 if ($pdo instanceof PooledPdo && $pdo->router() === $router->get()) {
-                    Tasks::endTransaction($connection);
+                    $act($connection);
                 }
             }
         };
+        $pooled->router()->afterTransaction = $forConnections(Tasks::endTransaction(...));
+        $pooled->router()->afterLostTransaction = $forConnections($this->forgetTransaction(...));
 
         return $pooled;
+    }
+
+    /** The pool has working connections, on which a count above 0 would let writes through with no transaction. */
+    private function forgetTransaction(Connection $connection): void
+    {
+        (new \ReflectionProperty(Connection::class, 'transactions'))->setValue($connection, 0);
+        $this->container->make('db.transactions')->rollback($connection->getName(), 0);
     }
 }

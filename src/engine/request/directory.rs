@@ -53,7 +53,7 @@ fn enter(directory: &Handle) {
     _ = directory.enter();
     let Some(chdir) = Function::find("chdir") else { return };
     IS_ANNOUNCING.set(true);
-    errors::quietly(|| chdir.run_directly(&".".into()));
+    errors::quietly(|| _ = chdir.run_directly(&".".into()));
     IS_ANNOUNCING.set(false);
     forget_last_stat();
 }

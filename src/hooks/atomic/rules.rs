@@ -17,6 +17,7 @@ pub enum Kind {
     Variable,
     Depth,
     DepthFirst,
+    Link,
     Whole,
     /// From the setting, and so exempt only for an object that a pool has lent.
     Setting,
@@ -52,6 +53,7 @@ fn parse(text: &'static str) -> impl Iterator<Item = Rule> {
             "variable" => Kind::Variable,
             "depth" => Kind::Depth,
             "depth-first" => Kind::DepthFirst,
+            "link" => Kind::Link,
             "whole" => Kind::Whole,
             _ => panic!("{kind} is no kind of entry"),
         };

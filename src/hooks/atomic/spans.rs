@@ -1,10 +1,10 @@
 //! Stretches of a task that are atomic between two calls: a transaction that atomic code began, and the
 //! time from opening a connection to storing it where other tasks will look for one.
 
-use super::rules::Kind;
-use super::{Cause, privacy, properties, verdicts};
+use super::records::transaction_counter;
+use super::{Cause, privacy, properties};
 use crate::core::{self, CancelScope, Current, TaskState};
-use crate::engine::{Frame, Property, Value, stores};
+use crate::engine::{Frame, Value, stores};
 use crate::hooks::gate;
 use std::cell::RefCell;
 
@@ -55,18 +55,6 @@ pub fn is_in_transaction(current: &Current) -> bool {
 pub fn note_transaction(current: &Current, is_open: impl Fn() -> bool + 'static) -> bool {
     let is_atomic = Frame::with_current(|top| gate::find_cause(current, top).is_some());
     is_atomic.then(|| Spans::add(current, IN_TRANSACTION, move |_| is_open())).is_some()
-}
-
-/// The library object for which the running call is beginning a transaction, the property in which that
-/// counts them, and the count before.
-pub fn transaction_counter<'a>(current: &Current, top: Frame<'a>) -> Option<(&'a Value, Property, i64)> {
-    gate::frames_in_scope(current, top).filter_map(Frame::this).find_map(|object| {
-        let rules = verdicts::rules_of(object.class()?);
-        let rule = rules.1.iter().find(|rule| matches!(rule.kind, Kind::Depth | Kind::DepthFirst))?;
-        let name = rule.parts().1?.strip_prefix('$')?;
-        let property = object.class()?.and_parents().find_map(|class| class.property(name))?;
-        Some((object, property, property.get(object).as_int()? - i64::from(rule.kind == Kind::DepthFirst)))
-    })
 }
 
 /// A savepoint has just been set. If that is a library's nested transaction, the task stays atomic until

@@ -7,19 +7,32 @@ use crate::core::Current;
 use crate::engine::Frame;
 use crate::hooks::gate;
 
-/// Whether the running call is part of a method that the list calls `whole`, and not of a callback of it.
+/// Whether a method that the list calls `whole` is running, and no callback of it. `is_own` tells that from a closure
+/// of the library, whose name it is given.
+fn is_in_step(current: &Current, is_own: impl Fn(Frame, &str) -> bool) -> bool {
+    Frame::with_current(|top| {
+        let frames = || gate::frames_in_scope(current, top);
+        let closures = |count| frames().take(count).filter(|it| it.function().is_some_and(|it| it.is_closure()));
+        frames().enumerate().any(|(above, frame)| {
+            let Some((class, function)) = frame.called_class().zip(frame.function()) else { return false };
+            let rules = verdicts::rules_of(class);
+            let mut steps =
+                rules.1.iter().filter(|it| it.kind == Kind::Whole && it.covers_method(Some(function.name())));
+            steps.any(|step| closures(above + 1).all(|closure| is_own(closure, &step.name)))
+        })
+    })
+}
+
+/// Whether the running call is part of such a step, and of no closure that this runs.
 #[cold]
 pub fn is_in_whole_step(current: &Current) -> bool {
-    let is_callback = |frame: &Frame| {
-        frame
-            .function()
-            .is_some_and(|function| function.is_closure() && !function.class().is_some_and(|class| class.is_supplied()))
-    };
-    let is_listed = |frame: Frame| {
-        frame.called_class().zip(frame.function()).is_some_and(|(class, function)| {
-            let rules = verdicts::rules_of(class);
-            rules.1.iter().any(|rule| rule.kind == Kind::Whole && rule.covers_method(Some(function.name())))
-        })
-    };
-    Frame::with_current(|top| gate::frames_in_scope(current, top).take_while(|it| !is_callback(it)).any(is_listed))
+    is_in_step(current, |closure, _| closure.function().and_then(|it| it.class()).is_some_and(|it| it.is_supplied()))
+}
+
+/// Whether the running code is part of such a step. The library's own closures are, and those of our packages.
+#[cold]
+pub fn is_keeping_books(current: &Current) -> bool {
+    is_in_step(current, |closure, step| {
+        closure.is_under(&["Phaenon\\", step.split_inclusive('\\').next().unwrap_or(step)])
+    })
 }

@@ -20,6 +20,9 @@ final class PdoRouter
     /** Told when one could not begin, as when no connection was to be had. */
     public ?\Closure $afterFailedBegin = null;
 
+    /** Told when a commit or a rollback has failed with its connection, so that there is nothing left to end. */
+    public ?\Closure $afterLostTransaction = null;
+
     /** Says whether a transaction that begins now must keep all other tasks waiting. */
     public ?\Closure $beginsAtomically = null;
 
@@ -118,11 +121,15 @@ final class PdoRouter
     public function endTransaction(string $method): bool
     {
         $entry = $this->choose();
+        $hasEnded = false;
         try {
-            return $this->run($entry, '', static fn (\PDO $pdo): bool => $pdo->$method());
+            return $hasEnded = $this->run($entry, '', static fn (\PDO $pdo): bool => $pdo->$method());
         } finally {
             // One that the server has dropped still calls itself open. Until now, that made each statement fail.
-            Pools::hasHungUp($entry) && $this->followTransaction($entry, false);
+            if (Pools::hasHungUp($entry)) {
+                $this->followTransaction($entry, false);
+                $hasEnded || $this->afterLostTransaction?->__invoke();
+            }
         }
     }
 

@@ -1,0 +1,30 @@
+--TEST--
+A rollback that is interrupted succeeds by hanging up, and leaves the cancellation to the next wait
+--SKIPIF--
+<?php
+require __DIR__ . '/../support/libraries.php';
+Site::needs();
+?>
+--FILE--
+<?php
+use Phaenon\Concurrent\Scope;
+
+require __DIR__ . '/../support/libraries.php';
+$site = Site::start();
+
+$rollbacks = [
+    'rollBack()' => fn ($pdo) => $pdo->rollBack(),
+    'to a savepoint' => fn ($pdo) => $pdo->exec('ROLLBACK TO a'),
+];
+foreach ($rollbacks as $name => $rollBack) {
+    ($pdo = $site->connect())->beginTransaction();
+    array_map($pdo->exec(...), ["INSERT INTO orders (item) VALUES ('undone')", 'SAVEPOINT a']);
+    touch("$site->directory/hold");
+    $seen = Scope::run(fn () => [$rollBack($pdo), thrown(fn () => sleep(30))], timeout: 0.05);
+    unlink("$site->directory/hold");
+    show($name, [...$seen, thrown($pdo->commit(...)), $site->takeOrders()]);
+}
+?>
+--EXPECT--
+rollBack(): [true,"Amp\\CancelledException","PDOException",[]]
+to a savepoint: [0,"Amp\\CancelledException","PDOException",[]]
