@@ -15,12 +15,13 @@ $site = Site::start();
 $rollbacks = [
     'rollBack()' => fn ($pdo) => $pdo->rollBack(),
     'to a savepoint' => fn ($pdo) => $pdo->exec('ROLLBACK TO a'),
+    'and more' => fn ($pdo) => thrown(fn () => $pdo->exec('ROLLBACK; SELECT 1')),
 ];
 foreach ($rollbacks as $name => $rollBack) {
     ($pdo = $site->connect())->beginTransaction();
     array_map($pdo->exec(...), ["INSERT INTO orders (item) VALUES ('undone')", 'SAVEPOINT a']);
     touch("$site->directory/hold");
-    $seen = Scope::run(fn () => [$rollBack($pdo), thrown(fn () => sleep(30))], timeout: 0.05);
+    $seen = Scope::run(fn () => [$rollBack($pdo), thrown(fn () => sleep(1))], timeout: 0.05);
     unlink("$site->directory/hold");
     show($name, [...$seen, thrown($pdo->commit(...)), $site->takeOrders()]);
 }
@@ -28,3 +29,4 @@ foreach ($rollbacks as $name => $rollBack) {
 --EXPECT--
 rollBack(): [true,"Amp\\CancelledException","PDOException",[]]
 to a savepoint: [0,"Amp\\CancelledException","PDOException",[]]
+and more: ["Amp\\CancelledException",0,"PDOException",[]]

@@ -8,6 +8,7 @@ Site::needs('Illuminate', 'GuzzleHttp', 'Doctrine/ORM', 'Symfony/Component/Cache
 --FILE--
 <?php
 use Illuminate\Support\Facades\DB;
+use Phaenon\Concurrent\Scope;
 
 require __DIR__ . '/../support/packages.php';
 require __DIR__ . '/../support/laravel.php';
@@ -28,13 +29,43 @@ foreach ($libraries as $name => [$db, $transaction, $row]) {
     $order('lost');
     $site->connect()->exec(sprintf($kill, $row($askId)['id']));
     $hasFailed = is_string(thrown($db->commit(...)));
-    $thrown = thrown(fn () => $transaction(fn () => [$order('undone'), throw new DomainException()]));
+    // A version of DBAL that still counts the transaction stays on the dead connection, as it does without the package.
+    $undone = fn () => $transaction(fn () => [$order('undone'), throw new DomainException()]);
+    $name === 'DBAL' && $db->isTransactionActive() && [thrown($undone), $db->close()];
+    $thrown = thrown($undone);
     $transaction(fn () => $order('kept'));
     show($name, [$hasFailed, $thrown, $site->takeOrders()]);
+
+    // No answer comes any more, so rolling back must not need another connection.
+    foreach (['a deadline' => null, 'a hard deadline' => 0.01] as $way => $grace) {
+        $source = new Amp\DeferredCancellation();
+        $work = fn () => $transaction(function () use ($db, $site, $source) {
+            method_exists($db, 'afterRollBack') && $db->afterRollBack(fn () => print("taken for a rollback\n"));
+            touch("$site->directory/hold");
+            $source->cancel();
+            Scope::cancelled();
+        });
+        $error = null;
+        try {
+            Scope::run($work, cancellation: $source->getCancellation(), grace: $grace);
+        } catch (Exception $error) {
+            // DBAL 4 throws from a finally block, which takes the place of a hard deadline's unwinding.
+            $replacement = $grace ? Doctrine\DBAL\Exception\NoActiveTransaction::class : '';
+            while ($error && !$error instanceof Amp\CancelledException && $error::class !== $replacement) {
+                $error = $error->getPrevious();
+            }
+        }
+        unlink("$site->directory/hold");
+        show("$name, $way in a commit", [$error !== null, thrown($undone), $site->takeOrders()]);
+    }
 }
 DB::afterCommit(fn () => show('a callback outside a transaction', 'runs at once'));
 ?>
 --EXPECT--
 Laravel: [true,"DomainException",["kept"]]
+Laravel, a deadline in a commit: [true,"DomainException",[]]
+Laravel, a hard deadline in a commit: [true,"DomainException",[]]
 DBAL: [true,"DomainException",["kept"]]
+DBAL, a deadline in a commit: [true,"DomainException",[]]
+DBAL, a hard deadline in a commit: [true,"DomainException",[]]
 a callback outside a transaction: runs at once

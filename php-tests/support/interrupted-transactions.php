@@ -42,6 +42,15 @@ function interruptTransactions(Site $site, Closure $transaction, Closure $query,
     ];
     $slow = fn () => $work(fn () => $query($site->sleepSql(0.3)));
     $scopes = ['a deadline in a slow query' => fn ($start) => Scope::run(fn () => $start($slow), timeout: 0.05)];
+    // The first row fills the server's buffer, so the deadline passes in the middle of the result.
+    $halting = "SELECT REPEAT('x', 200000) UNION ALL SELECT CONCAT(({$site->sleepSql(0.3)}))";
+    $goOn = fn () => $transaction(fn () => [
+        $order('a'),
+        thrown(fn () => Scope::run(fn () => $transaction(fn () => $query($halting)), timeout: 0.1)),
+        $order('after'),
+        throw new DomainException(),
+    ]);
+    $scopes['a deadline in a nested result'] = fn ($start) => Scope::run(fn () => $start($goOn));
     // A slow answer comes too late for a cancelled call, which then hangs up.
     $ways = ['' => [false, null], ', slowly' => [true, null], ', slowly and hard' => [true, 0.005]];
     foreach ($cases as $name => $case) {

@@ -144,8 +144,15 @@ fn starts_with(sql: Option<&Value>, word: &[u8]) -> bool {
     start.is_some_and(|start| start.eq_ignore_ascii_case(word))
 }
 
-pub fn is_rollback(sql: Option<&Value>) -> bool {
+fn is_rollback(sql: Option<&Value>) -> bool {
     starts_with(sql, b"rollback")
+}
+
+/// Whether it is a rollback and no more, of the connection's own transaction.
+pub fn only_rolls_back(sql: Option<&Value>) -> bool {
+    let text = sql.and_then(Value::as_bytes).map(String::from_utf8_lossy).unwrap_or_default();
+    let is_prepared = text.split_whitespace().nth(1).is_some_and(|word| word.eq_ignore_ascii_case("prepared"));
+    is_rollback(sql) && !is_prepared && !text.trim_end().trim_end_matches(';').contains(';')
 }
 
 fn is_savepoint(sql: Option<&Value>) -> bool {
@@ -268,6 +275,7 @@ fn run_inside(driver: &impl Driver, call: &DriverCall, args: &mut Args, native: 
         return Ok(());
     }
     let outcome = driver.around(call, args, &|args| call.converse(driver, Some(args), || native.run(args)));
+    (outcome.is_err() && guard.connection.is_severed.get()).then(|| driver.after_hanging_up(object));
     (role == Role::Executes).then(|| status::note_execution(guard, object));
     call.conclude(driver);
     match outcome {

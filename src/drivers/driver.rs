@@ -227,6 +227,9 @@ pub trait Driver: Specialised + Sync + 'static {
     /// The connection of a call that has asked is being shut.
     fn hanging_up(&self, _object: &Value) {}
 
+    /// The call that was hung up on has returned, and the driver must now take its connection for dead.
+    fn after_hanging_up(&self, _object: &Value) {}
+
     /// Values that a waiting call points into, and other tasks may replace.
     fn borrowed(&self, _object: &Value) -> Vec<Value> {
         Vec::new()

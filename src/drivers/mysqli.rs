@@ -109,6 +109,10 @@ impl Driver for Mysqli {
         may_name_persistent_host(args).then(pooled_addresses).or_else(|| is_used().then(Vec::new))
     }
 
+    fn after_hanging_up(&self, object: &Value) {
+        connection(object).inspect(|mysql| mysql.mark_dead());
+    }
+
     fn roll_back(&self, root: &Value) -> PhpResult<Value> {
         root.call_method("rollback", &[])
     }

@@ -1,6 +1,6 @@
 //! PDO, on any of its drivers. Only those for MySQL, PostgreSQL and SQLite wait.
 
-use super::call::{DriverCall, is_rollback};
+use super::call::{DriverCall, only_rolls_back};
 use super::connection::Connection;
 use super::driver::{Driver, Entry, HalfChanged, Handling, Locks, Names, Role, statement_role, usual};
 use super::{sqlite, status};
@@ -139,7 +139,7 @@ impl Driver for Pdo {
 
     /// Hanging up has undone the savepoints too.
     fn result_of_rollback(&self, call: &DriverCall, args: &Args) -> Option<Value> {
-        let by_sql = (args.function_name() == b"exec" && is_rollback(args.get(0))).then(|| 0i64.into());
+        let by_sql = (args.function_name() == b"exec" && only_rolls_back(args.get(0))).then(|| 0i64.into());
         by_sql.or((call.role == Role::RollsBack).then(|| true.into())).filter(|_| self.state(call.object).is_dead)
     }
 
@@ -189,6 +189,13 @@ impl Driver for Pdo {
 
     fn is_slow_to_free(&self, object: &Value) -> bool {
         is_postgres_statement(object)
+    }
+
+    #[cfg(php_mysqlnd)]
+    fn after_hanging_up(&self, object: &Value) {
+        if let Client::Mysql(mysql) = client(object) {
+            mysql.mark_dead();
+        }
     }
 
     fn hanging_up(&self, object: &Value) {

@@ -86,9 +86,18 @@ pub fn note_call(driver: &'static dyn Driver, call: &DriverCall, is_outermost: b
         let in_front = top.stack().filter_map(Frame::this).find(is_in_front).cloned();
         (in_front, counter.map(|(library, count, before)| (library.clone(), count, before)))
     });
+    let is_pooled = in_front.is_some();
     if let Some(root) = in_front.or_else(|| driver.root(call.object)).filter(|_| is_outermost) {
         let root = WeakObject::to(&root)?;
-        note(current, connection, move |_| _ = root.with(Value::clone).map(|root| driver.roll_back(&root)));
+        note(current, connection, move |connection| {
+            // A pool that has dropped the connection already would open another, only to roll nothing back on it.
+            let has_moved_on = |root: &Value| {
+                is_pooled
+                    && connection.is_severed.get()
+                    && root.call_method("intransaction", &[]).is_ok_and(|it| !it.is_true())
+            };
+            _ = root.with(Value::clone).filter(|root| !has_moved_on(root)).map(|root| driver.roll_back(&root));
+        });
     }
     // A library that counts its transactions is asked first, so that its count and its callbacks are right.
     let Some((library, count, before)) = counter else { return Ok(()) };

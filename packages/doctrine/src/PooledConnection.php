@@ -39,7 +39,6 @@ class PooledConnection extends Connection
             $this->pooling = new PoolingMiddleware(
                 static fn () => $own->get() && Tasks::endTransaction($own->get()),
                 static fn () => $own->get()?->getTransactionNestingLevel() === 1 && $count->setValue($own->get(), 0),
-                static fn () => $own->get() && $count->setValue($own->get(), 0),
             );
             // The pool goes under the other middlewares, so that they still see every statement.
             $layered = clone $config;

@@ -19,7 +19,6 @@ final class PoolingMiddleware implements Middleware
     public function __construct(
         private readonly \Closure $afterTransaction,
         private readonly \Closure $afterFailedBegin,
-        private readonly \Closure $afterLostTransaction,
     ) {
     }
 
@@ -55,7 +54,9 @@ final class PoolingMiddleware implements Middleware
             $this->pooled = PooledPdo::over($connect, $options, $size);
             $this->pooled->router()->afterTransaction = $this->afterTransaction;
             $this->pooled->router()->afterFailedBegin = $this->afterFailedBegin;
-            $this->pooled->router()->afterLostTransaction = $this->afterLostTransaction;
+            // Versions without this method go on counting a transaction whose commit has failed.
+            $this->pooled->router()->expectsRollBack
+                = !method_exists(\Doctrine\DBAL\Connection::class, 'updateTransactionStateAfterCommit');
             // A shared entity manager would show one task's uncommitted entities to the others.
             $this->pooled->router()->beginsAtomically = static fn (): bool
                 => class_exists(UnitOfWork::class, autoload: false) && !EntityManagers::isInUse();

@@ -63,11 +63,11 @@ final class ConnectionFactory extends BaseFactory
         $pooled = PooledPdo::over($connect, $config['options'] ?? [], max(1, (int) ($config['pool_size'] ?? 8)));
         $router = \WeakReference::create($pooled->router());
         // Reconnecting moves a pool to another connection object than the one that it was made for.
-        $forConnections = fn (\Closure $act): \Closure => function () use ($router, $act): void {
+        $forConnections = fn (\Closure $act): \Closure => function (string ...$details) use ($router, $act): void {
             foreach ($this->made ?? [] as $connection => $_) {
                 $pdo = $connection->getRawPdo();
                 if ($pdo instanceof PooledPdo && $pdo->router() === $router->get()) {
-                    $act($connection);
+                    $act($connection, ...$details);
                 }
             }
         };
@@ -78,9 +78,11 @@ final class ConnectionFactory extends BaseFactory
     }
 
     /** The pool has working connections, on which a count above 0 would let writes through with no transaction. */
-    private function forgetTransaction(Connection $connection): void
+    private function forgetTransaction(Connection $connection, string $method): void
     {
         (new \ReflectionProperty(Connection::class, 'transactions'))->setValue($connection, 0);
-        $this->container->make('db.transactions')->rollback($connection->getName(), 0);
+        $manager = $this->container->make('db.transactions');
+        // A commit that failed so may have taken effect, and then no callback of a rollback must run.
+        $method === 'commit' ? $manager->forget($connection->getName()) : $manager->rollback($connection->getName(), 0);
     }
 }

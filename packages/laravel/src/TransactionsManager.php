@@ -38,6 +38,12 @@ final class TransactionsManager extends DatabaseTransactionsManager
         ($this->open[$connection] ?? null)?->rollback($connection, $newTransactionLevel);
     }
 
+    /** Drops the transactions of a connection, and runs none of their callbacks. */
+    public function forget(string $connection): void
+    {
+        unset($this->open[$connection]);
+    }
+
     public function addCallback(mixed $callback): mixed
     {
         return $this->innermost()->addCallback($callback);

@@ -101,6 +101,12 @@ impl Mysql<'_> {
         State { in_transaction: Some(in_transaction), has_unread: Some(has_unread), is_dead }
     }
 
+    /// As mysqlnd does itself when its socket fails, except in the middle of a result.
+    pub fn mark_dead(self) {
+        // SAFETY: a plain write to a valid connection, of a state from which every command fails and closing is clean.
+        unsafe { (*self.0.as_ptr()).state.state = ffi::CONN_QUIT_SENT };
+    }
+
     pub fn status(self) -> MysqlStatus {
         // SAFETY: plain reads of a valid connection.
         let (counts, error) = unsafe { (&*self.0.as_ref().upsert_status, &*self.0.as_ref().error_info) };

@@ -18,7 +18,7 @@ fn is_in_step(current: &Current, is_own: impl Fn(Frame, &str) -> bool) -> bool {
             let rules = verdicts::rules_of(class);
             let mut steps =
                 rules.1.iter().filter(|it| it.kind == Kind::Whole && it.covers_method(Some(function.name())));
-            steps.any(|step| closures(above + 1).all(|closure| is_own(closure, &step.name)))
+            steps.any(|step| closures(above).all(|closure| is_own(closure, &step.name)))
         })
     })
 }

@@ -20,8 +20,11 @@ final class PdoRouter
     /** Told when one could not begin, as when no connection was to be had. */
     public ?\Closure $afterFailedBegin = null;
 
-    /** Told when a commit or a rollback has failed with its connection, so that there is nothing left to end. */
+    /** Told which method, if a commit or a rollback has failed with its connection and there is nothing left to end. */
     public ?\Closure $afterLostTransaction = null;
+
+    /** Whether such a commit leaves the tasks on the dead connection until a rollback, as a plain PDO would. */
+    public bool $expectsRollBack = false;
 
     /** Says whether a transaction that begins now must keep all other tasks waiting. */
     public ?\Closure $beginsAtomically = null;
@@ -126,9 +129,9 @@ final class PdoRouter
             return $hasEnded = $this->run($entry, '', static fn (\PDO $pdo): bool => $pdo->$method());
         } finally {
             // One that the server has dropped still calls itself open. Until now, that made each statement fail.
-            if (Pools::hasHungUp($entry)) {
+            if (Pools::hasHungUp($entry) && ($hasEnded || $method !== 'commit' || !$this->expectsRollBack)) {
                 $this->followTransaction($entry, false);
-                $hasEnded || $this->afterLostTransaction?->__invoke();
+                $hasEnded || $this->afterLostTransaction?->__invoke($method);
             }
         }
     }
