@@ -35,6 +35,15 @@ $drivers = [
 ];
 $corked = watch_corks();
 
+$slowly = fn ($ask) => function ($text) use ($ask) {
+    for ($end = hrtime(true) + 600_000; hrtime(true) < $end;) {
+        // The next answer should be on its way meanwhile.
+    }
+    return $ask($text);
+};
+// This comes first, since batches are on until their first trial.
+show('among slow tasks', once_held(array_map($slowly, $drivers['phpredis']), $corked, fn () => null, rounds: 30));
+
 foreach ($drivers as $name => $asks) {
     show("$name, held after the pass", once_held($asks, $corked, fn () => Scope::sleep(0)));
 }
@@ -59,26 +68,16 @@ show('after a question that is not awaited', once_held($drivers['mysqli'], $cork
     $links[$own]->query('SELECT 1', MYSQLI_ASYNC);
 }));
 
-$slowly = fn ($ask) => function ($text) use ($ask) {
-    for ($end = hrtime(true) + 600_000; hrtime(true) < $end;) {
-        // The next answer should be on its way meanwhile.
-    }
-    return $ask($text);
-};
-// The first pass may still hold one.
-Scope::map($asks, fn ($ask) => array_map($slowly($ask), range('a', 'e')));
-show('among slow tasks', once_held(array_map($slowly, $asks), $corked, fn () => null, seconds: 0.3));
-
 $hasty = $several(function () use ($redisServer) {
     $redis = new Redis();
     $redis->connect($redisServer->host, $redisServer->port, 0, null, 0, 0.08);
     // On a busy machine it may time out for other reasons.
     return fn ($text) => [thrown(fn () => $redis->echo($text)), $text][1];
 });
-show('with a short timeout', once_held($hasty, watch_corks(), fn () => null, seconds: 0.3));
+show('with a short timeout', once_held($hasty, watch_corks(), fn () => null, rounds: 5000));
 $late = fn ($ask) => fn ($text) => [thrown(fn () => Scope::run(fn () => $ask($text), timeout: 0.08)), $text][1];
 $hasty = array_map($late, $several(fn () => $redis($redisServer)));
-show('near a deadline', once_held($hasty, watch_corks(), fn () => null, seconds: 0.3));
+show('near a deadline', once_held($hasty, watch_corks(), fn () => null, rounds: 5000));
 
 show('after a failure', [thrown(fn () => once_held($asks, $corked, fn () => throw new DomainException())), $corked()]);
 $asks = $drivers['PDO'];
@@ -86,6 +85,7 @@ register_shutdown_function(fn () => show('after exit', $corked()));
 once_held($asks, $corked, fn () => exit);
 ?>
 --EXPECT--
+among slow tasks: none was held
 phpredis, held after the pass: 0
 phpredis with latency, held after the pass: 0
 mysqli, held after the pass: 0
@@ -97,7 +97,6 @@ after a wait that blocks: 0
 after an atomic sleep: 0
 after an atomic question: 0
 after a question that is not awaited: 0
-among slow tasks: none was held
 with a short timeout: none was held
 near a deadline: none was held
 after a failure: ["DomainException",0]

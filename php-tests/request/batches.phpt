@@ -59,8 +59,8 @@ $serving = fn ($buffer, $last = 'time') => array_map(fn ($host) => function ($te
 }, $hosts);
 
 show('held after the pass', once_held($serving(100), $corked, fn () => Scope::sleep(0), yields: true));
-show('without a buffer', once_held($serving(0), $corked, fn () => null, seconds: 0.2, yields: true));
-show('flushed', once_held($serving(100, 'flush'), $corked, fn () => null, seconds: 0.2, yields: true));
+show('without a buffer', once_held($serving(0), $corked, fn () => null, rounds: 200, yields: true));
+show('flushed', once_held($serving(100, 'flush'), $corked, fn () => null, rounds: 200, yields: true));
 
 register_shutdown_function(function () use ($hosts, $corked) {
     $hasAll = fn ($host) => stream_get_contents($host->client, strlen($host->written)) === $host->written;

@@ -33,12 +33,14 @@ function watch_corks()
 /**
  * Has a task for each of `$asks` call it again and again, until one finds the message of another held. Then the others
  * stop, and that one calls `$then` with its index. Returns how many were held after that.
+ *
+ * The default number of rounds outlasts the time from one trial of batches to the next, in which they may be off.
  */
-function once_held(array $asks, Closure $corked, Closure $then, float $seconds = 30, bool $yields = false)
+function once_held(array $asks, Closure $corked, Closure $then, int $rounds = 40_000, bool $yields = false)
 {
-    [$left, $end] = [null, microtime(true) + $seconds];
-    Scope::map(array_keys($asks), function ($index) use ($asks, $corked, $then, $end, $yields, &$left) {
-        for ($round = 0; $left === null && microtime(true) < $end; $round++) {
+    $left = null;
+    Scope::map(array_keys($asks), function ($index) use ($asks, $corked, $then, $rounds, $yields, &$left) {
+        for ($round = 0; $left === null && $round < $rounds; $round++) {
             $answer = $asks[$index]("$index-$round");
             $answer === "$index-$round" or throw new Exception("$index-$round was answered with $answer");
             if ($left === null && $corked() > 0) {

@@ -31,7 +31,8 @@ impl Scheduler {
     #[inline(always)]
     fn offer(&self, fd: RawFd, may_send: impl Fn(Woken) -> bool) {
         let is_sender = |job: &Job| matches!(job, Job::Resume(task) if may_send(task.woken.get()));
-        if self.budget.get() > 0 && self.queue.borrow().jobs.front().is_some_and(is_sender) {
+        let pays = self.batch_trial.borrow_mut().count();
+        if pays && self.budget.get() > 0 && self.queue.borrow().jobs.front().is_some_and(is_sender) {
             self.batch.borrow_mut().add(fd, Instant::now());
         } else {
             self.release_messages();

@@ -8,7 +8,7 @@ use super::signals::{self, CaughtSignals};
 use super::{CancelScope, Component, Locals, Queue, Task, UntilNextWait, Woken, classes};
 use crate::engine::fiber::StackId;
 use crate::engine::{self, Thrown, late};
-use crate::sys::{self, Batch, Event, Instant, Reactor, TimerKey};
+use crate::sys::{self, Batch, Event, Instant, Reactor, TimerKey, Trial};
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::cell::{Cell, RefCell};
 use std::os::fd::RawFd;
@@ -43,6 +43,7 @@ pub struct Scheduler {
     pub(super) reactor: RefCell<Reactor<Target>>,
     pub(super) events: Cell<Vec<(Target, Event)>>,
     pub(super) batch: RefCell<Batch>,
+    pub(super) batch_trial: RefCell<Trial>,
     pub(super) queue: RefCell<RunQueue>,
     /// Innermost last.
     pub(super) exclusions: RefCell<Vec<Exclusion>>,

@@ -66,6 +66,11 @@ impl Instant {
     }
 }
 
+/// How long this thread has run. It takes a system call.
+pub fn thread_time() -> Duration {
+    Instant::on(ClockId::CLOCK_THREAD_CPUTIME_ID).since(Instant::default())
+}
+
 pub fn timespec(duration: Duration) -> libc::timespec {
     libc::timespec { tv_sec: duration.as_secs() as _, tv_nsec: duration.subsec_nanos().into() }
 }

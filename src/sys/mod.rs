@@ -20,6 +20,7 @@ mod reactor;
 pub mod semaphore;
 pub mod signals;
 mod timers;
+mod trial;
 
 pub use batch::Batch;
 pub use clock::{Instant, timespec};
@@ -28,3 +29,4 @@ pub use jobs::Job;
 pub use local::{Local, favour_this_thread};
 pub use reactor::{Event, Reactor};
 pub use timers::TimerKey;
+pub use trial::Trial;
