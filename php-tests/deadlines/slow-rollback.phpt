@@ -25,8 +25,16 @@ foreach ($rollbacks as $name => $rollBack) {
     unlink("$site->directory/hold");
     show($name, [...$seen, thrown($pdo->commit(...)), $site->takeOrders()]);
 }
+
+// Connected again in place, it keeps its address. A call that is refused before it asks must not cost it again.
+$pdo->__construct("$site->driver:host=$site->host;port=$site->port;dbname=$site->name", 'test');
+$source = new Amp\DeferredCancellation();
+$refused = fn () => [$source->cancel(), Scope::cancelled(), thrown(fn () => $pdo->exec('SELECT 1'))][2];
+$seen = Scope::run($refused, cancellation: $source->getCancellation());
+show('connected again', [$seen, thrown(fn () => $pdo->query('SELECT 2')->fetchColumn())]);
 ?>
 --EXPECT--
 rollBack(): [true,"Amp\\CancelledException","PDOException",[]]
 to a savepoint: [0,"Amp\\CancelledException","PDOException",[]]
 and more: ["Amp\\CancelledException",0,"PDOException",[]]
+connected again: ["Amp\\CancelledException",2]

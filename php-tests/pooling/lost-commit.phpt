@@ -59,7 +59,12 @@ foreach ($libraries as $name => [$db, $transaction, $row]) {
         show("$name, $way in a commit", [$error !== null, thrown($undone), $site->takeOrders()]);
     }
 }
-DB::afterCommit(fn () => show('a callback outside a transaction', 'runs at once'));
+
+$callback = fn ($who) => DB::afterCommit(fn () => show("a later callback of $who", 'runs at once'));
+DB::beginTransaction();
+$site->connect()->exec(sprintf($kill, DB::selectOne($askId)->id));
+together(fn () => [thrown(DB::commit(...)), $callback('the task that committed')]);
+$callback('its parent');
 ?>
 --EXPECT--
 Laravel: [true,"DomainException",["kept"]]
@@ -68,4 +73,5 @@ Laravel, a hard deadline in a commit: [true,"DomainException",[]]
 DBAL: [true,"DomainException",["kept"]]
 DBAL, a deadline in a commit: [true,"DomainException",[]]
 DBAL, a hard deadline in a commit: [true,"DomainException",[]]
-a callback outside a transaction: runs at once
+a later callback of the task that committed: runs at once
+a later callback of its parent: runs at once

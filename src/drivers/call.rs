@@ -274,8 +274,9 @@ fn run_inside(driver: &impl Driver, call: &DriverCall, args: &mut Args, native: 
     if guard.connection.is_severed.get() && call.is_rolled_back(driver, args, None) {
         return Ok(());
     }
+    let hang_ups = guard.connection.hang_ups.get();
     let outcome = driver.around(call, args, &|args| call.converse(driver, Some(args), || native.run(args)));
-    (outcome.is_err() && guard.connection.is_severed.get()).then(|| driver.after_hanging_up(object));
+    (outcome.is_err() && guard.connection.hang_ups.get() != hang_ups).then(|| driver.after_hanging_up(object));
     (role == Role::Executes).then(|| status::note_execution(guard, object));
     call.conclude(driver);
     match outcome {

@@ -69,6 +69,8 @@ pub struct Connection {
     pub closers: Cell<u32>,
     pub half_changed: Cell<Option<HalfChanged>>,
     pub is_severed: Cell<bool>,
+    /// How often it has been severed. The mark alone can be left from before it was connected again.
+    pub hang_ups: Cell<u32>,
     pub declared: Cell<Declared>,
     pub step: Cell<Step>,
     /// Whether the write that began its transaction has yet to be answered.
@@ -133,6 +135,7 @@ impl Connection {
 
     /// Marks it as severed, and keeps it so that the next call finds the mark. Returns whether that is new.
     pub fn sever(self: &Rc<Self>) -> bool {
+        self.hang_ups.update(|count| count.wrapping_add(1));
         let is_new = !self.is_severed.replace(true);
         is_new.then(|| self.keep(true));
         is_new

@@ -14,9 +14,13 @@ final class TransactionsManager extends DatabaseTransactionsManager
     /** @var array<string, DatabaseTransactionsManager> By connection, the latest last. Each task has its own. */
     private array $open = [];
 
+    /** @var \WeakMap<parent, true> Other tasks may still have these among their open ones. */
+    private \WeakMap $forgotten;
+
     public function __construct()
     {
         parent::__construct();
+        $this->forgotten = new \WeakMap();
         Tasks::separate($this, ['open']);
     }
 
@@ -41,6 +45,9 @@ final class TransactionsManager extends DatabaseTransactionsManager
     /** Drops the transactions of a connection, and runs none of their callbacks. */
     public function forget(string $connection): void
     {
+        if (isset($this->open[$connection])) {
+            $this->forgotten[$this->open[$connection]] = true;
+        }
         unset($this->open[$connection]);
     }
 
@@ -62,7 +69,7 @@ final class TransactionsManager extends DatabaseTransactionsManager
 
     public function getPendingTransactions(): Collection
     {
-        return Collection::make($this->open)->flatMap(self::pendingIn(...));
+        return Collection::make($this->open)->flatMap($this->pendingIn(...));
     }
 
     public function callbackApplicableTransactions(): Collection
@@ -75,16 +82,18 @@ final class TransactionsManager extends DatabaseTransactionsManager
         return Collection::make($this->open)->flatMap(fn (parent $it): Collection => $it->getCommittedTransactions());
     }
 
-    private static function pendingIn(parent $manager): Collection
+    private function pendingIn(parent $manager): Collection
     {
-        return method_exists($manager, 'getTransactions')
-            ? $manager->getTransactions()
-            : $manager->getPendingTransactions();
+        return match (true) {
+            isset($this->forgotten[$manager]) => new Collection(),
+            method_exists($manager, 'getTransactions') => $manager->getTransactions(),
+            default => $manager->getPendingTransactions(),
+        };
     }
 
     private function innermost(): parent
     {
-        return Collection::make($this->open)->last(fn (parent $it): bool => self::pendingIn($it)->isNotEmpty())
+        return Collection::make($this->open)->last(fn (parent $it): bool => $this->pendingIn($it)->isNotEmpty())
             ?? new DatabaseTransactionsManager();
     }
 }
