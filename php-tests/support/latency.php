@@ -17,7 +17,7 @@ function relay($client, $server): void
             $bytes = (string) @fread($end, 1 << 16);
             clearstatcache();
             $end === $server && usleep(file_exists('slow') ? 60_000 : 1000);
-            for (clearstatcache(); $end === $server && file_exists('hold'); clearstatcache()) {
+            for (; $end === $server && file_exists('hold'); clearstatcache()) {
                 touch('held.' . getmypid());
                 usleep(1000);
             }

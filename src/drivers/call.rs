@@ -150,9 +150,11 @@ fn is_rollback(sql: Option<&Value>) -> bool {
 
 /// Whether it is a rollback and no more, of the connection's own transaction.
 pub fn only_rolls_back(sql: Option<&Value>) -> bool {
-    let text = sql.and_then(Value::as_bytes).map(String::from_utf8_lossy).unwrap_or_default();
+    let Some(text) = sql.filter(|_| is_rollback(sql)).and_then(Value::as_bytes).map(String::from_utf8_lossy) else {
+        return false;
+    };
     let is_prepared = text.split_whitespace().nth(1).is_some_and(|word| word.eq_ignore_ascii_case("prepared"));
-    is_rollback(sql) && !is_prepared && !text.trim_end().trim_end_matches(';').contains(';')
+    !is_prepared && !text.trim_end().trim_end_matches(';').contains(';')
 }
 
 fn is_savepoint(sql: Option<&Value>) -> bool {
@@ -276,11 +278,12 @@ fn run_inside(driver: &impl Driver, call: &DriverCall, args: &mut Args, native: 
     }
     let hang_ups = guard.connection.hang_ups.get();
     let outcome = driver.around(call, args, &|args| call.converse(driver, Some(args), || native.run(args)));
-    (outcome.is_err() && guard.connection.hang_ups.get() != hang_ups).then(|| driver.after_hanging_up(object));
+    let has_hung_up = outcome.is_err() && guard.connection.hang_ups.get() != hang_ups;
+    has_hung_up.then(|| driver.after_hanging_up(object));
     (role == Role::Executes).then(|| status::note_execution(guard, object));
     call.conclude(driver);
     match outcome {
-        Err(thrown) if guard.connection.is_severed.get() && call.is_rolled_back(driver, args, Some(&thrown)) => Ok(()),
+        Err(thrown) if has_hung_up && call.is_rolled_back(driver, args, Some(&thrown)) => Ok(()),
         outcome => outcome,
     }
 }

@@ -112,12 +112,11 @@ impl Driver for Pdo {
     }
 
     fn around(&self, call: &DriverCall, args: &mut Args, native: &dyn Fn(&Args) -> PhpResult) -> PhpResult {
-        if call.guard.connection.is_severed.get() && self.state(call.object).is_dead {
+        let is_hung_up = call.guard.connection.is_severed.get() && self.state(call.object).is_dead;
+        // PDO takes a dead connection for one in a transaction. Libraries reconnect only on its usual error.
+        if is_hung_up && args.function_name() == b"beginTransaction" {
             std::hint::cold_path();
-            // PDO takes a dead connection for one in a transaction. Libraries reconnect only on its usual error.
-            if args.function_name() == b"beginTransaction" {
-                return call.object.call_method("exec", &["BEGIN".into()]).map(|failed| args.set_result(failed));
-            }
+            return call.object.call_method("exec", &["BEGIN".into()]).map(|failed| args.set_result(failed));
         }
         let outcome = native(args);
         if let Some(sql) = self.sql(call.object, call.role, args).as_ref().and_then(Value::as_bytes) {

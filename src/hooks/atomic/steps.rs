@@ -7,8 +7,8 @@ use crate::core::Current;
 use crate::engine::Frame;
 use crate::hooks::gate;
 
-/// Whether a method that the list calls `whole` is running, and no callback of it. `is_own` tells that from a closure
-/// of the library, whose name it is given.
+/// Whether a method that the list calls `whole` is running, and each closure that it is running `is_own`. That is
+/// given the closure and the name of the entry.
 fn is_in_step(current: &Current, is_own: impl Fn(Frame, &str) -> bool) -> bool {
     Frame::with_current(|top| {
         let frames = || gate::frames_in_scope(current, top);
