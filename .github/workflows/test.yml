@@ -55,7 +55,7 @@ jobs:
       - run: rustup component add clippy rustfmt
       - run: make demo
       - run: make test
-      - run: make test-valgrind TESTS=php-tests/faults
+      - run: make test-valgrind TESTS="$(xargs <.ci/valgrind-tests)"
       - name: Install as PIE does
         working-directory: pie
         run: phpize && ./configure && make && make install && php -d extension=phaenon ../examples/demo.php

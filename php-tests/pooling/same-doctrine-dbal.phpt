@@ -1,5 +1,5 @@
 --TEST--
-The packages change no result of libraries/doctrine-dbal
+The packages change no result of existing-code/doctrine-dbal
 --SKIPIF--
 <?php
 require __DIR__ . '/../support/libraries.php';

@@ -1,5 +1,5 @@
 --TEST--
-The packages change no result of libraries/doctrine-orm
+The packages change no result of existing-code/doctrine-orm
 --SKIPIF--
 <?php
 require __DIR__ . '/../support/libraries.php';

@@ -1,5 +1,5 @@
 --TEST--
-The packages change no result of libraries/laravel-services
+The packages change no result of existing-code/laravel-services
 --SKIPIF--
 <?php
 require __DIR__ . '/../support/libraries.php';

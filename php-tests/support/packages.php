@@ -9,10 +9,10 @@ spl_autoload_register(function (string $class): void {
     }
 });
 
-/** Runs one of the tests in ../libraries, and prints the lines that it does not expect. */
+/** Runs one of the tests in ../existing-code, and prints the lines that it does not expect. */
 function rerun(string $name): void
 {
-    $test = file_get_contents(__DIR__ . "/../libraries/$name.phpt");
+    $test = file_get_contents(__DIR__ . "/../existing-code/$name.phpt");
     preg_match('/--FILE--\n<\?php(.*)\?>\n--EXPECT--\n(.*)/s', $test, $parts);
     ob_start();
     eval($parts[1]);

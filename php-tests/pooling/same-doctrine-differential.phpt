@@ -1,5 +1,5 @@
 --TEST--
-The packages change no result of libraries/differential-doctrine
+The packages change no result of existing-code/doctrine-differential
 --SKIPIF--
 <?php
 require __DIR__ . '/../support/libraries.php';
@@ -8,7 +8,7 @@ Site::needs('Doctrine/ORM', 'Symfony/Component/Cache', 'Twig');
 --FILE--
 <?php
 require __DIR__ . '/../support/packages.php';
-rerun('differential-doctrine');
+rerun('doctrine-differential');
 ?>
 --EXPECT--
 the same

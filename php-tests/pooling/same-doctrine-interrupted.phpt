@@ -1,14 +1,14 @@
 --TEST--
-The packages change no result of libraries/interrupted-laravel
+The packages change no result of existing-code/doctrine-interrupted
 --SKIPIF--
 <?php
 require __DIR__ . '/../support/libraries.php';
-Site::needs('Illuminate', 'GuzzleHttp');
+Site::needs('Doctrine/ORM', 'Symfony/Component/Cache');
 ?>
 --FILE--
 <?php
 require __DIR__ . '/../support/packages.php';
-rerun('interrupted-laravel');
+rerun('doctrine-interrupted');
 ?>
 --EXPECT--
 the same

@@ -1,5 +1,5 @@
 --TEST--
-The packages change no result of libraries/differential-laravel
+The packages change no result of existing-code/laravel-differential
 --SKIPIF--
 <?php
 require __DIR__ . '/../support/libraries.php';
@@ -9,7 +9,7 @@ Site::needs('Illuminate', 'GuzzleHttp');
 --FILE--
 <?php
 require __DIR__ . '/../support/packages.php';
-rerun('differential-laravel');
+rerun('laravel-differential');
 ?>
 --EXPECT--
 the same

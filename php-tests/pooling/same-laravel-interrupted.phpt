@@ -1,14 +1,14 @@
 --TEST--
-The packages change no result of libraries/interrupted-doctrine
+The packages change no result of existing-code/laravel-interrupted
 --SKIPIF--
 <?php
 require __DIR__ . '/../support/libraries.php';
-Site::needs('Doctrine/ORM', 'Symfony/Component/Cache');
+Site::needs('Illuminate', 'GuzzleHttp');
 ?>
 --FILE--
 <?php
 require __DIR__ . '/../support/packages.php';
-rerun('interrupted-doctrine');
+rerun('laravel-interrupted');
 ?>
 --EXPECT--
 the same
