@@ -1,11 +1,11 @@
 <?php
 
-// Prints the CPU nanoseconds of one call of a driver, under its plain name. `compare` starts the servers.
+// Prints the wall and CPU nanoseconds of one call of a driver, under its plain name. `compare` starts the servers.
 // Usage: php drivers.php RUNTIME WORKLOAD PORT
 
 declare(strict_types=1);
 
-require __DIR__ . '/cpu.php';
+require __DIR__ . '/cost.php';
 
 const CONNECTIONS = 20;
 const CALLS_EACH = 2000;
@@ -58,7 +58,7 @@ function countAnswers(string $workload, int $port): int
 
 [, $runtime, $workload, $port] = $argv;
 $task = layered(static fn (): int => countAnswers($workload, (int) $port));
-printf("%.0f\n", cpuPer(CONNECTIONS * CALLS_EACH, static function () use ($runtime, $task): int {
+echo timePer(CONNECTIONS * CALLS_EACH, static function () use ($runtime, $task): int {
     if ($runtime === 'phaenon') {
         return array_sum(Phaenon\Concurrent\Scope::map(range(1, CONNECTIONS), $task));
     }
@@ -68,4 +68,4 @@ printf("%.0f\n", cpuPer(CONNECTIONS * CALLS_EACH, static function () use ($runti
     });
 
     return array_sum($answers);
-}));
+});

@@ -8,7 +8,7 @@ declare(strict_types=1);
 use Phaenon\Concurrent\Channel;
 use Phaenon\Concurrent\Scope;
 
-require __DIR__ . '/cpu.php';
+require __DIR__ . '/cost.php';
 
 /** What a workload needs from a runtime, each written the way that runtime's users write it. */
 final class Runtime
@@ -105,11 +105,11 @@ function residentBytes(): int
     return 1024 * (int) $m[1];
 }
 
-/** $batches scopes of $width tasks, each sleeping $sleeps times for a millisecond. */
-function tasks(Runtime $r, int $batches, int $width, int $sleeps): int
+/** $scopes scopes of $width tasks, each sleeping $sleeps times for a millisecond. */
+function tasks(Runtime $r, int $scopes, int $width, int $sleeps): int
 {
     $done = 0;
-    for ($b = 0; $b < $batches; ++$b) {
+    for ($scope = 0; $scope < $scopes; ++$scope) {
         ($r->fanOut)($width, static function () use ($r, $sleeps, &$done): void {
             for ($s = 0; $s < $sleeps; ++$s) {
                 ($r->sleep)(1000);
@@ -209,18 +209,18 @@ function parkedBytes(Runtime $r, int $count): float
 
 [, $runtimeName, $workload] = $argv;
 if ($runtimeName === 'floor') {
-    exit(sprintf("%.0f\n", cpuPer(80_000, fn () => pingFloor(80_000))));
+    exit(timePer(80_000, fn () => pingFloor(80_000)));
 }
 $r = $runtimeName();
 ($r->enter)(static function () use ($r, $workload): void {
-    printf("%.0f\n", match ($workload) {
-        'spawn' => cpuPer(300_000, fn () => tasks($r, 300, 1000, 0)),
-        'spawn-wait' => cpuPer(50_000, fn () => tasks($r, 50, 1000, 1)),
-        'timers' => cpuPer(200_000, fn () => tasks($r, 1, 1000, 200)),
-        'ping-1' => cpuPer(40_000, fn () => pingPong($r, 1, 40_000)),
-        'ping-400' => cpuPer(80_000, fn () => pingPong($r, 400, 200)),
-        'channel' => cpuPer(500_000, fn () => roundTrips($r, 500_000)),
-        'fan-in' => cpuPer(500_000, fn () => fanIn($r, 100, 5000)),
-        'parked' => parkedBytes($r, 10_000),
-    });
+    echo match ($workload) {
+        'spawn' => timePer(300_000, fn () => tasks($r, 300, 1000, 0)),
+        'spawn-wait' => timePer(50_000, fn () => tasks($r, 50, 1000, 1)),
+        'timers' => timePer(200_000, fn () => tasks($r, 1, 1000, 200)),
+        'ping-1' => timePer(40_000, fn () => pingPong($r, 1, 40_000)),
+        'ping-400' => timePer(80_000, fn () => pingPong($r, 400, 200)),
+        'channel' => timePer(500_000, fn () => roundTrips($r, 500_000)),
+        'fan-in' => timePer(500_000, fn () => fanIn($r, 100, 5000)),
+        'parked' => parkedBytes($r, 10_000) . "\n",
+    };
 });
