@@ -22,7 +22,7 @@ function listen(string $name, Cancellation $token): string
 function state(string $name, Cancellation $token): void
 {
     Scope::sleep(0.002);
-    outcome($name . ($token->isRequested() ? ' requested' : ''), $token->throwIfRequested(...));
+    report($name . ($token->isRequested() ? ' requested' : ''), $token->throwIfRequested(...));
 }
 
 $null = new NullCancellation();
@@ -38,12 +38,12 @@ $token->unsubscribe('unknown');
 state('deferred', $token);
 $source->cancel(previous: new Exception('first'));
 $source->cancel(new Exception('second'));
-outcome('callbacks are deferred', fn () => [$source->isCancelled(), $token === $source->getCancellation()]);
+report('callbacks are deferred', fn () => [$source->isCancelled(), $token === $source->getCancellation()]);
 state('deferred', $token);
 listen('latecomer', $token);
 state('deferred', $token);
-$reason = thrown($token->throwIfRequested(...));
-outcome('one exception object', fn () => $reason === thrown($token->throwIfRequested(...)));
+$reason = caught($token->throwIfRequested(...));
+report('one exception object', fn () => $reason === caught($token->throwIfRequested(...)));
 
 state('dropped source', (new DeferredCancellation())->getCancellation());
 
@@ -52,7 +52,7 @@ $timeout = new TimeoutCancellation(timeout: 0.01, message: 'too slow');
 listen('timeout', $timeout);
 Scope::sleep(0.02);
 state('timeout', $timeout);
-echo strtok(thrown($timeout->throwIfRequested(...))->getPrevious()->getMessage(), "\r"), "\n";
+echo strtok(caught($timeout->throwIfRequested(...))->getPrevious()->getMessage(), "\r"), "\n";
 
 $one = new DeferredCancellation();
 $two = new DeferredCancellation();
@@ -66,7 +66,7 @@ state('composite', $either);
 state('empty composite', new CompositeCancellation());
 state('composite of a cancelled token', new CompositeCancellation($token));
 $composite = new CompositeCancellation($null, new TimeoutCancellation(0.01));
-outcome('scope under a composite', fn () => Scope::run(stuck('body'), cancellation: $composite));
+report('scope under a composite', fn () => Scope::run(stuck('body'), cancellation: $composite));
 
 $line = __LINE__ + 1;
 foreach ([new CancelledException(), new TimeoutException(), new TimeoutException('own')] as $error) {

@@ -23,16 +23,16 @@ function poll(): string
     return 'noticed';
 }
 
-outcome('checkpoint in the body', fn () => Scope::run(spin(...), timeout: 0.02));
-outcome('checkpoint in a nested task', fn () => Scope::run(fn () => Scope::map([1, 2], spin(...)), timeout: 0.02));
-outcome('cancelled', fn () => Scope::run(poll(...), timeout: 0.02));
-outcome('timeout token', fn () => Scope::run(poll(...), cancellation: new TimeoutCancellation(0.02)));
-outcome('sibling fails', fn () => Scope::run(function () {
-    Scope::spawn(after(1, new Exception('sibling')));
+report('checkpoint in the body', fn () => Scope::run(spin(...), timeout: 0.02));
+report('checkpoint in a nested task', fn () => Scope::run(fn () => Scope::map([1, 2], spin(...)), timeout: 0.02));
+report('cancelled', fn () => Scope::run(poll(...), timeout: 0.02));
+report('timeout token', fn () => Scope::run(poll(...), cancellation: new TimeoutCancellation(0.02)));
+report('sibling fails', fn () => Scope::run(function () {
+    Scope::spawn(later(1, new Exception('sibling')));
     spin();
 }));
 
-outcome('first call after the deadline', fn () => Scope::run(function () {
+report('first call after the deadline', fn () => Scope::run(function () {
     for ($end = hrtime(true) + 3e6; hrtime(true) < $end;) {
         continue;
     }
@@ -40,7 +40,7 @@ outcome('first call after the deadline', fn () => Scope::run(function () {
 }, timeout: 0.001));
 
 // A preempted process may have been "running" for 5 ms, so one clean attempt is the proof.
-outcome('an early checkpoint does not yield', fn () => in_array(false, array_map(fn () => Scope::run(function () {
+report('an early checkpoint does not yield', fn () => in_array(false, array_map(fn () => Scope::run(function () {
     Scope::sleep(0);
     $sibling = Scope::spawn(fn () => null);
     Scope::checkpoint();
@@ -53,8 +53,8 @@ $hogs = [
     'spawn and await' => fn () => Scope::spawn(fn () => null)->await(),
 ];
 foreach ($hogs as $name => $hog) {
-    [$near, $far] = stream_socket_pair(STREAM_PF_UNIX, STREAM_SOCK_STREAM, 0);
-    outcome("beside $name", fn () => Scope::run(function () use ($hog, $near, $far) {
+    [$near, $far] = socket_pair();
+    report("beside $name", fn () => Scope::run(function () use ($hog, $near, $far) {
         $reader = Scope::spawn(fn () => phasync\hooked\fread($near, 10));
         Scope::spawn(function () use ($far) {
             Scope::sleep(0.01);

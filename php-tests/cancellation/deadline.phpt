@@ -7,46 +7,46 @@ use Phaenon\Concurrent\Scope;
 require __DIR__ . '/../support/amp.php';
 require __DIR__ . '/../support/outcome.php';
 
-outcome('body', fn () => Scope::run(stuck('body'), timeout: 0.01));
-outcome('tasks', fn () => Scope::run(fn () => [Scope::spawn(stuck('a')), Scope::spawn(stuck('b'))], 0.01));
-outcome('zero', fn () => Scope::run(stuck('body'), timeout: 0));
-outcome('not reached', fn () => Scope::run(after(2, 'in time'), timeout: NEVER));
-outcome('infinite', fn () => [Scope::run(after(1, 1), INF), Scope::run(after(1, 2), PHP_INT_MAX)]);
-outcome('endless sleep', fn () => Scope::run(fn () => Scope::sleep(INF), timeout: 0.01));
-outcome('swallowed', fn () => Scope::run(fn () => thrown(stuck('body')) ? 'fallback' : 'woke', timeout: 0.01));
+report('body', fn () => Scope::run(stuck('body'), timeout: 0.01));
+report('tasks', fn () => Scope::run(fn () => [Scope::spawn(stuck('a')), Scope::spawn(stuck('b'))], 0.01));
+report('zero', fn () => Scope::run(stuck('body'), timeout: 0));
+report('not reached', fn () => Scope::run(later(2, 'in time'), timeout: NEVER));
+report('infinite', fn () => [Scope::run(later(1, 1), INF), Scope::run(later(1, 2), PHP_INT_MAX)]);
+report('endless sleep', fn () => Scope::run(fn () => Scope::sleep(INF), timeout: 0.01));
+report('swallowed', fn () => Scope::run(fn () => caught(stuck('body')) ? 'fallback' : 'woke', timeout: 0.01));
 
 $start = hrtime(true);
-thrown(fn () => Scope::run(fn () => Scope::sleep(NEVER), timeout: 0.05));
-outcome('not early', fn () => hrtime(true) - $start >= 49e6);
+caught(fn () => Scope::run(fn () => Scope::sleep(NEVER), timeout: 0.05));
+report('not early', fn () => hrtime(true) - $start >= 49e6);
 
-outcome('late task starts', fn () => Scope::run(function () {
-    thrown(fn () => Scope::sleep(NEVER));
+report('late task starts', fn () => Scope::run(function () {
+    caught(fn () => Scope::sleep(NEVER));
     Scope::spawn(stuck('late task'));
 }, timeout: 0.01));
 
-outcome('await is not cancelled', fn () => Scope::run(function () {
-    return Scope::spawn(fn () => thrown(stuck('task')) ? Scope::shield(after(3, 'answer')) : null)->await();
+report('await is not cancelled', fn () => Scope::run(function () {
+    return Scope::spawn(fn () => caught(stuck('task')) ? Scope::shield(later(3, 'answer')) : null)->await();
 }, timeout: 0.01));
 
-outcome('inherited', fn () => Scope::run(
+report('inherited', fn () => Scope::run(
     fn () => Scope::spawn(fn () => Scope::run(fn () => Scope::spawn(stuck('inner task')), NEVER))->await(),
     timeout: 0.01,
 ));
 
-outcome('inherited when already passed', fn () => Scope::run(function () {
-    thrown(fn () => Scope::sleep(NEVER));
+report('inherited when already passed', fn () => Scope::run(function () {
+    caught(fn () => Scope::sleep(NEVER));
     Scope::run(stuck('inner body'));
 }, timeout: 0.01));
 
-outcome('outer scope', fn () => Scope::run(function () {
-    outcome('inner deadline', fn () => Scope::run(stuck('inner body'), timeout: 0.01));
-    outcome('inner failure', fn () => Scope::run(fn () => [Scope::spawn(after(0, new Exception('inner')))]));
+report('outer scope', fn () => Scope::run(function () {
+    report('inner deadline', fn () => Scope::run(stuck('inner body'), timeout: 0.01));
+    report('inner failure', fn () => Scope::run(fn () => [Scope::spawn(later(0, new Exception('inner')))]));
     Scope::run(fn () => null, timeout: 0.001);
     Scope::sleep(0.01);
     return Scope::cancelled();
 }, timeout: NEVER));
 
-outcome('inner deadline fails its task', fn () => Scope::run(function () {
+report('inner deadline fails its task', fn () => Scope::run(function () {
     Scope::spawn(stuck('sibling'));
     Scope::spawn(fn () => Scope::run(fn () => Scope::sleep(NEVER), timeout: 0.01));
 }));

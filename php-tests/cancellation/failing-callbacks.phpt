@@ -6,7 +6,7 @@ use Phaenon\Concurrent\Scope;
 
 require __DIR__ . '/../support/outcome.php';
 
-$error = thrown(fn () => Scope::run(fn () => Scope::spawn(fn () => Scope::shield(function () {
+$error = caught(fn () => Scope::run(fn () => Scope::spawn(fn () => Scope::shield(function () {
     try {
         for ($round = 1; $round <= 250; $round++) {
             $source = new Amp\DeferredCancellation();

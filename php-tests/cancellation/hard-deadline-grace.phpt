@@ -9,15 +9,15 @@ require __DIR__ . '/../support/outcome.php';
 
 function hard(string $label, Closure $body): void
 {
-    outcome("$label, as the body", fn () => Scope::run($body, timeout: 0.01, grace: 0.02));
-    outcome("$label, as a task", fn () => Scope::run(fn () => Scope::spawn($body), timeout: 0.01, grace: 0.02));
+    report("$label, as the body", fn () => Scope::run($body, timeout: 0.01, grace: 0.02));
+    report("$label, as a task", fn () => Scope::run(fn () => Scope::spawn($body), timeout: 0.01, grace: 0.02));
 }
 
 function stubborn(): never
 {
     while (true) {
         try {
-            thrown(fn () => sleep(NEVER));
+            caught(fn () => sleep(NEVER));
             sleep(NEVER);
         } catch (Throwable) {
         }
@@ -90,17 +90,17 @@ hard('a shield keeps its timeout', function () {
     }
 });
 
-outcome('in time', fn () => Scope::run(fn () => thrown(fn () => sleep(NEVER))::class, timeout: 0.01, grace: 60));
-outcome('never cancelled', fn () => Scope::run(fn () => Scope::sleep(0.03) ?? 'done', grace: 0));
-outcome('after a failure', fn () => Scope::run(function () {
+report('in time', fn () => Scope::run(fn () => caught(fn () => sleep(NEVER))::class, timeout: 0.01, grace: 60));
+report('never cancelled', fn () => Scope::run(fn () => Scope::sleep(0.03) ?? 'done', grace: 0));
+report('after a failure', fn () => Scope::run(function () {
     Scope::spawn(stubborn(...));
-    Scope::spawn(after(1, new Exception('failed')));
+    Scope::spawn(later(1, new Exception('failed')));
 }, grace: 0.01));
-outcome('a sibling outside goes on', fn () => Scope::map([
-    fn () => thrown(fn () => Scope::run(stubborn(...), timeout: 0, grace: 0))::class,
+report('a sibling outside goes on', fn () => Scope::map([
+    fn () => caught(fn () => Scope::run(stubborn(...), timeout: 0, grace: 0))::class,
     fn () => Scope::sleep(0.05) ?? 'done',
 ], fn ($task) => $task()));
-outcome('negative', fn () => Scope::run(fn () => 1, grace: -1));
+report('negative', fn () => Scope::run(fn () => 1, grace: -1));
 ?>
 --EXPECTF--
 catching, as the body: throws Cancelled < Timeout

@@ -9,7 +9,7 @@ require __DIR__ . '/../support/amp.php';
 require __DIR__ . '/../support/outcome.php';
 
 $server = stream_socket_server('tcp://127.0.0.1:0');
-[$near, $far] = stream_socket_pair(STREAM_PF_UNIX, STREAM_SOCK_STREAM, 0);
+[$near, $far] = socket_pair();
 $waits = [
     'sleep' => fn () => hooked\sleep(NEVER),
     'usleep' => fn () => hooked\usleep(NEVER * 1_000_000),
@@ -27,14 +27,14 @@ $waits = [
     'shell_exec' => fn () => hooked\shell_exec('exec sleep ' . NEVER),
 ];
 foreach ($waits as $name => $wait) {
-    outcome("$name in the body", fn () => Scope::run($wait, timeout: 0.01));
-    outcome("$name in a task", fn () => Scope::run(function () use ($wait) {
+    report("$name in the body", fn () => Scope::run($wait, timeout: 0.01));
+    report("$name in a task", fn () => Scope::run(function () use ($wait) {
         Scope::spawn($wait);
-        Scope::spawn(after(1, new Exception('sibling')));
+        Scope::spawn(later(1, new Exception('sibling')));
     }));
 }
 
-outcome('exchange', fn () => Scope::run(function () use ($server) {
+report('exchange', fn () => Scope::run(function () use ($server) {
     Scope::spawn(function () use ($server) {
         $peer = hooked\stream_socket_accept($server);
         hooked\fwrite($peer, strtoupper(hooked\fgets($peer)));

@@ -8,9 +8,9 @@ use Phaenon\Concurrent\Scope;
 require __DIR__ . '/../support/outcome.php';
 
 $forever = fn () => Scope::run(fn () => Scope::sleep(NEVER), timeout: 60);
-echo thrown(fn () => Scope::run($forever, timeout: 0.01))->getPrevious()->getMessage(), "\n";
+echo caught(fn () => Scope::run($forever, timeout: 0.01))->getPrevious()->getMessage(), "\n";
 $token = new TimeoutCancellation(0.02);
-echo thrown(fn () => Scope::run($forever, cancellation: $token))->getPrevious()->getMessage(), "\n";
+echo caught(fn () => Scope::run($forever, cancellation: $token))->getPrevious()->getMessage(), "\n";
 
 $fail = fn () => throw new Exception();
 $spawners = [
@@ -18,7 +18,7 @@ $spawners = [
     fn () => Scope::each([1], $fail),
 ];
 foreach ($spawners as $spawner) {
-    echo array_slice(explode("\n", thrown($spawner)->getTraceAsString()), -2)[0], "\n";
+    echo array_slice(explode("\n", caught($spawner)->getTraceAsString()), -2)[0], "\n";
 }
 ?>
 --EXPECTF--

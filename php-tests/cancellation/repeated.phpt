@@ -9,7 +9,7 @@ require __DIR__ . '/../support/outcome.php';
 
 function late(string $label, Closure $body): void
 {
-    outcome($label, fn () => Scope::run($body, timeout: 0.01));
+    report($label, fn () => Scope::run($body, timeout: 0.01));
 }
 
 function retry(int $times, Closure $attempt): mixed
@@ -22,12 +22,12 @@ function retry(int $times, Closure $attempt): mixed
 }
 
 late('an inner timeout after a caught one', function () {
-    thrown(fn () => sleep(NEVER));
-    return thrown(fn () => Scope::run(fn () => sleep(NEVER), timeout: 0.01))::class;
+    caught(fn () => sleep(NEVER));
+    return caught(fn () => Scope::run(fn () => sleep(NEVER), timeout: 0.01))::class;
 });
 late('a loop', function () {
     for ($caught = 0; $caught < 3; $caught++) {
-        thrown(fn () => sleep(NEVER));
+        caught(fn () => sleep(NEVER));
     }
     return $caught;
 });
@@ -41,16 +41,16 @@ late('clean-up runs to its end', function () {
         }
     }
 });
-late('so does another call', fn () => [thrown(fn () => sleep(NEVER))::class, time_nanosleep(0, 20_000_000)]);
+late('so does another call', fn () => [caught(fn () => sleep(NEVER))::class, time_nanosleep(0, 20_000_000)]);
 
 foreach (['sleep', Scope::sleep(...), phasync\hooked\sleep(...), fn () => Scope::checkpoint()] as $wait) {
     $hasRun = false;
     Scope::run(function () use ($wait, &$hasRun) {
         Scope::spawn(function () use ($wait, &$hasRun) {
-            thrown(function () use ($wait, &$hasRun) {
+            caught(function () use ($wait, &$hasRun) {
                 Scope::run(function () use ($wait, &$hasRun) {
                     while (!$hasRun) {
-                        thrown(fn () => $wait(NEVER));
+                        caught(fn () => $wait(NEVER));
                     }
                 }, timeout: 0);
             });

@@ -7,25 +7,25 @@ use Phaenon\Concurrent\Scope;
 require __DIR__ . '/../support/amp.php';
 require __DIR__ . '/../support/outcome.php';
 
-outcome('outside a scope', fn () => Scope::shield(body: after(1, 'value'), timeout: NEVER));
+report('outside a scope', fn () => Scope::shield(body: later(1, 'value'), timeout: NEVER));
 
-outcome('scope', fn () => Scope::run(function () {
-    thrown(fn () => Scope::sleep(NEVER));
-    outcome('waits', fn () => Scope::shield(function () {
+report('scope', fn () => Scope::run(function () {
+    caught(fn () => Scope::sleep(NEVER));
+    report('waits', fn () => Scope::shield(function () {
         Scope::sleep(0.01);
         Scope::checkpoint();
-        return [Scope::cancelled(), Scope::cancellation()->isRequested(), Scope::map([1], after(1, 'nested'))];
+        return [Scope::cancelled(), Scope::cancellation()->isRequested(), Scope::map([1], later(1, 'nested'))];
     }));
-    outcome('joins', fn () => Scope::shield(function () {
-        Scope::spawn(fn () => print(after(2, "shielded task ends\n")()));
+    report('joins', fn () => Scope::shield(function () {
+        Scope::spawn(fn () => print(later(2, "shielded task ends\n")()));
     }));
-    outcome('own deadline', fn () => Scope::shield(stuck('clean-up'), 0.01));
-    outcome('failure', fn () => Scope::shield(after(1, new Exception('clean-up'))));
-    outcome('cancelled again', Scope::cancelled(...));
+    report('own deadline', fn () => Scope::shield(stuck('clean-up'), 0.01));
+    report('failure', fn () => Scope::shield(later(1, new Exception('clean-up'))));
+    report('cancelled again', Scope::cancelled(...));
     Scope::checkpoint();
 }, timeout: 0.01));
 
-outcome('cancelled meanwhile', fn () => Scope::run(function () {
+report('cancelled meanwhile', fn () => Scope::run(function () {
     $outer = Scope::cancellation();
     Scope::shield(function () use ($outer) {
         do {

@@ -49,28 +49,28 @@ final class Switchable implements Cancellation
 }
 
 $source = new DeferredCancellation();
-outcome('deferred', fn () => Scope::run(function () use ($source) {
+report('deferred', fn () => Scope::run(function () use ($source) {
     Scope::spawn(fn () => Scope::run(stuck('nested body')));
     Scope::spawn(fn () => $source->cancel(new Exception('why')));
 }, cancellation: $source->getCancellation()));
-outcome('already cancelled', fn () => Scope::run(Scope::checkpoint(...), null, $source->getCancellation()));
-outcome('timeout token', fn () => Scope::run(stuck('body'), NEVER, new TimeoutCancellation(0.01)));
-outcome('deadline before token', fn () => Scope::run(stuck('body'), 0.01, new TimeoutCancellation(NEVER)));
+report('already cancelled', fn () => Scope::run(Scope::checkpoint(...), null, $source->getCancellation()));
+report('timeout token', fn () => Scope::run(stuck('body'), NEVER, new TimeoutCancellation(0.01)));
+report('deadline before token', fn () => Scope::run(stuck('body'), 0.01, new TimeoutCancellation(NEVER)));
 
 $token = new Switchable();
-Scope::run(after(1, null), cancellation: $token);
-thrown(fn () => Scope::run(after(1, new Exception()), cancellation: $token));
-outcome('a scope only listens', fn () => [$token->isRequested(), count($token->callbacks)]);
-$error = thrown(fn () => Scope::run(function () use ($token) {
+Scope::run(later(1, null), cancellation: $token);
+caught(fn () => Scope::run(later(1, new Exception()), cancellation: $token));
+report('a scope only listens', fn () => [$token->isRequested(), count($token->callbacks)]);
+$error = caught(fn () => Scope::run(function () use ($token) {
     Scope::spawn($token->flip(...));
     Scope::sleep(NEVER);
 }, cancellation: $token));
-outcome("the token's own exception", fn () => [$error === $token->reason, count($token->callbacks)]);
+report("the token's own exception", fn () => [$error === $token->reason, count($token->callbacks)]);
 
 $token = Scope::run(Scope::cancellation(...));
-outcome('after success', fn () => [$token instanceof Cancellation, $token instanceof NullCancellation]);
+report('after success', fn () => [$token instanceof Cancellation, $token instanceof NullCancellation]);
 
-outcome('own token', fn () => Scope::run(function () {
+report('own token', fn () => Scope::run(function () {
     $token = Scope::spawn(Scope::cancellation(...))->await();
     $heard = [];
     $token->subscribe(function (CancelledException $reason) use (&$heard) {
@@ -82,14 +82,14 @@ outcome('own token', fn () => Scope::run(function () {
             Scope::shield(fn () => Scope::sleep(0.001));
         }
     });
-    outcome('await under it', fn () => $slow->await($token));
+    report('await under it', fn () => $slow->await($token));
     $released = true;
     $slow->await();
-    outcome('throwIfRequested', $token->throwIfRequested(...));
+    report('throwIfRequested', $token->throwIfRequested(...));
     return [$token->isRequested(), Scope::cancelled(), $heard];
 }, timeout: 0.01));
 
-outcome('a shield can be tied back', fn () => Scope::run(function () {
+report('a shield can be tied back', fn () => Scope::run(function () {
     $token = Scope::cancellation();
     Scope::shield(fn () => Scope::run(stuck('body'), cancellation: $token));
 }, timeout: 0.01));

@@ -16,9 +16,9 @@ function hazard(Closure $operation): void
     try {
         match (mt_rand(0, 4)) {
             0 => Scope::run($operation, timeout: mt_rand(0, 200) / 1e6),
-            1 => Scope::first([$operation, after(mt_rand(0, 3), null)]),
+            1 => Scope::first([$operation, later(mt_rand(0, 3), null)]),
             2 => Scope::run(function () use ($operation) {
-                Scope::spawn(after(mt_rand(0, 3), new LengthException()));
+                Scope::spawn(later(mt_rand(0, 3), new LengthException()));
                 $operation();
             }),
             3 => Scope::atomic($operation),
@@ -55,7 +55,7 @@ for ($seed = 1; $seed <= 60; $seed++) {
     Scope::run(function () use ($channels, $send, $receive) {
         foreach ([$channels, ...array_chunk($channels, mt_rand(1, 2))] as $from) {
             Scope::spawn(function () use ($receive, $from) {
-                $end = thrown(fn () => $receive($from));
+                $end = caught(fn () => $receive($from));
                 $end instanceof ChannelClosedException || throw $end;
             });
         }

@@ -10,25 +10,25 @@ require __DIR__ . '/../support/outcome.php';
 
 $both = ['a' => $a = new Channel(5), 'b' => $b = new Channel(5)];
 [$b->send(1), $a->send(2), $b->send(3)];
-outcome('oldest first', fn () => [Channel::select($both), Channel::select($both), Channel::select($both)]);
+report('oldest first', fn () => [Channel::select($both), Channel::select($both), Channel::select($both)]);
 
-outcome('two at once', fn () => Scope::run(function () use ($both, $a, $b) {
+report('two at once', fn () => Scope::run(function () use ($both, $a, $b) {
     $selected = Scope::spawn(fn () => Channel::select($both));
     Scope::sleep(0);
     [$b->send('first'), $a->send('second')];
     return [$selected->await(), count($b), $a->receive()];
 }));
 
-outcome('the same one twice', fn () => Scope::run(function () use ($a) {
+report('the same one twice', fn () => Scope::run(function () use ($a) {
     $selected = Scope::spawn(fn () => Channel::select([$a, $a]));
     Scope::sleep(0);
     [$a->send(1), $a->send(2)];
     return [$selected->await(), $a->receive()];
 }));
 
-outcome('timeout', fn () => Scope::run(fn () => Channel::select($both), timeout: 0.01));
+report('timeout', fn () => Scope::run(fn () => Channel::select($both), timeout: 0.01));
 
-outcome('a closed one is passed over', fn () => Scope::run(function () use ($both, $a, $b) {
+report('a closed one is passed over', fn () => Scope::run(function () use ($both, $a, $b) {
     $selected = Scope::spawn(fn () => Channel::select($both));
     foreach ([$a->close(...), fn () => $b->send('late'), $b->close(...)] as $step) {
         Scope::sleep(0);
@@ -36,9 +36,9 @@ outcome('a closed one is passed over', fn () => Scope::run(function () use ($bot
     }
     return $selected->await();
 }));
-outcome('all closed', fn () => Channel::select($both));
-outcome('empty', fn () => Channel::select([]));
-outcome('wrong', fn () => Channel::select([$a, new stdClass()]));
+report('all closed', fn () => Channel::select($both));
+report('empty', fn () => Channel::select([]));
+report('wrong', fn () => Channel::select([$a, new stdClass()]));
 ?>
 --EXPECTF--
 oldest first: [["b",1],["a",2],["b",3]]

@@ -9,7 +9,7 @@ require __DIR__ . '/../support/amp.php';
 require __DIR__ . '/../support/outcome.php';
 
 foreach ([0, 2] as $capacity) {
-    outcome("capacity $capacity", fn () => Scope::run(function () use ($capacity) {
+    report("capacity $capacity", fn () => Scope::run(function () use ($capacity) {
         [$channel, $sent] = [new Channel($capacity), 0];
         Scope::spawn(function () use ($channel, &$sent) {
             foreach ([null, false, 3, 4] as $item) {
@@ -24,15 +24,15 @@ foreach ([0, 2] as $capacity) {
 }
 
 $channel = new Channel(capacity: 1);
-outcome('trySend', fn () => [$channel->trySend('a'), $channel->trySend('b'), $channel->count()]);
+report('trySend', fn () => [$channel->trySend('a'), $channel->trySend('b'), $channel->count()]);
 $channel->close();
 $channel->close();
-outcome('send when closed', fn () => $channel->send('c'));
-outcome('trySend when closed', fn () => $channel->trySend('c'));
-outcome('drains', fn () => $channel->receive());
-outcome('drained', fn () => $channel->receive());
+report('send when closed', fn () => $channel->send('c'));
+report('trySend when closed', fn () => $channel->trySend('c'));
+report('drains', fn () => $channel->receive());
+report('drained', fn () => $channel->receive());
 
-outcome('trySend needs a receiver', fn () => Scope::run(function () {
+report('trySend needs a receiver', fn () => Scope::run(function () {
     $channel = new Channel();
     $received = Scope::spawn($channel->receive(...));
     $tooEarly = $channel->trySend(1);
@@ -40,7 +40,7 @@ outcome('trySend needs a receiver', fn () => Scope::run(function () {
     return [$tooEarly, $channel->trySend(2), $channel->trySend(3), count($channel), $received->await()];
 }));
 
-outcome('waiters are served in order', fn () => Scope::run(function () {
+report('waiters are served in order', fn () => Scope::run(function () {
     [$in, $out] = [new Channel(), new Channel()];
     $receivers = array_map(fn () => Scope::spawn($in->receive(...)), [1, 2, 3]);
     array_map(fn ($item) => Scope::spawn(fn () => $out->send($item)), [1, 2, 3]);
@@ -49,7 +49,7 @@ outcome('waiters are served in order', fn () => Scope::run(function () {
     return [Scope::all($receivers), $out->receive(), $out->receive(), $out->receive()];
 }));
 
-outcome('a newcomer does not overtake', fn () => Scope::run(function () {
+report('a newcomer does not overtake', fn () => Scope::run(function () {
     $channel = new Channel(2);
     $first = Scope::spawn($channel->receive(...));
     Scope::sleep(0);
@@ -57,11 +57,11 @@ outcome('a newcomer does not overtake', fn () => Scope::run(function () {
     return [$channel->receive(), $first->await()];
 }));
 
-outcome('closing ends all waits', fn () => Scope::run(function () {
+report('closing ends all waits', fn () => Scope::run(function () {
     [$full, $empty] = [new Channel(1), new Channel()];
     $full->send('kept');
     $waits = [fn () => $full->send('refused'), $empty->receive(...)];
-    $ended = array_map(fn ($wait) => Scope::spawn(fn () => thrown($wait)::class), $waits);
+    $ended = array_map(fn ($wait) => Scope::spawn(fn () => caught($wait)::class), $waits);
     Scope::sleep(0);
     [$full->close(), $empty->close()];
     return [array_unique(Scope::all($ended)), iterator_to_array($full)];
@@ -72,9 +72,9 @@ array_map($channel->send(...), [1, 2, 3]);
 foreach ($channel as $item) {
     break;
 }
-outcome('break takes no more', fn () => [$item, count($channel)]);
+report('break takes no more', fn () => [$item, count($channel)]);
 
-outcome('a busy pair starves no timer', fn () => Scope::first([
+report('a busy pair starves no timer', fn () => Scope::first([
     function () {
         for ($channel = new Channel(1); true; $channel->receive()) {
             $channel->send(1);
@@ -83,17 +83,17 @@ outcome('a busy pair starves no timer', fn () => Scope::first([
     fn () => Scope::sleep(0.01) ?? 'woke',
 ]));
 
-outcome('capacity', fn () => new Channel(-1));
-outcome('type', fn () => new Channel('many'));
-outcome('serialize', fn () => serialize($channel));
-var_dump(thrown(fn () => clone $channel) instanceof Error, $channel == new Channel(3));
+report('capacity', fn () => new Channel(-1));
+report('type', fn () => new Channel('many'));
+report('serialize', fn () => serialize($channel));
+var_dump(caught(fn () => clone $channel) instanceof Error, $channel == new Channel(3));
 
 $channel = new Channel(1);
 $channel->send([$channel]);
 $weak = WeakReference::create($channel);
 unset($channel);
 gc_collect_cycles();
-outcome('a cycle is collected', $weak->get(...));
+report('a cycle is collected', $weak->get(...));
 ?>
 --EXPECTF--
 capacity 0: [0,0,[null,false,3,4]]

@@ -31,8 +31,7 @@ $serve = fn (int $host) => function () use ($host, $listeners, $answer) {
         Scope::spawn(fn () => $answer($host, $client));
     }
 };
-$command = getenv('TEST_PHP_EXECUTABLE') . ' ' . getenv('TEST_PHP_EXTRA_ARGS') . ' '
-    . escapeshellarg(__DIR__ . '/../../examples/crawler.php') . " $hosts[0]/2 $hosts[1]/1";
+$command = php_words(__DIR__ . '/../../examples/crawler.php', "$hosts[0]/2", "$hosts[1]/1");
 $output = Scope::first([$serve(0), $serve(1), fn () => shell_exec($command)]);
 
 sort($visits);

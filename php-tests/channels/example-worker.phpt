@@ -9,13 +9,11 @@ needs(['pcntl', 'redis'], ['redis-server']);
 <?php
 require __DIR__ . '/../support/plain.php';
 $server = Server::redis()->withLatency();
-$redis = new Redis();
-$redis->connect($server->host, $server->port);
+$redis = $server->phpredis();
 $jobs = array_map(fn ($id) => json_encode(['id' => $id, 'seconds' => 0.3]), range(1, 200));
 $redis->lPush('jobs', 'not JSON', ...$jobs);
 
-$command = 'exec ' . getenv('TEST_PHP_EXECUTABLE') . ' ' . getenv('TEST_PHP_EXTRA_ARGS') . ' '
-    . escapeshellarg(__DIR__ . '/../../examples/worker.php') . " $server->host $server->port";
+$command = 'exec ' . php_words(__DIR__ . '/../../examples/worker.php', $server->host, $server->port);
 $worker = proc_open($command, [1 => ['pipe', 'w']], $pipes);
 for ($log = ''; !str_contains($log, '[12] started') && !feof($pipes[1]);) {
     $log .= fgets($pipes[1]);

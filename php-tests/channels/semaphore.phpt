@@ -9,7 +9,7 @@ require __DIR__ . '/../support/amp.php';
 require __DIR__ . '/../support/outcome.php';
 
 [$two, $events] = [new Semaphore(2), ''];
-outcome('results', function () use ($two, &$events) {
+report('results', function () use ($two, &$events) {
     return Scope::map(['a', 'b', 'c', 'd', 'e'], function ($name) use ($two, &$events) {
         return $two->use(function () use ($name, &$events) {
             $events .= strtoupper($name);
@@ -25,14 +25,14 @@ for ([$i, $inside, $most] = [0, 0, 0]; $i < strlen($events); $i++) {
 echo preg_replace('/[a-z]/', '', $events), " at most $most\n";
 
 $one = new Semaphore(permits: 1);
-outcome('failure', fn () => $one->use(fn () => throw new Exception('inside')));
-outcome('a waiter times out', fn () => $one->use(
+report('failure', fn () => $one->use(fn () => throw new Exception('inside')));
+report('a waiter times out', fn () => $one->use(
     fn () => Scope::run(fn () => Scope::spawn(fn () => $one->use('time')), timeout: 0.01),
 ));
-outcome('a holder times out', fn () => Scope::run(fn () => $one->use(fn () => Scope::sleep(NEVER)), timeout: 0.01));
-echo substr(thrown(fn () => Scope::run(fn () => $one->use(fn () => $one->use('time'))))->getMessage(), 0, 8), "\n";
-outcome('free again', fn () => $one->use(fn (...$arguments) => $arguments));
-outcome('none', fn () => new Semaphore(0));
+report('a holder times out', fn () => Scope::run(fn () => $one->use(fn () => Scope::sleep(NEVER)), timeout: 0.01));
+echo substr(caught(fn () => Scope::run(fn () => $one->use(fn () => $one->use('time'))))->getMessage(), 0, 8), "\n";
+report('free again', fn () => $one->use(fn (...$arguments) => $arguments));
+report('none', fn () => new Semaphore(0));
 ?>
 --EXPECT--
 results: ["a","b","c","d","e"]

@@ -25,13 +25,13 @@ $request = fn ($id) => fn () => serve(function () use ($id) {
 
 under_each_driver(function () use ($request) {
     // The first request starts Revolt's fibers, which must not stay in it.
-    show($request('a')());
-    show(together($request('b'), $request('c')));
-    show(Amp\Future\await([Amp\async($request('d')), Amp\async($request('e'))]) == ['ddclidX-Id: d', 'eeclieX-Id: e']);
+    say($request('a')());
+    say(together($request('b'), $request('c')));
+    say(Amp\Future\await([Amp\async($request('d')), Amp\async($request('e'))]) == ['ddclidX-Id: d', 'eeclieX-Id: e']);
 
     // The notices of a write to a slow client are hidden, but not those of other code meanwhile.
     [$out, $client] = socket_pair();
-    set_error_handler(fn ($level, $text) => show($text));
+    set_error_handler(fn ($level, $text) => say($text));
     Amp\Future\await([
         Amp\async(fn () => serve(fn () => print(str_repeat('x', 1 << 20)), new StreamHost($out))),
         Amp\async(fn () => [print(serve(fn () => $inPage)->out), $inWorker, fclose($client)]),

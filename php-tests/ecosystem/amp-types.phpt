@@ -29,12 +29,9 @@ echo Revolt\EventLoop::getDriver()::class, "\n";
 
 $child = 'require $argv[1]; echo Revolt\EventLoop::getDriver()::class, "\n";';
 passthru(sprintf(
-    'REVOLT_DRIVER=%s %s %s -r %s %s',
+    'REVOLT_DRIVER=%s %s',
     escapeshellarg(Revolt\EventLoop\Driver\StreamSelectDriver::class),
-    getenv('TEST_PHP_EXECUTABLE'),
-    getenv('TEST_PHP_EXTRA_ARGS'),
-    escapeshellarg($child),
-    escapeshellarg(__DIR__ . '/../support/peers.php'),
+    php_words('-r', $child, __DIR__ . '/../support/peers.php'),
 ));
 ?>
 --EXPECT--

@@ -30,7 +30,7 @@ $request = function ($id) {
 };
 phasync::run(function () use ($request) {
     $both = [phasync::go($request, ['a']), phasync::go($request, ['b'])];
-    show(phasync::await($both[0]), phasync::await($both[1]));
+    say(phasync::await($both[0]), phasync::await($both[1]));
 });
 ?>
 --EXPECT--

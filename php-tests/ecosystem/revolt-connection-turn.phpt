@@ -15,7 +15,7 @@ require __DIR__ . '/../support/peers.php';
 require __DIR__ . '/../support/plain.php';
 
 $server = Server::postgres()->withLatency();
-$pdo = new PDO("pgsql:host=$server->host;port=$server->port;dbname=postgres;user=test");
+$pdo = $server->pdo();
 $select = fn (int $number) => $pdo->query("SELECT $number")->fetchColumn();
 
 // The second task asks only once the first has its turn, and the first then waits for the second.

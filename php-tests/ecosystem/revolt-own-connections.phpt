@@ -21,8 +21,7 @@ $server = Server::redis();
 under_each_driver(function () use ($server) {
     $deferred = 0;
     $right = Scope::map(range(1, 8), function ($task) use ($server, &$deferred) {
-        $redis = new Redis();
-        $redis->connect($server->host, $server->port);
+        $redis = $server->phpredis();
         EventLoop::defer(function () use (&$deferred) {
             $deferred++;
         });

@@ -23,7 +23,7 @@ attempt(fn () => Scope::run(function () {
 }));
 attempt(fn () => Scope::run(fn () => Scope::sleep(3600), timeout: 0));
 phasync\hooked\sapi(fn () => print('page'), $host = new Host());
-show($host->out);
+say($host->out);
 
 echo "Not ours, or found and broken:\n";
 attempt(fn () => new Missing());

@@ -14,12 +14,12 @@ class Layer
 
     public function handle()
     {
-        return $this->next ? $this->next->handle() : pause();
+        return $this->next ? $this->next->handle() : overlaps();
     }
 
     public function closure(): Closure
     {
-        return fn () => $this->next ? $this->next->handle() : pause();
+        return fn () => $this->next ? $this->next->handle() : overlaps();
     }
 }
 

@@ -37,20 +37,20 @@ class PartlyListed extends Pausing
 #[Atomic]
 function marked_function()
 {
-    return pause();
+    return overlaps();
 }
 
 function listed_function()
 {
-    return pause();
+    return overlaps();
 }
 
 $objects = [new Pausing(), new Marked(), new Heir(), new PartlyMarked(), new Listed(), new PartlyListed()];
 foreach ($objects as $object) {
     show($object::class, [turns($object->work(...)), turns($object->rest(...))]);
 }
-show('functions', [turns(marked_function(...)), turns(listed_function(...)), turns(#[Atomic] fn () => pause())]);
-show('Scope::atomic', [turns(fn () => Scope::atomic(pause(...))), Scope::atomic(fn () => 'outside a scope')]);
+show('functions', [turns(marked_function(...)), turns(listed_function(...)), turns(#[Atomic] fn () => overlaps())]);
+show('Scope::atomic', [turns(fn () => Scope::atomic(overlaps(...))), Scope::atomic(fn () => 'outside a scope')]);
 $pool = new Pool(fn () => new Marked(), 2);
 show('lent by a pool', turns(fn () => $pool->use(fn ($object) => $object->work())));
 ?>

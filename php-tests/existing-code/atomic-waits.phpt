@@ -18,23 +18,11 @@ class Magic
     }
 }
 
-class Last
-{
-    public function __construct(private Closure $code)
-    {
-    }
-
-    public function __destruct()
-    {
-        ($this->code)();
-    }
-}
-
 $places = [
     'Scope::atomic' => Scope::atomic(...),
     '__get' => fn ($code) => (new Magic($code))->value,
     'a destructor' => function ($code) {
-        new Last(function () use ($code, &$result) {
+        new OnDestruct(function () use ($code, &$result) {
             $result = $code();
         });
         return $result;
@@ -44,11 +32,11 @@ $places = [
         return $fiber->getReturn();
     }))->value,
 ];
-[$silent, $peer] = stream_socket_pair(STREAM_PF_UNIX, STREAM_SOCK_STREAM, 0);
+[$silent, $peer] = socket_pair();
 foreach ($places as $name => $inside) {
     $waits = [fn () => sleep(60), fn () => fread($silent, 1)];
     $outcomes = array_map(fn ($wait) => underDeadline(fn () => $inside($wait)), $waits);
-    show($name, [turns(fn () => $inside(pause(...))), ...$outcomes]);
+    show($name, [turns(fn () => $inside(overlaps(...))), ...$outcomes]);
 }
 
 $events = [];
@@ -56,7 +44,7 @@ $note = function (string $event) use (&$events) {
     $events[] = $event;
 };
 together(
-    fn () => Scope::atomic(fn () => [$note(turns(pause(...))), $note('done')]),
+    fn () => Scope::atomic(fn () => [$note(turns(overlaps(...))), $note('done')]),
     fn () => $note('sibling'),
 );
 show('a scope inside', $events);
@@ -64,7 +52,7 @@ show('a scope inside', $events);
 $channel = new Channel();
 show('a channel', together(fn () => Scope::atomic($channel->receive(...)), fn () => $channel->send('sent'))[0]);
 show('a future', Scope::run(function () {
-    $other = Scope::spawn(fn () => pause() ? '' : 'awaited');
+    $other = Scope::spawn(fn () => overlaps() ? '' : 'awaited');
     return Scope::atomic($other->await(...));
 }));
 $magic = new Magic($channel->receive(...));

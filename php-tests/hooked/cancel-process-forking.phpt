@@ -2,7 +2,8 @@
 No descendant outlives a cancelled process call, also if it is being started at that moment
 --SKIPIF--
 <?php
-getenv('USE_ZEND_ALLOC') === '0' && die('skip valgrind keeps the signals of the shells that it runs blocked');
+require_once __DIR__ . '/../support/common.php';
+under_valgrind() && die('skip valgrind keeps the signals of the shells that it runs blocked');
 ?>
 --FILE--
 <?php

@@ -33,7 +33,7 @@ compare([], [
         putenv('PHAENON_GREETING=hello');
         chdir('/proc');
         // Valgrind starts the shell under its full path.
-        $name = getenv('USE_ZEND_ALLOC') === '0' ? '${0##*/}' : '$0';
+        $name = under_valgrind() ? '${0##*/}' : '$0';
         return $exec("echo \$PHAENON_GREETING $name; pwd", $output) ? $output : null;
     },
     'same signal mask and process group' => fn ($shell_exec) => [

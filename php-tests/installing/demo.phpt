@@ -2,8 +2,9 @@
 The demo runs
 --FILE--
 <?php
-$php = getenv('TEST_PHP_EXECUTABLE') . ' ' . getenv('TEST_PHP_EXTRA_ARGS');
-passthru("$php " . escapeshellarg(__DIR__ . '/../../examples/demo.php'), $status);
+require_once __DIR__ . '/../support/common.php';
+
+passthru(php_words(__DIR__ . '/../../examples/demo.php'), $status);
 echo "status $status\n";
 ?>
 --EXPECTF--

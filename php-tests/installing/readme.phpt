@@ -10,7 +10,7 @@ needs(['pdo_pgsql', 'pcntl'], ['postgres']);
 require __DIR__ . '/../support/plain.php';
 
 [$database, $web] = [Server::postgres(), Server::http()];
-$dsn = "pgsql:host=$database->host;port=$database->port;dbname=postgres;user=test";
+$dsn = "{$database->dsn()};user=test";
 $ratesUrl = $web->url('/slow/1.08');
 (new PDO($dsn))->exec(<<<'SQL'
     -- Neither view has rows until both queries are running.

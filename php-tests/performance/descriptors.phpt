@@ -31,7 +31,7 @@ function opening(Closure $open): Closure
 }
 
 growth('sockets', 400, opening(function () {
-    $ends = stream_socket_pair(STREAM_PF_UNIX, STREAM_SOCK_STREAM, 0);
+    $ends = socket_pair();
     return fwrite($ends[0], '?') ? $ends : null;
 }));
 growth('databases', 800, opening(fn () => ($pdo = new PDO('sqlite::memory:'))->beginTransaction() ? $pdo : null));

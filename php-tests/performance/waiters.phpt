@@ -25,7 +25,7 @@ function queue(int $count, Closure $waiter, Closure $release): int
 }
 
 growth('readers of a stream', 1200, function (int $count) {
-    [$near, $far] = stream_socket_pair(STREAM_PF_UNIX, STREAM_SOCK_STREAM, 0);
+    [$near, $far] = socket_pair();
     return queue($count, fn () => fgets($near), fn () => fwrite($far, str_repeat("\n", $count)));
 });
 

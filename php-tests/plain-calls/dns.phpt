@@ -9,11 +9,12 @@ $status === 0 || die('skip needs user namespaces, to run a name server that noth
 ?>
 --FILE--
 <?php
+require_once __DIR__ . '/../support/common.php';
+
 // With no configuration, the resolver asks 127.0.0.1.
 $isolate = 'ip link set lo up && mount --bind /dev/null /etc/resolv.conf '
     . '&& mount --bind /dev/null /etc/nsswitch.conf && exec "$@"';
-$php = escapeshellarg(getenv('TEST_PHP_EXECUTABLE')) . ' ' . getenv('TEST_PHP_EXTRA_ARGS');
-passthru("unshare -rnm sh -c '$isolate' - $php " . escapeshellarg(__DIR__ . '/../support/resolver.php'));
+passthru("unshare -rnm sh -c '$isolate' - " . php_words(__DIR__ . '/../support/resolver.php'));
 ?>
 --EXPECT--
 gethostbyname: ["native","native"]

@@ -14,7 +14,7 @@ $options = [
     PDO::MYSQL_ATTR_SSL_CA => "$server->directory/certificate.pem",
     PDO::MYSQL_ATTR_SSL_VERIFY_SERVER_CERT => false,
 ];
-$open = fn () => new PDO("mysql:host=$server->host;port=$server->port;dbname=test", options: $options);
+$open = fn () => new PDO($server->dsn(), options: $options);
 
 show('protocol', substr($open()->query("SHOW STATUS LIKE 'Ssl_version'")->fetchColumn(1), 0, 3));
 checkRules($server, fn () => new PdoDatabase($open()), 'SLEEP');

@@ -13,7 +13,7 @@ require __DIR__ . '/../support/plain.php';
 
 $server = Server::mariadb();
 mysqli_report(MYSQLI_REPORT_OFF);
-$db = new mysqli($server->host, 'test', '', 'test', $server->port);
+$db = $server->mysqli();
 $db->query('CREATE TABLE t (i INT)');
 foreach (['INSERT INTO t VALUES (1), (2)', 'SELECT * FROM nowhere'] as $sql) {
     foreach (['dropped' => fn () => null, 'closed' => fn ($statement) => $statement->close()] as $how => $free) {

@@ -13,20 +13,15 @@ require __DIR__ . '/../support/plain.php';
 
 [$redisServer, $mariadb] = [Server::redis(), Server::mariadb()];
 $relay = $redisServer->withLatency();
-$redis = function ($server) {
-    $redis = new Redis();
-    $redis->connect($server->host, $server->port);
-    return $redis;
-};
 $drivers = [
-    'phpredis' => fn () => $redis($redisServer)->echo(...),
-    'phpredis with latency' => fn () => $redis($relay)->echo(...),
+    'phpredis' => fn () => $redisServer->phpredis()->echo(...),
+    'phpredis with latency' => fn () => $relay->phpredis()->echo(...),
     'mysqli' => function () use ($mariadb) {
-        $link = new mysqli($mariadb->host, 'test', '', 'test', $mariadb->port);
+        $link = $mariadb->mysqli();
         return fn ($text) => $link->query("SELECT '$text'")->fetch_column();
     },
     'PDO' => function () use ($mariadb) {
-        $pdo = new PDO("mysql:host=$mariadb->host;port=$mariadb->port", 'test');
+        $pdo = $mariadb->pdo();
         return fn ($text) => $pdo->query("SELECT '$text'")->fetchColumn();
     },
 ];

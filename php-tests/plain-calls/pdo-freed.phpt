@@ -11,7 +11,7 @@ require __DIR__ . '/../support/claims.php';
 
 $server = Server::postgres()->withLatency();
 $sources = [
-    'pgsql' => "pgsql:host=$server->host;port=$server->port;dbname=postgres;user=test",
+    'pgsql' => "{$server->dsn()};user=test",
     'sqlite' => "sqlite:$server->directory/database",
 ];
 foreach ($sources as $driver => $dsn) {

@@ -12,7 +12,7 @@ use Phaenon\Concurrent\Scope;
 require __DIR__ . '/../support/databases.php';
 
 $server = Server::mariadb();
-$dsn = "mysql:host=$server->host;port=$server->port;dbname=test";
+$dsn = $server->dsn();
 $open = fn ($options = []) => new PDO($dsn, options: $options);
 
 $pdo = $open([PDO::MYSQL_ATTR_USE_BUFFERED_QUERY => false]);

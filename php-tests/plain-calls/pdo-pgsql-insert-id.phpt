@@ -12,7 +12,7 @@ use Phaenon\Concurrent\Scope;
 require __DIR__ . '/../support/plain.php';
 
 $relay = ($server = Server::postgres())->withLatency();
-$db = new PDO("pgsql:host=$relay->host;port=$relay->port;dbname=postgres", 'test');
+$db = $relay->pdo();
 $db->exec('CREATE TABLE t (id SERIAL, who INT)');
 $ids = Scope::map(range(1, 60), function ($who) use ($db) {
     $db->exec("INSERT INTO t (who) VALUES ($who)");

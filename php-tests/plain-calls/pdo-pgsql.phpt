@@ -12,7 +12,7 @@ use Phaenon\Concurrent\Scope;
 require __DIR__ . '/../support/databases.php';
 
 $server = Server::postgres();
-$open = fn () => new PDO("pgsql:host=$server->host;port=$server->port;dbname=postgres", 'test');
+$open = fn () => $server->pdo();
 $pdo = $open();
 
 show('cursor', together(function () use ($pdo) {

@@ -12,7 +12,7 @@ use Phaenon\Concurrent\Scope;
 require __DIR__ . '/../support/plain.php';
 
 $server = Server::postgres();
-$target = "host=$server->host port=$server->port user=test dbname=postgres";
+$target = $server->conninfo();
 show('answers', Scope::map([1, 2, 3], function ($number) use ($target, &$link) {
     $link = $own = pg_connect($target);
     usleep($number * 10_000);

@@ -10,7 +10,7 @@ needs(['pdo_pgsql', 'pgsql'], ['initdb', 'postgres']);
 require __DIR__ . '/../support/databases.php';
 
 $server = Server::postgres();
-$address = "host=$server->host port=$server->port dbname=postgres user=test";
+$address = $server->conninfo();
 checkEndings("new \\PdoDatabase(new \\PDO('pgsql:$address'))", 'pg_sleep');
 checkEndings("new \\PdoDatabase(new \\PDO('pgsql:$address', options: [\\PDO::ATTR_PERSISTENT => true]))", 'pg_sleep');
 checkEndings("new \\PgDatabase(\\pg_pconnect('$address'))", 'pg_sleep');

@@ -16,7 +16,7 @@ $calls = [
     'parameters' => fn ($link) => pg_send_query_params($link, 'SELECT length($1)', [$large]),
 ];
 foreach ($calls as $name => $send) {
-    $link = pg_connect("host=$server->host port=$server->port user=test dbname=postgres", PGSQL_CONNECT_FORCE_NEW);
+    $link = pg_connect($server->conninfo(), PGSQL_CONNECT_FORCE_NEW);
     // The server reads nothing until the sibling has run.
     posix_kill($backend = pg_get_pid($link), SIGSTOP);
     show($name, together(

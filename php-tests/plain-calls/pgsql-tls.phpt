@@ -10,7 +10,7 @@ needs(['pdo_pgsql', 'openssl'], ['initdb', 'postgres']);
 require __DIR__ . '/../support/databases.php';
 
 $server = Server::postgres(tls: true);
-$open = fn () => new PDO("pgsql:host=$server->host;port=$server->port;dbname=postgres;sslmode=require", 'test');
+$open = fn () => new PDO("{$server->dsn()};sslmode=require", 'test');
 
 show('encrypted', $open()->query('SELECT ssl FROM pg_stat_ssl WHERE pid = pg_backend_pid()')->fetchColumn());
 checkRules($server, fn () => new PdoDatabase($open()), 'pg_sleep');

@@ -12,7 +12,7 @@ use Phaenon\Concurrent\Scope;
 require __DIR__ . '/../support/databases.php';
 
 $server = Server::postgres();
-$address = "host=$server->host port=$server->port dbname=postgres user=test";
+$address = $server->conninfo();
 $link = pg_connect($address);
 $ask = fn ($text, ...$link) => pg_fetch_row(@pg_query(...[...$link, "SELECT '$text', pg_sleep(0.03)"]))[0];
 

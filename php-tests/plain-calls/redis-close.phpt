@@ -12,10 +12,7 @@ use Phaenon\Concurrent\Scope;
 require __DIR__ . '/../support/plain.php';
 
 $server = Server::redis();
-$connect = function () use ($server) {
-    ($redis = new Redis())->connect($server->host, $server->port);
-    return $redis;
-};
+$connect = $server->phpredis(...);
 $publisher = $connect();
 $listen = fn ($redis, $callback = 'max') => fn () => thrown(fn () => $redis->subscribe(['news'], $callback));
 

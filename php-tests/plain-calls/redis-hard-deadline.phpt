@@ -10,8 +10,7 @@ needs(['pcntl', 'redis'], ['redis-server'], ['Predis/autoload.php']);
 require __DIR__ . '/../support/interrupted-transactions.php';
 load('Predis');
 $server = Server::redis()->withLatency();
-$phpredis = new Redis();
-$phpredis->connect($server->host, $server->port);
+$phpredis = $server->phpredis();
 
 foreach ([$phpredis, new Predis\Client(['host' => $server->host, 'port' => $server->port])] as $redis) {
     unwindAfter(fn () => [$redis->multi(), $redis->set('key', 'unwound')]);

@@ -13,7 +13,7 @@ require __DIR__ . '/../support/plain.php';
 
 $server = Server::redis();
 $connect = function () use ($server) {
-    ($redis = new Redis())->connect($server->host, $server->port);
+    $redis = $server->phpredis();
     $redis->select(2);
     return $redis;
 };

@@ -12,7 +12,7 @@ use Phaenon\Concurrent\Scope;
 require __DIR__ . '/../support/plain.php';
 
 $server = Server::postgres();
-$pdo = new PDO("pgsql:host=$server->host;port=$server->port;dbname=postgres", 'test');
+$pdo = $server->pdo();
 pcntl_async_signals(true);
 pcntl_signal(SIGALRM, fn () => show('handler', outcome(fn () => $pdo->query("SELECT 'handler'")->fetchColumn())[0]));
 

@@ -12,7 +12,7 @@ phaenon.plain_calls=0
 require __DIR__ . '/../support/plain.php';
 
 [$database, $web] = [Server::postgres(), Server::http()];
-$pdo = new PDO("pgsql:host=$database->host;port=$database->port;dbname=postgres", 'test');
+$pdo = $database->pdo();
 $curl = curl_init($web->url('/slow/text'));
 curl_setopt_array($curl, [CURLOPT_RETURNTRANSFER => true, CURLOPT_PROXY => '']);
 $calls = [

@@ -34,7 +34,7 @@ $upload = fn ($options) => fn () => (new Scope())->run(
     fn () => request_parse_body($options)[1]['f']['error'],
     posting(...multipart(['f;f' => str_repeat('x', 20000)]), wait: pause(...)),
 );
-show(together($upload(['upload_max_filesize' => 10]), $upload(null)), ini_get('upload_max_filesize'));
+say(together($upload(['upload_max_filesize' => 10]), $upload(null)), ini_get('upload_max_filesize'));
 
 echo "-- uploads are their request's, and go with it\n";
 $target = scratch_directory() . '/moved';
@@ -48,7 +48,7 @@ attempt(function () use (&$files, $target) {
         throw new Exception(json_encode([is_uploaded_file($kept), $elsewhere]));
     }, posting(...multipart(['a;a' => 'moved', 'b;b' => 'left'])));
 });
-show(file_get_contents($target), file_exists($files['b']['tmp_name']));
+say(file_get_contents($target), file_exists($files['b']['tmp_name']));
 
 echo "-- php://input stays with its request\n";
 $input = sapi(function () {
@@ -56,14 +56,14 @@ $input = sapi(function () {
     fwrite(STDOUT, serve(fn () => print(fread($input, 3) . file_get_contents('php://input')), new Host(in: 'B'))->out);
     return $input;
 }, new Host(in: 'abcdef'));
-show(stream_get_contents($input), rewind($input), fread($input, 2), file_get_contents('php://input'));
+say(stream_get_contents($input), rewind($input), fread($input, 2), file_get_contents('php://input'));
 $body = random_bytes(40000);
 $read = fn () => file_get_contents('php://input') === $body;
-show(sapi(fn () => together($read, $read), new Host(in: $body, wait: pause(...))));
+say(sapi(fn () => together($read, $read), new Host(in: $body, wait: pause(...))));
 
 echo "-- the filter extension keeps nothing\n";
 $parse($form, 'secret=1');
-show(function_exists('filter_has_var') && filter_has_var(INPUT_POST, 'secret'));
+say(function_exists('filter_has_var') && filter_has_var(INPUT_POST, 'secret'));
 ?>
 --EXPECTF--
 -- limits and errors, as in PHP 8.4

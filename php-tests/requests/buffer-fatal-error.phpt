@@ -27,7 +27,7 @@ foreach (range(0, 7) as $index) {
     };
 }
 
-register_shutdown_function(fn () => show(array_map(fn ($client) => stream_get_contents($client, 3), $clients)));
+register_shutdown_function(fn () => say(array_map(fn ($client) => stream_get_contents($client, 3), $clients)));
 Scope::map($hosts, function ($host) use ($hosts) {
     foreach ([1, 2, 3] as $round) {
         (new \Scope())->run(fn () => sapi(fn () => print($round), $host, isolated: true, buffer: 100));

@@ -43,10 +43,10 @@ function host($page, $buffer, $isolated = true)
 }
 
 $page = fn () => [print('ab'), printf('c'), print('d'), print('e'), flush(), print('fghijk'), print('l')];
-show(host($page, 0)->calls);
-show(host($page, 4)->calls);
-show(host($page, 4, isolated: false)->calls);
-show(host($page, 1 << 20)->calls);
+say(host($page, 0)->calls);
+say(host($page, 4)->calls);
+say(host($page, 4, isolated: false)->calls);
+say(host($page, 1 << 20)->calls);
 
 foreach (
     [
@@ -69,7 +69,7 @@ foreach ([null, 0.0] as $grace) {
     try {
         Scope::run($request, timeout: 0.01, grace: $grace);
     } catch (Amp\CancelledException) {
-        show('cancelled', $host->out, $host->finished);
+        say('cancelled', $host->out, $host->finished);
     }
 }
 

@@ -2,8 +2,9 @@
 Isolated requests, one after another in one worker, answer as php-cgi does with a process for each
 --SKIPIF--
 <?php
+require_once __DIR__ . '/../support/common.php';
 getenv('TEST_PHP_CGI_EXECUTABLE') || die('skip this PHP has no php-cgi');
-getenv('USE_ZEND_ALLOC') === '0' && die('skip valgrind is too slow for the time limit');
+under_valgrind() && die('skip valgrind is too slow for the time limit');
 ?>
 --FILE--
 <?php

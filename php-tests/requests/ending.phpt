@@ -6,24 +6,17 @@ session
 <?php
 require __DIR__ . '/../support/request.php';
 
-$allocator = getenv('USE_ZEND_ALLOC') === '0' ? 0 : 1;
+$allocator = under_valgrind() ? 0 : 1;
 foreach (['exit', 'fatal', 'user', 'memory'] as $how) {
     foreach (['alone', 'page', 'task'] as $where) {
         $directory = scratch_directory();
         $output = [];
         // Only PHP's own allocator has a memory limit.
         putenv('USE_ZEND_ALLOC=' . ($how === 'memory' ? 1 : $allocator));
-        exec(sprintf(
-            '%s %s -d display_errors=1 -d session.save_path=%3$s -d upload_tmp_dir=%3$s %4$s %5$s %6$s 2>&1',
-            getenv('TEST_PHP_EXECUTABLE'),
-            getenv('TEST_PHP_EXTRA_ARGS'),
-            escapeshellarg($directory),
-            escapeshellarg(__DIR__ . '/pages/ending.php'),
-            $how,
-            $where,
-        ), $output, $status);
+        $settings = ['-ddisplay_errors=1', "-dsession.save_path=$directory", "-dupload_tmp_dir=$directory"];
+        exec(php_words(...$settings, ...[__DIR__ . '/pages/ending.php', $how, $where]) . ' 2>&1', $output, $status);
         echo "$how, $where: $status ", implode($output), ' ';
-        show(array_map('file_get_contents', glob("$directory/*")));
+        say(array_map('file_get_contents', glob("$directory/*")));
     }
 }
 ?>

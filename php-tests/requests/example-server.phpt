@@ -16,7 +16,7 @@ stream_get_line($slow, 1000, "3...\n");
 
 $socket = stream_socket_client($address);
 fwrite($socket, http_request('PUT /hello.php', [], 'text/plain', 'never read') . http_request('GET /../server.php'));
-show(http_response($socket), http_response($socket)[0]);
+say(http_response($socket), http_response($socket)[0]);
 
 [$type, $body] = multipart(['file;<a>' => 'abc']);
 fwrite($socket, substr(http_request('POST /', ['Expect: 100-continue'], $type, $body), 0, -strlen($body)));

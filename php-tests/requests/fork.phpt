@@ -16,7 +16,7 @@ $page = function () use (&$done, $directory) {
     while (!$done) {
         phasync\hooked\usleep(1000);
     }
-    show(file_get_contents($upload), file_get_contents("$directory/sess_" . session_id()), session_destroy());
+    say(file_get_contents($upload), file_get_contents("$directory/sess_" . session_id()), session_destroy());
 };
 echo together(
     fn () => serve($page, posting(...multipart(['f;f' => 'kept'])))->out,
@@ -33,7 +33,7 @@ $direct = fn ($meanwhile) => serve(function () use ($meanwhile, $directory) {
     ob_start();
     echo 'once ';
     $meanwhile();
-    show(file_get_contents($upload), file_get_contents("$directory/sess_" . session_id()), session_destroy());
+    say(file_get_contents($upload), file_get_contents("$directory/sess_" . session_id()), session_destroy());
 }, new class (...multipart(['f;f' => 'kept'])) extends Host {
     public function __construct($type, $body)
     {

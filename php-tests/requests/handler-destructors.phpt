@@ -24,7 +24,7 @@ foreach ([false, true] as $isolated) {
         ob_start();
         echo 'page';
     }, $host, $isolated));
-    show($received);
+    say($received);
 }
 ?>
 --EXPECT--

@@ -7,7 +7,7 @@ require __DIR__ . '/../support/request.php';
 use function phasync\hooked\sapi;
 
 echo "-- result, headers once, buffers flushed on a throw\n";
-show(sapi(fn () => 42, $host = new Host()), $host->heads, $host->out);
+say(sapi(fn () => 42, $host = new Host()), $host->heads, $host->out);
 $host = new Host();
 attempt(fn () => serve(function () {
     header('HTTP/1.1 418 Teapot');
@@ -15,10 +15,10 @@ attempt(fn () => serve(function () {
     echo 'kept';
     throw new Exception('thrown');
 }, $host));
-show($host->heads, $host->out);
+say($host->heads, $host->out);
 
 $host = serve(fn () => [header_register_callback(fn () => print('callback,')), print('page')]);
-show(count($host->heads), $host->out);
+say(count($host->heads), $host->out);
 
 echo "-- bad hosts\n";
 foreach (
@@ -52,7 +52,7 @@ $host = new class extends Host {
 
     public function flush()
     {
-        show('flush', $this->out, ob_get_level(), php_sapi_name());
+        say('flush', $this->out, ob_get_level(), php_sapi_name());
     }
 
     public function connection_aborted()
@@ -68,7 +68,7 @@ serve(function () use ($host) {
     $host->gone = true;
     fprintf(STDOUT, "%d %d\n", connection_aborted(), connection_status());
 }, $host);
-show(connection_aborted());
+say(connection_aborted());
 
 echo "-- a write that fails or throws\n";
 $host = new class extends Host {
@@ -77,9 +77,9 @@ $host = new class extends Host {
         return $bytes === 'throw' ? throw new Exception('broke') : parent::write($bytes) && $bytes !== 'b';
     }
 };
-show(sapi(fn () => [print('a'), connection_aborted(), print('b'), connection_aborted(), print('c')], $host));
+say(sapi(fn () => [print('a'), connection_aborted(), print('b'), connection_aborted(), print('c')], $host));
 attempt(fn () => sapi(fn () => [print('throw'), print('d')], $host));
-show($host->out);
+say($host->out);
 
 echo "-- who belongs to the request\n";
 $host = serve(function () use (&$late, &$bound) {
@@ -89,7 +89,7 @@ $host = serve(function () use (&$late, &$bound) {
     ($late = new Fiber(fn () => [Fiber::suspend(), print('late'), connection_aborted()]))->start();
 });
 $late->resume();
-show($host->out, $late->getReturn()[2]);
+say($host->out, $late->getReturn()[2]);
 
 $scope = new Scope();
 $host = new Host();
@@ -98,7 +98,7 @@ together(
     $scope->bind(fn () => print('bound,')),
     fn () => attempt(fn () => $scope->run(sapi(...), fn () => 1, new Host())),
 );
-show($host->out);
+say($host->out);
 ?>
 --EXPECTF--
 -- result, headers once, buffers flushed on a throw

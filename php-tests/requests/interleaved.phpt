@@ -35,9 +35,9 @@ foreach ($sockets as $id => $socket) {
         "$id(before $id,handler $id,$id,$id,$id,$id,$id,$id,session$id,name$id,file$id)",
         'id|' . serialize("$id"),
     ];
-    $got === $expected ? $right++ : show($got);
+    $got === $expected ? $right++ : say($got);
 }
-show($right, glob("$uploads/*"));
+say($right, glob("$uploads/*"));
 ?>
 --EXPECT--
 500 []

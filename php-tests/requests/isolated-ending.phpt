@@ -29,7 +29,7 @@ isolate_together(
     fn () => [register_shutdown_function(fn () => exit), register_shutdown_function($say('skipped'))],
     fn () => !header_register_callback(fn () => Scope::spawn($fail('callback'))),
 );
-show(set_exception_handler(null) === $workers, error_get_last());
+say(set_exception_handler(null) === $workers, error_get_last());
 
 // The server's cancellation is not the page's to handle, and half a page is not finished.
 echo Scope::run(fn () => isolate(fn () => [$handle(), Scope::sleep(60)]), timeout: 0.001);
@@ -48,7 +48,7 @@ $measure = function () use ($page) {
     return [memory_get_usage(), count(scandir('/proc/self/fd'))];
 };
 [[$heap, $descriptors], [$heapAfter, $descriptorsAfter]] = [$measure(), $measure()];
-show($heapAfter - $heap < 1500 ?: $heapAfter - $heap, $descriptorsAfter - $descriptors);
+say($heapAfter - $heap < 1500 ?: $heapAfter - $heap, $descriptorsAfter - $descriptors);
 ?>
 --EXPECTF--
 200 [page task shutdown ] 7

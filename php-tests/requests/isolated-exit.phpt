@@ -6,18 +6,6 @@ require __DIR__ . '/../support/isolated.php';
 
 use Phaenon\Concurrent\Scope;
 
-class Last
-{
-    public function __construct(private Closure $code)
-    {
-    }
-
-    public function __destruct()
-    {
-        ($this->code)();
-    }
-}
-
 $forever = function () {
     try {
         Scope::sleep(60);
@@ -37,8 +25,8 @@ $pages = [
     'atomic' => fn () => Scope::atomic(fn () => together(fn () => [pause(), die('atomic')])),
     'error handler' => fn () => [set_error_handler(fn () => die('handler')), $undefined],
     'header callback' => fn () => header_register_callback(fn () => [http_response_code(201), exit(5)]),
-    'destructor' => fn () => register_shutdown_function(fn () => print('last '), new Last(fn () => die('gone'))),
-    'remains' => fn () => !set_error_handler([new Last(fn () => exit(6)), '__destruct']),
+    'destructor' => fn () => register_shutdown_function(fn () => print('last '), new OnDestruct(fn () => die('gone'))),
+    'remains' => fn () => !set_error_handler([new OnDestruct(fn () => exit(6)), '__destruct']),
     'nested' => fn () => print(isolate(fn () => die('inner'))),
     'no exit' => fn () => [pause(), pause(), pause(), 'result'][3],
 ];
@@ -48,7 +36,7 @@ foreach ($pages as $name => $page) {
 $alone = implode(array_map(isolate(...), $pages));
 ob_start();
 isolate_together(...$pages);
-show(ob_get_clean() === $alone);
+say(ob_get_clean() === $alone);
 
 // Another task's write is not cut off.
 $slow = new FinishingHost(wait: fn () => Scope::sleep(0.002));

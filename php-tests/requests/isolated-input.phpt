@@ -6,7 +6,7 @@ filter
 <?php
 require __DIR__ . '/../support/isolated.php';
 
-show(function_exists('getallheaders'));
+say(function_exists('getallheaders'));
 $request = fn ($n) => fn () => isolate(function () {
     phasync\hooked\request_parse_body();
     $_GET['n'] = $_SERVER['HTTP_X_NUMBER'] = 'changed';
@@ -21,7 +21,7 @@ $request = fn ($n) => fn () => isolate(function () {
     '_SERVER' => ['HTTP_X_NUMBER' => "$n", 'CONTENT_LENGTH' => '3', 'REQUEST_TIME' => 1, 'HTTP_' => '', 7 => ''],
 ]);
 echo implode(together($request(1), $request(2)));
-show(filter_input(INPUT_GET, 'n'), filter_input_array(INPUT_POST));
+say(filter_input(INPUT_GET, 'n'), filter_input_array(INPUT_POST));
 ?>
 --EXPECT--
 false

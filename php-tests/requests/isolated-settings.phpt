@@ -60,9 +60,9 @@ $seen = Scope::map($changes, fn ($change) => isolate(function () use ($change, $
 foreach ($seen as $name => $answer) {
     echo "$name: ", stripslashes($answer);
 }
-show($state() === $workers);
+say($state() === $workers);
 ini_restore('precision');
-show(ini_get('precision'));
+say(ini_get('precision'));
 
 // A directory that is removed stays the request's, and the worker may move meanwhile.
 mkdir($doomed = "$directories[one]/doomed");
@@ -70,7 +70,7 @@ echo together(
     fn () => isolate(fn () => [chdir($doomed), pause(), file_exists('name.php'), @touch('new')]),
     fn () => [rmdir($doomed), chdir($directories['two'])],
 )[0];
-show(require './name.php');
+say(require './name.php');
 
 // A request does not start with the last one's stat().
 file_put_contents('size', 'x');

@@ -11,7 +11,9 @@ preg_match_all("~^    '(.+?)' => ~m", file_get_contents($script = __DIR__ . '/pa
 foreach ($cases[1] as $case) {
     // Only PHP's own allocator has a memory limit.
     $case === 'memory twice' && putenv('USE_ZEND_ALLOC=1');
-    echo "$case: ", run_php('-d display_errors=0 -d log_errors=0', $script, $case), "\n";
+    $output = [];
+    exec(php_words('-ddisplay_errors=0', '-dlog_errors=0', $script, $case) . ' 2>&1', $output, $status);
+    echo "$case: $status ", implode(' ', $output), "\n";
 }
 ?>
 --EXPECTF--

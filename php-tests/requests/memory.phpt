@@ -67,10 +67,10 @@ $measure = function ($requests) use ($page, $resident) {
 };
 
 // Valgrind is slow and finds leaks by itself.
-$checked = getenv('USE_ZEND_ALLOC') === '0';
+$checked = under_valgrind();
 [$heap, $process] = $measure($checked ? 50 : 20000);
 [$heapAfter, $processAfter] = $measure($checked ? 50 : 100000);
-show($heapAfter - $heap < 100000 ?: $heapAfter - $heap, $checked || $processAfter - $process < 3000000);
+say($heapAfter - $heap < 100000 ?: $heapAfter - $heap, $checked || $processAfter - $process < 3000000);
 ?>
 --EXPECT--
 true true

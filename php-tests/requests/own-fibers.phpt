@@ -15,9 +15,9 @@ $drive = function (Closure $page) {
 
 echo "-- output is held where the Fiber must not stop\n";
 spl_autoload_register(fn ($class) => strlen($class) === 1 && print($class));
-show($drive(fn () => [print('a'), print('b')]));
-show($drive(fn () => [class_exists('A'), class_exists('B')]));
-show($drive(function () {
+say($drive(fn () => [print('a'), print('b')]));
+say($drive(fn () => [class_exists('A'), class_exists('B')]));
+say($drive(function () {
     new class {
         public function __destruct()
         {
@@ -34,7 +34,7 @@ $drive(function () use (&$weak) {
     set_error_handler(fn () => 2);
     $inner->resume();
 });
-show($weak->get());
+say($weak->get());
 ?>
 --EXPECT--
 -- output is held where the Fiber must not stop

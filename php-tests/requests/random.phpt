@@ -69,13 +69,13 @@ function check($what, $expected, $got)
 
 set_error_handler(fn ($level, $text) => check('handler', 'outermost', $text));
 [$_GET['id'], $checks] = [0, 0];
-for ($seed = 1; $seed <= (getenv('USE_ZEND_ALLOC') === '0' ? 10 : 100); $seed++) {
+for ($seed = 1; $seed <= (under_valgrind() ? 10 : 100); $seed++) {
     $sink = (object) ['words' => []];
     ob_start();
     play(new Random\Randomizer(new Random\Engine\Xoshiro256StarStar($seed)), 6, $sink, 'outermost', 0);
     check('output', $sink->words, explode(' ', ob_get_clean(), -1));
 }
-show($checks > 1000);
+say($checks > 1000);
 ?>
 --EXPECT--
 true

@@ -8,11 +8,11 @@ use function phasync\hooked\set_sapi_name;
 
 $names = fn () => implode(' ', [phasync\hooked\php_sapi(), phasync\hooked\php_sapi_name(), php_sapi_name()]);
 set_sapi_name($scope = new Scope(), 'swerve');
-show($names(), $scope->run($names), $scope->run(together(...), $names), (new Scope())->run($names));
-show($scope->run(fn () => [phasync\hooked\sapi($names, new Host()), $names()]));
-show(serve(fn () => [set_sapi_name(Scope::getCurrent(), 'renamed'), print($names())])->out);
+say($names(), $scope->run($names), $scope->run(together(...), $names), (new Scope())->run($names));
+say($scope->run(fn () => [phasync\hooked\sapi($names, new Host()), $names()]));
+say(serve(fn () => [set_sapi_name(Scope::getCurrent(), 'renamed'), print($names())])->out);
 set_sapi_name($scope, null);
-show($scope->run($names));
+say($scope->run($names));
 attempt(fn () => set_sapi_name(new stdClass(), 'x'));
 ?>
 --EXPECTF--

@@ -10,9 +10,9 @@ spl_autoload_register(function ($name) {
     }
 });
 phasync\hooked\sapi(fn () => print(php_sapi_name()), $host = new Host());
-show(new Scope(), phasync\hooked\php_sapi());
+say(new Scope(), phasync\hooked\php_sapi());
 phasync\hooked\sapi(fn () => print(php_sapi_name()), $host);
-show($host->out);
+say($host->out);
 ?>
 --EXPECT--
 {"mine":true} "cli"

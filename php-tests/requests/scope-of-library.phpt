@@ -37,13 +37,13 @@ final class Scope
 }
 
 set_sapi_name($scope = new Scope(), 'named');
-show(php_sapi(), $scope->run(php_sapi(...)), $scope->run(php_sapi_name(...)));
+say(php_sapi(), $scope->run(php_sapi(...)), $scope->run(php_sapi_name(...)));
 
 $page = fn ($id) => fn () => serve(function () use ($id) {
     pause();
     echo $id, $_COOKIE['id'], php_sapi();
 }, cookies: ['id' => $id])->out;
-show(together($page(1), $page(2)));
+say(together($page(1), $page(2)));
 
 attempt(fn () => serve(fn () => sapi(fn () => 1, new Host())));
 ?>

@@ -13,14 +13,14 @@ $set(0);
 $alias = &$_GET;
 [$a, $b] = [new Scope(), new Scope()];
 $set(1);
-show($a->run($all), $a->run($set, value: 2), $a->run($all), $b->run($all), $all(), $alias);
-show('copies of its creator', $a->run(fn () => new Scope())->run($all));
-show(Scope::getCurrent() === Scope::getRootScope(), $a->run('Scope::getCurrent') === $a);
-show('root within', $a->run(fn () => Scope::getRootScope()->run($all)));
+say($a->run($all), $a->run($set, value: 2), $a->run($all), $b->run($all), $all(), $alias);
+say('copies of its creator', $a->run(fn () => new Scope())->run($all));
+say(Scope::getCurrent() === Scope::getRootScope(), $a->run('Scope::getCurrent') === $a);
+say('root within', $a->run(fn () => Scope::getRootScope()->run($all)));
 attempt(fn () => $a->run(fn () => throw new Exception('thrown')));
-show($all());
+say($all());
 
-show('unset', $b->run(function () {
+say('unset', $b->run(function () {
     unset($_POST);
     return isset($_POST);
 }), isset($_POST), $b->run(fn () => isset($_POST)));
@@ -30,9 +30,9 @@ $fiber = new Fiber(function () {
         Fiber::suspend($_GET['v']);
     }
 });
-show('fiber', $a->run($fiber->start(...)), $fiber->resume(), $b->run($fiber->resume(...)), $_GET['v']);
+say('fiber', $a->run($fiber->start(...)), $fiber->resume(), $b->run($fiber->resume(...)), $_GET['v']);
 
-show('tasks', Tasks::run(fn () => Tasks::all([
+say('tasks', Tasks::run(fn () => Tasks::all([
     $a->run(fn () => Tasks::spawn(fn () => [pause(), $_GET['v']][1])),
     Tasks::spawn(fn () => $_GET['v']),
     $b->run(fn () => Tasks::spawn(fn () => [pause(), $_GET['v']][1])),
@@ -40,10 +40,10 @@ show('tasks', Tasks::run(fn () => Tasks::all([
 ])));
 
 $bound = $a->bind(fn ($x, $y) => [$x, $y, $_GET['v']]);
-show('bound', $bound(y: 4, x: 3));
+say('bound', $bound(y: 4, x: 3));
 $count = 0;
 $a->bind(fn (&$number) => $number++)($count);
-show('by reference', $count);
+say('by reference', $count);
 
 attempt(fn () => clone $a);
 attempt(fn () => serialize($a));
@@ -52,7 +52,7 @@ $weak = WeakReference::create($cyclic = new Scope());
 $cyclic->run(fn () => $_SERVER['self'] = Scope::getCurrent());
 unset($cyclic);
 gc_collect_cycles();
-show('collected', $weak->get());
+say('collected', $weak->get());
 ?>
 --EXPECT--
 [0,0,0,0,0,0] 2 [2,2,2,2,2,2] [0,0,0,0,0,0] [1,1,1,1,1,1] {"v":1}

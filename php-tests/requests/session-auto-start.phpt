@@ -15,7 +15,7 @@ $request = fn () => serve(function () {
     phasync\hooked\usleep(1000);
     echo session_id(), $_SESSION['n'] = ($_SESSION['n'] ?? 0) + 1;
 }, cookies: ['PHPSESSID' => 'same'])->out;
-show(together($request, $request));
+say(together($request, $request));
 ?>
 --EXPECT--
 ["same1","same2"]

@@ -16,7 +16,7 @@ require __DIR__ . '/../support/plain.php';
 require __DIR__ . '/../support/sapi-hosts.php';
 
 $relay = ($server = Server::redis())->withLatency();
-($redis = new Redis())->connect($server->host, $server->port);
+$redis = $server->phpredis();
 $visit = fn () => (new \Scope())->run(fn () => phasync\hooked\sapi(function () use ($relay) {
     session_id('shared');
     session_start(['save_handler' => 'redis', 'save_path' => $relay->url('', 'tcp')]);

@@ -25,15 +25,15 @@ foreach (['php', 'php_binary', 'php_serialize'] as $number => $format) {
     $in("disk$number", fn () => [session_start(), $_SESSION['a']++])();
     session_start();
     $_SESSION['b']++;
-    show($_SESSION);
+    say($_SESSION);
     session_commit();
 }
 
 echo "-- the worker's session and settings are its own\n";
 session_start();
-echo $in('x', fn () => show(session_status(), session_id(), isset($_SESSION), session_name('mine'), session_name()))();
-echo $in('x', fn () => [ini_set('session.name', 'b'), ini_restore('session.name'), show(session_name())])();
-show(session_status(), session_id(), $_SESSION, session_name(), ini_get('session.name'));
+echo $in('x', fn () => say(session_status(), session_id(), isset($_SESSION), session_name('mine'), session_name()))();
+echo $in('x', fn () => [ini_set('session.name', 'b'), ini_restore('session.name'), say(session_name())])();
+say(session_status(), session_id(), $_SESSION, session_name(), ini_get('session.name'));
 session_commit();
 
 echo "-- one id takes turns while another runs\n";
@@ -49,14 +49,14 @@ $count = function ($name) use (&$log) {
         echo $_SESSION['n'] = $seen + 1;
     };
 };
-show(together($in('one', $count('first')), $in('one', $count('second')), $in('two', $count('other'))), $log);
+say(together($in('one', $count('first')), $in('one', $count('second')), $in('two', $count('other'))), $log);
 
 echo "-- so does a subclass of SessionHandler\n";
 $log = [];
 $wrapped = fn ($page) => fn () => [session_set_save_handler(new class extends SessionHandler {
 }), $page()];
 $pair = [$in('one', $wrapped($count('first'))), $in('one', $wrapped($count('second')))];
-show(together(...$pair, ...[$in('two', $count('other'))]));
+say(together(...$pair, ...[$in('two', $count('other'))]));
 
 echo "-- a deadline ends the wait for the lock; a sibling waits for its turn\n";
 $done = false;
@@ -67,7 +67,7 @@ together(
     function () use ($in, &$done) {
         attempt(fn () => Tasks::run($in('one', session_start(...)), timeout: 0.02));
         echo $in('one', function () use (&$done) {
-            show(together(session_start(...), function () use (&$done) {
+            say(together(session_start(...), function () use (&$done) {
                 $done = true;
                 return [session_write_close(), $_SESSION];
             }));
@@ -87,7 +87,7 @@ echo "-- a user handler, set by the worker, that waits\n";
 $page = fn () => [session_start(), $_SESSION = [$_SESSION['from']], throw new Exception()];
 Tasks::settle([$in('u', $page), $in('v', $page)], fn ($request) => $request());
 ksort($written);
-show(array_map('unserialize', $written));
+say(array_map('unserialize', $written));
 ?>
 --EXPECTF--
 -- on disk, both ways

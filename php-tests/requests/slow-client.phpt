@@ -8,7 +8,6 @@ use Phaenon\Concurrent\Scope as Tasks;
 
 use function phasync\hooked\{fclose, fwrite, stream_get_contents, usleep};
 
-$pair = fn () => stream_socket_pair(STREAM_PF_UNIX, STREAM_SOCK_STREAM, 0);
 $big = str_repeat('0123456789abcdef', 1 << 16);
 file_put_contents($file = scratch_directory() . '/big', $big);
 
@@ -24,7 +23,7 @@ $writers = [
 ];
 foreach ($writers as $name => $page) {
     foreach ([true, false] as $blocking) {
-        [$out, $client] = $pair();
+        [$out, $client] = socket_pair();
         stream_set_blocking($out, $blocking);
         [$kept, $received] = together(
             fn () => [serve($page, new StreamHost($out)), stream_get_meta_data($out)['blocked'], fclose($out)][1],
@@ -41,41 +40,41 @@ together(fn () => serve(function () {
     ob_start();
     together(fn () => [print('d'), ob_flush()], fn () => [print('e'), ob_end_flush()]);
 }, $host));
-show($host->out);
+say($host->out);
 
 echo "-- sapi() returns only when a task's write has ended\n";
 $host = new Host(wait: fn () => usleep(1000));
-Tasks::run(fn () => show(serve(fn () => [Tasks::spawn(fn () => print('task')), pause()], $host)->out));
+Tasks::run(fn () => say(serve(fn () => [Tasks::spawn(fn () => print('task')), pause()], $host)->out));
 
 echo "-- slow body\n";
-[$in, $client] = $pair();
+[$in, $client] = socket_pair();
 stream_set_blocking($in, false);
 $host = new StreamHost(fopen('php://memory', 'w+'), $in);
 together(
     fn () => serve(fn () => print(file_get_contents('php://input') . file_get_contents('php://input')), $host),
     fn () => [fwrite($client, 'one,'), usleep(1000), fwrite($client, 'two;'), fclose($client)],
 );
-show(stream_get_contents($host->out, null, 0));
+say(stream_get_contents($host->out, null, 0));
 
 echo "-- one non-blocking socket, read and written at once\n";
-[$socket, $client] = $pair();
+[$socket, $client] = socket_pair();
 stream_set_blocking($socket, false);
 $page = fn () => together(fn () => fgetc(fopen('php://input', 'r')), fn () => print($big));
 [$host, $body] = [new StreamHost($socket, $socket), str_repeat('x', 8192)];
-show(together(
+say(together(
     fn () => [serve($page, $host), stream_get_meta_data($socket)['blocked'], fclose($socket)][1],
     fn () => [usleep(1000), fwrite($client, $body), usleep(9000), stream_get_contents($client) === $big][3],
 ));
 
 echo "-- the client leaves\n";
-[$out, $client] = $pair();
+[$out, $client] = socket_pair();
 together(
-    fn () => show(phasync\hooked\sapi(fn () => [print($big), connection_aborted()], new StreamHost($out))),
+    fn () => say(phasync\hooked\sapi(fn () => [print($big), connection_aborted()], new StreamHost($out))),
     fn () => fclose($client),
 );
 
 echo "-- a deadline ends the wait\n";
-[$out, $client] = $pair();
+[$out, $client] = socket_pair();
 attempt(fn () => Tasks::run(fn () => serve(fn () => print($big), new StreamHost($out)), timeout: 0.02));
 ?>
 --EXPECTF--

@@ -61,9 +61,9 @@ $cases = [
 foreach ($cases as $name => $case) {
     ob_start();
     $result = $case();
-    show($name, $result, $output = ob_get_clean());
+    say($name, $result, $output = ob_get_clean());
     // The same inside a request, beside another, with no buffer below.
-    $request = fn () => serve(fn () => show($case()))->out;
+    $request = fn () => serve(fn () => say($case()))->out;
     together($request, $request) === array_fill(0, 2, $output . json_encode($result) . "\n") || print("differs\n");
 }
 ?>

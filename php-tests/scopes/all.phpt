@@ -9,36 +9,36 @@ require __DIR__ . '/../support/amp.php';
 require __DIR__ . '/../support/outcome.php';
 
 Scope::run(function () {
-    outcome('list', fn () => Scope::all([Scope::spawn(after(3, 'a')), Scope::spawn(after(0, 'b'))]));
-    outcome('keys', fn () => Scope::all(tasks: ['z' => Scope::spawn(after(2, 1)), 7 => Scope::spawn(after(1, 2))]));
-    outcome('empty', fn () => Scope::all([]));
-    $future = Scope::spawn(after(1, 'x'));
-    outcome('one future twice', fn () => Scope::all([$future, $future, $future->map(strtoupper(...))]));
-    outcome('generator', fn () => Scope::all((function () {
-        yield 'slow' => Scope::spawn(after(3, 1));
+    report('list', fn () => Scope::all([Scope::spawn(later(3, 'a')), Scope::spawn(later(0, 'b'))]));
+    report('keys', fn () => Scope::all(tasks: ['z' => Scope::spawn(later(2, 1)), 7 => Scope::spawn(later(1, 2))]));
+    report('empty', fn () => Scope::all([]));
+    $future = Scope::spawn(later(1, 'x'));
+    report('one future twice', fn () => Scope::all([$future, $future, $future->map(strtoupper(...))]));
+    report('generator', fn () => Scope::all((function () {
+        yield 'slow' => Scope::spawn(later(3, 1));
         Scope::sleep(0);
-        yield 'fast' => Scope::spawn(after(0, 2));
+        yield 'fast' => Scope::spawn(later(0, 2));
     })()));
-    outcome('iterator', fn () => Scope::all(new ArrayObject(['k' => $future])));
+    report('iterator', fn () => Scope::all(new ArrayObject(['k' => $future])));
     $futures = [$future];
     $alias = &$futures[0];
-    outcome('reference', fn () => Scope::all($futures));
+    report('reference', fn () => Scope::all($futures));
 });
 
-$done = Scope::run(fn () => ['k' => Scope::spawn(after(1, 'v'))]);
-outcome('outside a scope', fn () => Scope::all($done));
+$done = Scope::run(fn () => ['k' => Scope::spawn(later(1, 'v'))]);
+report('outside a scope', fn () => Scope::all($done));
 
-outcome('failure', fn () => Scope::run(
-    fn () => Scope::all([Scope::spawn(stuck('first')), Scope::spawn(after(1, new Exception('second')))]),
+report('failure', fn () => Scope::run(
+    fn () => Scope::all([Scope::spawn(stuck('first')), Scope::spawn(later(1, new Exception('second')))]),
 ));
 
 Scope::run(function () {
     $source = new DeferredCancellation();
     $token = $source->getCancellation();
-    $outer = Scope::spawn(fn () => (bool) thrown(fn () => Scope::run(stuck('outer'), cancellation: $token)));
-    outcome('deadline', fn () => Scope::run(fn () => Scope::all([$outer]), timeout: 0.01));
+    $outer = Scope::spawn(fn () => (bool) caught(fn () => Scope::run(stuck('outer'), cancellation: $token)));
+    report('deadline', fn () => Scope::run(fn () => Scope::all([$outer]), timeout: 0.01));
     $source->cancel();
-    outcome('the awaited task went on', $outer->await(...));
+    report('the awaited task went on', $outer->await(...));
 });
 ?>
 --EXPECT--

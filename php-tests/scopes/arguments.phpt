@@ -38,14 +38,14 @@ $cases = [
 ];
 Scope::run(function () use ($cases) {
     foreach ($cases as $name => $case) {
-        $error = thrown($case);
+        $error = caught($case);
         preg_match('/\$\w+/', (string) $error?->getMessage(), $argument);
         echo "$name: ", get_debug_type($error), ' ', $argument[0] ?? $error?->getMessage(), "\n";
     }
 });
 
-echo thrown(fn () => Scope::run(fn () => [Scope::spawn(fn () => Scope::spawn(fn () => 1))]))::class, "\n";
-echo thrown(fn () => Scope::run(fn () => [Scope::spawn(fn ($missing) => 1)]))::class, "\n";
+echo caught(fn () => Scope::run(fn () => [Scope::spawn(fn () => Scope::spawn(fn () => 1))]))::class, "\n";
+echo caught(fn () => Scope::run(fn () => [Scope::spawn(fn ($missing) => 1)]))::class, "\n";
 ?>
 --EXPECT--
 negative timeout: ValueError $timeout

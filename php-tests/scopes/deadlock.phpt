@@ -7,9 +7,9 @@ use Phaenon\Concurrent\Scope;
 require __DIR__ . '/../support/amp.php';
 require __DIR__ . '/../support/outcome.php';
 
-function report(Closure $body, array &$lines): void
+function deadlock(Closure $body, array &$lines): void
 {
-    $error = thrown(fn () => Scope::run($body));
+    $error = caught(fn () => Scope::run($body));
     echo $error::class, ' ', substr($error->getMessage(), 0, 8);
     foreach ($lines as $name => $line) {
         echo preg_match('/' . preg_quote(__FILE__, '/') . ":$line\\b/", $error->getMessage()) ? " $name" : " no $name";
@@ -19,7 +19,7 @@ function report(Closure $body, array &$lines): void
 }
 
 $lines = [];
-report(function () use (&$lines) {
+deadlock(function () use (&$lines) {
     $a = Scope::spawn(function () use (&$b, &$lines) {
         $lines['a'] = __LINE__ + 1;
         $b->await();
@@ -34,7 +34,7 @@ report(function () use (&$lines) {
     });
 }, $lines);
 
-report(function () use (&$lines) {
+deadlock(function () use (&$lines) {
     $task = Scope::spawn(function () use (&$task, &$lines) {
         Scope::sleep(0.01);
         $lines['task'] = __LINE__ + 1;
@@ -44,13 +44,13 @@ report(function () use (&$lines) {
     Scope::all([$task]);
 }, $lines);
 
-outcome('a deadline ends a cancellable cycle', fn () => Scope::run(function () {
+report('a deadline ends a cancellable cycle', fn () => Scope::run(function () {
     $task = Scope::spawn(function () use (&$task) {
         Scope::all([$task]);
     });
 }, timeout: 0.02));
 
-outcome('next scope', fn () => Scope::map([1], after(1, 'fine')));
+report('next scope', fn () => Scope::map([1], later(1, 'fine')));
 ?>
 --EXPECT--
 b unwinds

@@ -8,7 +8,7 @@ use Phaenon\Concurrent\Scope;
 require __DIR__ . '/../support/amp.php';
 require __DIR__ . '/../support/outcome.php';
 
-outcome('a channel', fn () => Scope::run(function () {
+report('a channel', fn () => Scope::run(function () {
     [$channel, $events] = [new Channel(), []];
     Scope::spawn(fn () => [array_map($channel->send(...), [1, 2, 3]), $channel->close()]);
     Scope::each($channel, function ($item) use (&$events) {
@@ -19,18 +19,18 @@ outcome('a channel', fn () => Scope::run(function () {
     return $events;
 }));
 
-outcome('a failure cancels', fn () => Scope::each([stuck('a'), after(1, new Exception('b'))], fn ($task) => $task()));
-outcome('with onError it does not', fn () => Scope::each(
-    [after(1, new Exception('first')), fn () => Scope::sleep(0.01) ?? print("second ends\n")],
+report('a failure cancels', fn () => Scope::each([stuck('a'), later(1, new Exception('b'))], fn ($task) => $task()));
+report('with onError it does not', fn () => Scope::each(
+    [later(1, new Exception('first')), fn () => Scope::sleep(0.01) ?? print("second ends\n")],
     fn ($task) => $task(),
     onError: fn ($error, $item) => print($error->getMessage() . ' in a ' . $item::class . "\n"),
 ));
-outcome('onError fails', fn () => Scope::each([1], fn () => throw new Error('a'), 1, fn () => throw new Error('b')));
-outcome('the deadline is no failure', fn () => Scope::run(
+report('onError fails', fn () => Scope::each([1], fn () => throw new Error('a'), 1, fn () => throw new Error('b')));
+report('the deadline is no failure', fn () => Scope::run(
     fn () => Scope::each([1], stuck('task'), onError: fn () => print("onError\n")),
     timeout: 0.01,
 ));
-outcome("a task's own timeout is", fn () => Scope::each(
+report("a task's own timeout is", fn () => Scope::each(
     [1],
     fn () => Scope::run(fn () => Scope::sleep(NEVER), timeout: 0),
     onError: fn ($error) => print($error::class . "\n"),

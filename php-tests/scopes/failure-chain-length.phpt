@@ -32,7 +32,7 @@ $scopes = [
 ];
 foreach ($scopes as $name => $scope) {
     Scope::map([$scope], function (Closure $scope) use ($name) {
-        $links = array_map(fn ($link) => $link->getMessage(), chain(thrown($scope)));
+        $links = array_map(fn ($link) => $link->getMessage(), chain(caught($scope)));
         echo "$name: ", count($links) > 9000 && count($links) < 10_010 ? 'bounded' : count($links), ', ';
         echo end($links), "\n";
     });

@@ -29,28 +29,28 @@ function failInCleanUp(string $message): void
 
 function failures(Closure $code): string
 {
-    $real = array_filter(chain(thrown($code)), fn ($error) => $error::class === Exception::class);
+    $real = array_filter(chain(caught($code)), fn ($error) => $error::class === Exception::class);
     return implode(' ', array_map(fn ($error) => $error->getMessage(), $real));
 }
 
-outcome('in order', fn () => Scope::run(fn () => fail(new Exception('1'), new Error('2'), new Exception('3'))));
+report('in order', fn () => Scope::run(fn () => fail(new Exception('1'), new Error('2'), new Exception('3'))));
 
-outcome('body first', fn () => Scope::run(function () {
+report('body first', fn () => Scope::run(function () {
     fail(new Exception('task'));
-    thrown(fn () => Scope::sleep(NEVER));
+    caught(fn () => Scope::sleep(NEVER));
     throw new Exception('body');
 }));
 
-outcome('own causes stay', fn () => Scope::run(fn () => fail(
+report('own causes stay', fn () => Scope::run(fn () => fail(
     new Exception('1', previous: new Exception('cause of 1')),
     new Exception('2', previous: new Exception('cause of 2')),
 )));
 
 $same = new Exception('same');
-outcome('one object twice', fn () => Scope::run(fn () => fail($same, $same, new Exception('other'), $same)));
+report('one object twice', fn () => Scope::run(fn () => fail($same, $same, new Exception('other'), $same)));
 
-outcome('wrapped by the body', fn () => Scope::run(function () {
-    throw new Exception('wrapper', previous: thrown(Scope::spawn(after(0, new Exception('task')))->await(...)));
+report('wrapped by the body', fn () => Scope::run(function () {
+    throw new Exception('wrapper', previous: caught(Scope::spawn(later(0, new Exception('task')))->await(...)));
 }));
 
 $cause = new Exception('cause');
@@ -60,23 +60,23 @@ $names = explode(' ', failures(fn () => Scope::run(fn () => fail(
     new Exception('3', previous: $cause),
 ))));
 sort($names);
-outcome('shared cause', fn () => $names);
+report('shared cause', fn () => $names);
 
-outcome('clean-up after a failure', fn () => failures(fn () => Scope::run(function () {
+report('clean-up after a failure', fn () => failures(fn () => Scope::run(function () {
     array_map('failInCleanUp', ['a', 'b', 'c']);
     fail(new Exception('first'));
 })));
-outcome('clean-up after a deadline', fn () => failures(fn () => Scope::run(
+report('clean-up after a deadline', fn () => failures(fn () => Scope::run(
     fn () => array_map('failInCleanUp', ['a', 'b', 'c']),
     timeout: 0.01,
 )));
 
-$storm = chain(thrown(fn () => Scope::run(function () {
+$storm = chain(caught(fn () => Scope::run(function () {
     for ($i = 0; $i < 15_000; $i++) {
         Scope::spawn(fn () => throw new Exception("$i"));
     }
 })));
-outcome('storm', fn () => [$storm[0]->getMessage(), $storm[9_999]->getMessage(), count($storm) <= 10_001]);
+report('storm', fn () => [$storm[0]->getMessage(), $storm[9_999]->getMessage(), count($storm) <= 10_001]);
 ?>
 --EXPECT--
 in order: throws Exception(1) < Error(2) < Exception(3)

@@ -7,39 +7,39 @@ use Phaenon\Concurrent\Scope;
 require __DIR__ . '/../support/amp.php';
 require __DIR__ . '/../support/outcome.php';
 
-outcome('unawaited', fn () => Scope::run(function () {
+report('unawaited', fn () => Scope::run(function () {
     Scope::spawn(stuck('sibling'));
-    Scope::spawn(after(1, new Exception('task')));
+    Scope::spawn(later(1, new Exception('task')));
     return 'unused';
 }));
 
-outcome('caught by the body', fn () => Scope::run(function () {
-    outcome('await', Scope::spawn(after(0, new Exception('task')))->await(...));
+report('caught by the body', fn () => Scope::run(function () {
+    report('await', Scope::spawn(later(0, new Exception('task')))->await(...));
     return 'unused';
 }));
 
-outcome('ignored', fn () => Scope::run(function () {
-    Scope::spawn(after(0, new Error('task')))->ignore();
+report('ignored', fn () => Scope::run(function () {
+    Scope::spawn(later(0, new Error('task')))->ignore();
 }));
 
-outcome('caught by the task', fn () => Scope::run(function () {
-    $probe = Scope::spawn(fn () => thrown(after(1, new Exception('404')))->getMessage());
+report('caught by the task', fn () => Scope::run(function () {
+    $probe = Scope::spawn(fn () => caught(later(1, new Exception('404')))->getMessage());
     return [$probe->await(), Scope::cancelled()];
 }));
 
-outcome('body is cancelled too', fn () => Scope::run(function () {
-    Scope::spawn(after(0, new Exception('task')));
-    outcome('sleep', fn () => Scope::sleep(NEVER));
-    outcome('sleep again', fn () => Scope::sleep(0.001));
+report('body is cancelled too', fn () => Scope::run(function () {
+    Scope::spawn(later(0, new Exception('task')));
+    report('sleep', fn () => Scope::sleep(NEVER));
+    report('sleep again', fn () => Scope::sleep(0.001));
     Scope::checkpoint();
 }));
 
-outcome('body fails', fn () => Scope::run(function () {
+report('body fails', fn () => Scope::run(function () {
     Scope::spawn(stuck('task that had not started'));
     throw new Exception('body');
 }));
 
-outcome('clean-up is awaited', fn () => Scope::run(function () {
+report('clean-up is awaited', fn () => Scope::run(function () {
     Scope::spawn(function () {
         try {
             Scope::sleep(NEVER);
@@ -48,13 +48,13 @@ outcome('clean-up is awaited', fn () => Scope::run(function () {
             echo "cleaned up\n";
         }
     });
-    Scope::spawn(after(0, new Exception('task')));
+    Scope::spawn(later(0, new Exception('task')));
 }));
 
 $line = __LINE__ + 1;
-$error = thrown(fn () => Scope::run(fn () => Scope::spawn(fn () => intdiv(1, 0))->await()));
-outcome('origin', fn () => [$error::class, $error->getLine() === $line, $error->getTrace()[0]['function']]);
-outcome('next scope', fn () => Scope::run(Scope::cancelled(...)));
+$error = caught(fn () => Scope::run(fn () => Scope::spawn(fn () => intdiv(1, 0))->await()));
+report('origin', fn () => [$error::class, $error->getLine() === $line, $error->getTrace()[0]['function']]);
+report('next scope', fn () => Scope::run(Scope::cancelled(...)));
 ?>
 --EXPECT--
 sibling is cancelled

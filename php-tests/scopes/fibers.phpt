@@ -7,30 +7,30 @@ use Phaenon\Concurrent\Scope;
 require __DIR__ . '/../support/amp.php';
 require __DIR__ . '/../support/outcome.php';
 
-outcome('distinct while alive', fn () => count(array_unique(Scope::map([1, 2, 3], function () {
+report('distinct while alive', fn () => count(array_unique(Scope::map([1, 2, 3], function () {
     $fiber = Fiber::getCurrent();
     Scope::sleep(0);
     return $fiber === Fiber::getCurrent() && $fiber->isRunning() ? spl_object_id($fiber) : null;
 }))));
 
 $locals = new WeakMap();
-outcome('fiber-keyed WeakMap', fn () => Scope::map(range(1, 4), function ($i) use ($locals) {
+report('fiber-keyed WeakMap', fn () => Scope::map(range(1, 4), function ($i) use ($locals) {
     $inherited = $locals[Fiber::getCurrent()] ?? null;
     $locals[Fiber::getCurrent()] = "secret of $i";
     Scope::sleep(0);
     return $inherited;
 }, 1));
-outcome('entries left', fn () => count($locals));
+report('entries left', fn () => count($locals));
 
 $storage = new SplObjectStorage();
-outcome('fiber kept by its task', fn () => Scope::map(range(1, 3), function () use ($storage) {
+report('fiber kept by its task', fn () => Scope::map(range(1, 3), function () use ($storage) {
     $inherited = isset($storage[Fiber::getCurrent()]);
     $storage[Fiber::getCurrent()] = true;
     return $inherited;
 }, 1));
 
 $weak = null;
-outcome('weak reference', function () use (&$weak) {
+report('weak reference', function () use (&$weak) {
     return Scope::map(range(1, 3), function () use (&$weak) {
         $inherited = $weak?->get() === Fiber::getCurrent();
         $weak = WeakReference::create(Fiber::getCurrent());
@@ -38,8 +38,8 @@ outcome('weak reference', function () use (&$weak) {
     }, 1);
 });
 
-outcome('the @ operator stays in its task', fn () => Scope::run(fn () => Scope::all([
-    Scope::spawn(fn () => @after(2, 'silenced')()),
+report('the @ operator stays in its task', fn () => Scope::run(fn () => Scope::all([
+    Scope::spawn(fn () => @later(2, 'silenced')()),
     Scope::spawn(fn () => error_reporting() === E_ALL),
 ])));
 
@@ -59,12 +59,12 @@ Scope::run(function () use (&$witness) {
 
 $result = WeakReference::create(Scope::run(fn () => Scope::spawn(fn () => new stdClass())->await()));
 Scope::sleep(0.001); // Revolt keeps the last awaited value until its next turn.
-outcome('result freed', fn () => $result->get() === null);
+report('result freed', fn () => $result->get() === null);
 
 $depth = function (int $n) use (&$depth) {
-    return $n === 0 ? after(1, 0)() : array_map($depth, [$n - 1])[0] + 1;
+    return $n === 0 ? later(1, 0)() : array_map($depth, [$n - 1])[0] + 1;
 };
-outcome('deep stacks', fn () => Scope::map([200, 200], $depth));
+report('deep stacks', fn () => Scope::map([200, 200], $depth));
 ?>
 --EXPECT--
 distinct while alive: 3

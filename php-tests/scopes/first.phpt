@@ -7,29 +7,29 @@ use Phaenon\Concurrent\Scope;
 require __DIR__ . '/../support/amp.php';
 require __DIR__ . '/../support/outcome.php';
 
-outcome('value', fn () => Scope::first(closures: ['a' => stuck('a'), 'b' => after(1, 'b'), 'c' => stuck('c')]));
-outcome('null wins too', fn () => Scope::first([stuck('a'), after(1, null)]));
-outcome('failure', fn () => Scope::first([after(9, 'late'), after(1, new Exception('early')), stuck('c')]));
-outcome('unstarted losers', fn () => Scope::first([fn () => 'at once', fn () => print("ran\n")]));
-outcome('generator', fn () => Scope::first((function () {
-    yield after(5, 'slow');
-    yield after(1, 'fast');
+report('value', fn () => Scope::first(closures: ['a' => stuck('a'), 'b' => later(1, 'b'), 'c' => stuck('c')]));
+report('null wins too', fn () => Scope::first([stuck('a'), later(1, null)]));
+report('failure', fn () => Scope::first([later(9, 'late'), later(1, new Exception('early')), stuck('c')]));
+report('unstarted losers', fn () => Scope::first([fn () => 'at once', fn () => print("ran\n")]));
+report('generator', fn () => Scope::first((function () {
+    yield later(5, 'slow');
+    yield later(1, 'fast');
 })()));
 
-outcome('losers do not matter', fn () => Scope::first([
+report('losers do not matter', fn () => Scope::first([
     function () {
-        thrown(stuck('failing loser'));
+        caught(stuck('failing loser'));
         Scope::shield(fn () => Scope::sleep(0.01));
         echo "failing loser ends\n";
         throw new Exception('loser');
     },
-    fn () => thrown(stuck('returning loser')) ? 'loser' : null,
-    after(1, 'winner'),
+    fn () => caught(stuck('returning loser')) ? 'loser' : null,
+    later(1, 'winner'),
 ]));
 
-outcome('deadline', fn () => Scope::run(fn () => Scope::first([stuck('a'), stuck('b')]), timeout: 0.05));
-outcome('enclosing scope', fn () => Scope::run(fn () => [
-    Scope::first([after(1, 1), after(9, 2)]),
+report('deadline', fn () => Scope::run(fn () => Scope::first([stuck('a'), stuck('b')]), timeout: 0.05));
+report('enclosing scope', fn () => Scope::run(fn () => [
+    Scope::first([later(1, 1), later(9, 2)]),
     Scope::cancelled(),
 ]));
 ?>

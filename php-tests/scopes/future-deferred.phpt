@@ -10,19 +10,19 @@ require __DIR__ . '/../support/outcome.php';
 
 $deferred = new DeferredFuture();
 $future = $deferred->getFuture();
-outcome('timeout', fn () => Scope::run(fn () => Scope::all([$future]), timeout: 0.01));
-outcome('wakes all', fn () => Scope::run(function () use ($deferred, $future) {
+report('timeout', fn () => Scope::run(fn () => Scope::all([$future]), timeout: 0.01));
+report('wakes all', fn () => Scope::run(function () use ($deferred, $future) {
     $waiters = [Scope::spawn($future->await(...)), Scope::spawn($future->await(...)), $future->map(strtoupper(...))];
     Scope::sleep(0);
     return [$deferred->isComplete(), $deferred->complete('done'), $deferred->isComplete(), Scope::all($waiters)];
 }));
-outcome('twice', fn () => $deferred->error(new Exception()));
+report('twice', fn () => $deferred->error(new Exception()));
 
 $failing = new DeferredFuture();
 $failing->error(new Exception('no'));
-outcome('error', $failing->getFuture()->await(...));
-outcome('a future', fn () => (new DeferredFuture())->complete($future));
-echo substr(thrown(fn () => Scope::run(fn () => (new DeferredFuture())->getFuture()->await()))::class, 0, 5), "\n";
+report('error', $failing->getFuture()->await(...));
+report('a future', fn () => (new DeferredFuture())->complete($future));
+echo substr(caught(fn () => Scope::run(fn () => (new DeferredFuture())->getFuture()->await()))::class, 0, 5), "\n";
 ?>
 --EXPECT--
 timeout: throws Cancelled < Timeout

@@ -9,34 +9,34 @@ use Phaenon\Concurrent\Scope;
 require __DIR__ . '/../support/amp.php';
 require __DIR__ . '/../support/outcome.php';
 
-$failed = fn () => Scope::settle([1], after(1, new Exception('failed')))[0];
+$failed = fn () => Scope::settle([1], later(1, new Exception('failed')))[0];
 $never = fn () => print("ran\n");
 
 Scope::run(function () use ($failed, $never) {
-    $future = Scope::spawn(after(1, 20));
-    outcome('pending', fn () => [$future::class, $future->isComplete(), $future->ignore() === $future]);
+    $future = Scope::spawn(later(1, 20));
+    report('pending', fn () => [$future::class, $future->isComplete(), $future->ignore() === $future]);
     $waiters = [Scope::spawn($future->await(...)), Scope::spawn($future->await(...))];
     $mapped = $future->map(fn ($value) => $value + 1)->map(fn ($value) => $value * 2);
-    outcome('await', fn () => [$future->await(), $future->await(), $future->isComplete(), Scope::all($waiters)]);
+    report('await', fn () => [$future->await(), $future->await(), $future->isComplete(), Scope::all($waiters)]);
 
-    outcome('map', $mapped->await(...));
-    outcome('map that waits', $future->map(fn ($value) => after(2, -$value)())->await(...));
-    outcome('map that throws', $future->map(fn () => throw new Exception('map'))->await(...));
-    outcome('map of a failure', $failed()->map($never)->await(...));
-    outcome('catch', $failed()->catch(fn ($error) => $error->getMessage())->await(...));
-    outcome('catch that throws', $failed()->catch(fn () => throw new Exception('catch'))->await(...));
-    outcome('catch of a value', $future->catch($never)->await(...));
-    outcome('finally', $future->finally(fn (...$arguments) => print(count($arguments) . ' '))->await(...));
-    outcome('finally of a failure', $failed()->finally(fn () => print('0 '))->await(...));
-    outcome('finally that throws', $future->finally(fn () => throw new Exception('finally'))->await(...));
+    report('map', $mapped->await(...));
+    report('map that waits', $future->map(fn ($value) => later(2, -$value)())->await(...));
+    report('map that throws', $future->map(fn () => throw new Exception('map'))->await(...));
+    report('map of a failure', $failed()->map($never)->await(...));
+    report('catch', $failed()->catch(fn ($error) => $error->getMessage())->await(...));
+    report('catch that throws', $failed()->catch(fn () => throw new Exception('catch'))->await(...));
+    report('catch of a value', $future->catch($never)->await(...));
+    report('finally', $future->finally(fn (...$arguments) => print(count($arguments) . ' '))->await(...));
+    report('finally of a failure', $failed()->finally(fn () => print('0 '))->await(...));
+    report('finally that throws', $future->finally(fn () => throw new Exception('finally'))->await(...));
 
     $later = $future->map(fn () => print("callback\n"));
     echo "map returns first\n";
     $later->await();
 
     $failure = $failed();
-    outcome('one exception object', fn () => thrown($failure->await(...)) === thrown($failure->await(...)));
-    echo thrown(fn () => clone $future)::class, ' ', thrown(fn () => serialize($future)) ? 'refused' : 'done', "\n";
+    report('one exception object', fn () => caught($failure->await(...)) === caught($failure->await(...)));
+    echo caught(fn () => clone $future)::class, ' ', caught(fn () => serialize($future)) ? 'refused' : 'done', "\n";
 
     $source = new DeferredCancellation();
     $slow = Scope::spawn(function () use (&$released) {
@@ -46,16 +46,16 @@ Scope::run(function () use ($failed, $never) {
         return 'still ran';
     });
     Scope::spawn($source->cancel(...));
-    outcome('await under a token', fn () => $slow->await($source->getCancellation()));
-    outcome('await under a timeout', fn () => $slow->await(cancellation: new TimeoutCancellation(0.01)));
+    report('await under a token', fn () => $slow->await($source->getCancellation()));
+    report('await under a timeout', fn () => $slow->await(cancellation: new TimeoutCancellation(0.01)));
     $released = true;
-    outcome('only the waits were cancelled', $slow->await(...));
-    outcome('a result beats a token', fn () => $slow->await($source->getCancellation()));
+    report('only the waits were cancelled', $slow->await(...));
+    report('a result beats a token', fn () => $slow->await($source->getCancellation()));
 });
 
-outcome('map outside a scope', Scope::run(fn () => [Scope::spawn(fn () => 1)])[0]->map(fn ($v) => $v + 1)->await(...));
-outcome('catch does not excuse the task', fn () => Scope::run(
-    fn () => Scope::spawn(after(0, new Exception('task')))->catch(fn () => 'handled')->await(),
+report('map outside a scope', Scope::run(fn () => [Scope::spawn(fn () => 1)])[0]->map(fn ($v) => $v + 1)->await(...));
+report('catch does not excuse the task', fn () => Scope::run(
+    fn () => Scope::spawn(later(0, new Exception('task')))->catch(fn () => 'handled')->await(),
 ));
 ?>
 --EXPECT--

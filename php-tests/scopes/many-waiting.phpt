@@ -2,7 +2,8 @@
 With no limit, map lets a thousand tasks wait at once
 --SKIPIF--
 <?php
-if (getenv('USE_ZEND_ALLOC') === '0') {
+require_once __DIR__ . '/../support/common.php';
+if (under_valgrind()) {
     die('skip valgrind crashes on the guard markers of the stacks after the first 512');
 }
 ?>

@@ -7,13 +7,13 @@ use Phaenon\Concurrent\Scope;
 require __DIR__ . '/../support/amp.php';
 require __DIR__ . '/../support/outcome.php';
 
-outcome('list', fn () => Scope::map([3, 0, 1], fn ($yields) => after($yields, $yields * 2)()));
-outcome('keys', fn () => Scope::map(task: strtoupper(...), items: ['z' => 'a', 5 => 'b', '' => 'c'], limit: 2));
-outcome('only the value is passed', fn () => Scope::map(['k' => 'v'], fn (...$arguments) => $arguments));
-outcome('empty', fn () => Scope::map([], fn () => print("ran\n")));
-outcome('nested', fn () => Scope::map([1, 2], fn ($a) => Scope::map([10, 20], fn ($b) => after(1, $a + $b)(), 1)));
-outcome('joins what its tasks spawn', fn () => Scope::map([1], function () {
-    Scope::spawn(fn () => print(after(3, "spawned task ends\n")()));
+report('list', fn () => Scope::map([3, 0, 1], fn ($yields) => later($yields, $yields * 2)()));
+report('keys', fn () => Scope::map(task: strtoupper(...), items: ['z' => 'a', 5 => 'b', '' => 'c'], limit: 2));
+report('only the value is passed', fn () => Scope::map(['k' => 'v'], fn (...$arguments) => $arguments));
+report('empty', fn () => Scope::map([], fn () => print("ran\n")));
+report('nested', fn () => Scope::map([1, 2], fn ($a) => Scope::map([10, 20], fn ($b) => later(1, $a + $b)(), 1)));
+report('joins what its tasks spawn', fn () => Scope::map([1], function () {
+    Scope::spawn(fn () => print(later(3, "spawned task ends\n")()));
 }));
 
 foreach ([1, 3, 50, null] as $limit) {
@@ -26,19 +26,19 @@ foreach ([1, 3, 50, null] as $limit) {
     })();
     $results = Scope::map($items, function ($i) use (&$ended, &$running, &$mostRunning) {
         $mostRunning = max($mostRunning, ++$running);
-        after(30 + $i % 4, null)();
+        later(30 + $i % 4, null)();
         $running--;
         $ended++;
         return $i;
     }, $limit);
-    outcome('limit ' . json_encode($limit), fn () => [
+    report('limit ' . json_encode($limit), fn () => [
         'results' => $results === range(0, 19),
         'running' => $mostRunning,
         'lazy' => $mostAhead <= ($limit ?? 20) + 1,
     ]);
 }
 
-outcome('a slow item holds one place only', function () {
+report('a slow item holds one place only', function () {
     $ended = 0;
     return Scope::map(range(0, 5), function ($i) use (&$ended) {
         while ($i === 0 && $ended < 5) {
@@ -55,20 +55,20 @@ function endless(): Generator
     }
 }
 
-outcome('failure stops the drawing', fn () => Scope::map(
+report('failure stops the drawing', fn () => Scope::map(
     endless(),
-    fn ($i) => $i === 0 ? stuck('item 0')() : after(1, $i === 5 ? new Exception('item 5') : null)(),
+    fn ($i) => $i === 0 ? stuck('item 0')() : later(1, $i === 5 ? new Exception('item 5') : null)(),
     2,
 ));
-outcome('deadline stops the drawing', fn () => Scope::run(fn () => Scope::map(endless(), fn () => 1, 4), 0.02));
-outcome('generator fails', fn () => Scope::map((function () {
+report('deadline stops the drawing', fn () => Scope::run(fn () => Scope::map(endless(), fn () => 1, 4), 0.02));
+report('generator fails', fn () => Scope::map((function () {
     yield 'item';
     Scope::sleep(0);
     throw new Exception('generator');
 })(), fn ($name) => stuck($name)()));
 
-outcome('the enclosing scope is not failed', fn () => Scope::run(function () {
-    outcome('map', fn () => Scope::map([1], after(0, new Exception('item'))));
+report('the enclosing scope is not failed', fn () => Scope::run(function () {
+    report('map', fn () => Scope::map([1], later(0, new Exception('item'))));
     return Scope::cancelled();
 }));
 ?>

@@ -2,7 +2,8 @@
 Memory stays flat over a million scopes, with cycles through futures and exceptions
 --SKIPIF--
 <?php
-if (getenv('USE_ZEND_ALLOC') === '0') {
+require_once __DIR__ . '/../support/common.php';
+if (under_valgrind()) {
     echo "skip PHP's own allocator is off, so its usage cannot be measured";
 }
 ?>
@@ -29,7 +30,7 @@ $kinds = [
         $box = new stdClass();
         $box->future = Scope::spawn(fn () => $box);
     }),
-    fn () => thrown(fn () => Scope::run(function () {
+    fn () => caught(fn () => Scope::run(function () {
         $error = new Carrier();
         $error->future = Scope::spawn(fn () => throw $error);
         Scope::sleep(NEVER);

@@ -10,13 +10,13 @@ require __DIR__ . '/../support/outcome.php';
 new class {
     public function __destruct()
     {
-        outcome('no tasks', fn () => Scope::run(fn () => 'fine'));
-        $error = thrown(fn () => Scope::run(fn () => Scope::spawn(fn () => null)->await()));
-        outcome('spawn', fn () => PHP_VERSION_ID < 80400 ? $error instanceof FiberError : $error === null);
+        report('no tasks', fn () => Scope::run(fn () => 'fine'));
+        $error = caught(fn () => Scope::run(fn () => Scope::spawn(fn () => null)->await()));
+        report('spawn', fn () => PHP_VERSION_ID < 80400 ? $error instanceof FiberError : $error === null);
     }
 };
-outcome('next scope', fn () => [Scope::tasks(), Scope::map([1], after(1, 'fine'))]);
-register_shutdown_function(fn () => outcome('at shutdown', fn () => Scope::map([1], after(1, 'fine'))));
+report('next scope', fn () => [Scope::tasks(), Scope::map([1], later(1, 'fine'))]);
+register_shutdown_function(fn () => report('at shutdown', fn () => Scope::map([1], later(1, 'fine'))));
 ?>
 --EXPECT--
 no tasks: "fine"

@@ -43,7 +43,7 @@ Scope::run(function () {
             echo 'outer task ';
         });
     });
-    Scope::run(fn () => Scope::spawn(after(3, null))->map(fn () => print('inner task '))->await());
+    Scope::run(fn () => Scope::spawn(later(3, null))->map(fn () => print('inner task '))->await());
     echo 'inner closed ';
     $innerClosed = true;
 });

@@ -24,7 +24,7 @@ final class Tree
     {
         $this->random = new Random\Randomizer(new Random\Engine\Mt19937($seed));
         $this->unreported = new SplObjectStorage();
-        $this->report(thrown($this->scope(0, false)));
+        $this->report(caught($this->scope(0, false)));
         $this->check(count($this->unreported) === 0, 'a failure was lost');
         $this->check(Scope::tasks() === [], 'tasks are left');
     }
@@ -37,7 +37,7 @@ final class Tree
 
         return function () use ($shield, $timeout, $body) {
             $scope = (object) ['live' => 0, 'first' => null, 'source' => new DeferredCancellation()];
-            $error = thrown(fn () => $shield
+            $error = caught(fn () => $shield
                 ? Scope::shield(fn () => $this->perform($body, $scope), $timeout)
                 : Scope::run(fn () => $this->perform($body, $scope), $timeout, $scope->source->getCancellation()));
             $this->check($scope->live === 0, 'a task outlived its scope');
@@ -79,7 +79,7 @@ final class Tree
                 }
             },
             7 => $inner,
-            8 => fn () => $this->report(thrown($inner)),
+            8 => fn () => $this->report(caught($inner)),
             9 => $this->fail(...),
             10 => fn ($scope) => $scope->source->cancel(),
             11 => fn () => Scope::checkpoint(),
@@ -104,7 +104,7 @@ final class Tree
 
     private function perform(Closure $steps, object $scope): void
     {
-        $error = thrown(fn () => $steps($scope));
+        $error = caught(fn () => $steps($scope));
         $scope->first ??= $error;
         $error && throw $error;
     }
@@ -135,7 +135,7 @@ final class Tree
 for ($seed = 1; $seed <= 600; $seed++) {
     new Tree($seed);
 }
-outcome('often seen', fn () => array_keys(array_filter(Tree::$seen, fn ($count) => $count >= 50)));
+report('often seen', fn () => array_keys(array_filter(Tree::$seen, fn ($count) => $count >= 50)));
 ?>
 --EXPECT--
 often seen: ["tasks","failures","chained","cancelled","returned"]

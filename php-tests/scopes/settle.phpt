@@ -8,10 +8,10 @@ use Phaenon\Concurrent\Scope;
 require __DIR__ . '/../support/amp.php';
 require __DIR__ . '/../support/outcome.php';
 
-$tasks = ['slow' => after(3, 1), 'bad' => after(0, new Exception('bad')), 7 => after(1, new Error('worse'))];
+$tasks = ['slow' => later(3, 1), 'bad' => later(0, new Exception('bad')), 7 => later(1, new Error('worse'))];
 foreach ([null, 1] as $limit) {
     foreach (Scope::settle(items: $tasks, task: fn ($task) => $task(), limit: $limit) as $key => $future) {
-        outcome($key . ($future instanceof Future && $future->isComplete() ? '' : ' (pending)'), $future->await(...));
+        report($key . ($future instanceof Future && $future->isComplete() ? '' : ' (pending)'), $future->await(...));
     }
 }
 
@@ -22,20 +22,20 @@ $futures = Scope::settle(range(1, 6), function () use (&$running) {
     $running--;
     return $seen;
 }, 2);
-outcome('most at once', fn () => max(Scope::all($futures)));
-outcome('empty', fn () => Scope::settle([], fn () => 1));
+report('most at once', fn () => max(Scope::all($futures)));
+report('empty', fn () => Scope::settle([], fn () => 1));
 
-outcome('enclosing scope', fn () => Scope::run(function () {
-    Scope::settle([1], after(0, new Exception('never looked at')));
+report('enclosing scope', fn () => Scope::run(function () {
+    Scope::settle([1], later(0, new Exception('never looked at')));
     Scope::sleep(0.001);
     return Scope::cancelled();
 }));
 
 $futures = Scope::settle([0.01, NEVER], fn ($timeout) => Scope::run(fn () => Scope::sleep(0.2), $timeout));
-outcome("an item's own deadline", $futures[0]->await(...));
-outcome('the other item', $futures[1]->await(...));
+report("an item's own deadline", $futures[0]->await(...));
+report('the other item', $futures[1]->await(...));
 
-outcome('ambient deadline', fn () => Scope::run(fn () => Scope::settle(['item'], fn ($name) => stuck($name)()), 0.05));
+report('ambient deadline', fn () => Scope::run(fn () => Scope::settle(['item'], fn ($name) => stuck($name)()), 0.05));
 ?>
 --EXPECT--
 slow: 1

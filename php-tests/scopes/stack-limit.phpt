@@ -4,7 +4,8 @@ Running out of fiber stacks throws a catchable error that names the limit
 posix
 --SKIPIF--
 <?php
-if (getenv('USE_ZEND_ALLOC') === '0') {
+require_once __DIR__ . '/../support/common.php';
+if (under_valgrind()) {
     die('skip valgrind needs the address space that this test takes away');
 }
 ?>

@@ -20,10 +20,10 @@ function fetchPrices(string $secret): void
         return array_values(array_filter(Scope::tasks(), fn ($task) => $task['state'] === 'waiting'));
     },
 ]);
-outcome('parents', fn () => [isset($parent['parent']), $child['parent'] === $parent['id']]);
-outcome('waited', fn () => $child['waited'] >= 0.09 && $child['waited'] < 60);
-outcome('backtrace', fn () => [array_column($child['backtrace'], 'function'), $child['backtrace'][0]['line']]);
-outcome('no arguments', fn () => array_column($child['backtrace'], 'args'));
+report('parents', fn () => [isset($parent['parent']), $child['parent'] === $parent['id']]);
+report('waited', fn () => $child['waited'] >= 0.09 && $child['waited'] < 60);
+report('backtrace', fn () => [array_column($child['backtrace'], 'function'), $child['backtrace'][0]['line']]);
+report('no arguments', fn () => array_column($child['backtrace'], 'args'));
 ?>
 --EXPECT--
 parents: [false,true]

@@ -7,7 +7,7 @@ use Phaenon\Concurrent\Scope;
 require __DIR__ . '/../support/amp.php';
 require __DIR__ . '/../support/outcome.php';
 
-function show(string $label): void
+function list_tasks(string $label): void
 {
     echo "$label\n";
     $place = fn ($at) => $at === null ? '-' : str_replace(__FILE__ . ':', 'line ', $at);
@@ -17,24 +17,24 @@ function show(string $label): void
 }
 
 Scope::run(function () {
-    [$near, $far] = stream_socket_pair(STREAM_PF_UNIX, STREAM_SOCK_STREAM, 0);
+    [$near, $far] = socket_pair();
     $reader = Scope::spawn(function () use ($near) {
         phasync\hooked\fread($near, 1);
     });
     Scope::spawn(function () use ($reader) {
         $reader->await();
     });
-    show('before the first wait');
+    list_tasks('before the first wait');
 
     $before = Scope::tasks();
     $ids = array_column($before, 'id');
-    outcome('shape', fn () => [array_keys($before), array_keys($before[0]), array_map('gettype', array_unique($ids))]);
+    report('shape', fn () => [array_keys($before), array_keys($before[0]), array_map('gettype', array_unique($ids))]);
 
-    Scope::run(fn () => [Scope::spawn(fn () => show('from a task of an inner scope'))]);
-    outcome('ids are stable', fn () => array_column(Scope::tasks(), 'id') === $ids);
+    Scope::run(fn () => [Scope::spawn(fn () => list_tasks('from a task of an inner scope'))]);
+    report('ids are stable', fn () => array_column(Scope::tasks(), 'id') === $ids);
     fwrite($far, 'x');
 });
-show('after the scope');
+list_tasks('after the scope');
 ?>
 --EXPECTF--
 before the first wait

@@ -8,17 +8,17 @@ class Pausing
 {
     public function work()
     {
-        return pause();
+        return overlaps();
     }
 
     public function rest()
     {
-        return pause();
+        return overlaps();
     }
 }
 
 /** Waits, and says whether another call began meanwhile. */
-function pause(): bool
+function overlaps(): bool
 {
     static $calls = 0;
     $own = ++$calls;
@@ -26,7 +26,7 @@ function pause(): bool
     return $calls !== $own;
 }
 
-/** Runs two tasks, each of which returns what pause() does. */
+/** Runs two tasks, each of which returns what overlaps() does. */
 function turns(Closure $task): string
 {
     return in_array(true, together($task, $task), true) ? 'overlap' : 'take turns';

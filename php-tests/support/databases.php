@@ -110,13 +110,6 @@ final class PgDatabase extends Database
     }
 }
 
-function check(string $rule, mixed $actual, mixed $expected): void
-{
-    if ($actual !== $expected) {
-        show("BROKEN $rule", $actual);
-    }
-}
-
 function fails(Closure $call): bool
 {
     $thrown = thrown($call);
@@ -131,8 +124,8 @@ function checkRules(Server $server, Closure $connect, string $sleep): void
     $slow = fn ($text, $seconds = 0.03) => "SELECT '$text' FROM (SELECT $sleep($seconds)) AS pause";
     $names = fn () => $db->query('SELECT name FROM people ORDER BY id');
 
-    check('rows', likeNative(fn () => $connect()->query($slow('é'))), 'native, cooperates');
-    check('errors', explode(',', likeNative(fn () => $db->query('SELECT * FROM nowhere')))[0], 'native');
+    rule('rows', likeNative(fn () => $connect()->query($slow('é'))), 'native, cooperates');
+    rule('errors', explode(',', likeNative(fn () => $db->query('SELECT * FROM nowhere')))[0], 'native');
     checkSharing($db, $slow);
     checkTransactions($db, $slow, $names);
 
@@ -143,19 +136,19 @@ function checkRules(Server $server, Closure $connect, string $sleep): void
         $db->query($slow(''));
         $db->transaction('commit');
     });
-    check('overlap', $names(), []);
+    rule('overlap', $names(), []);
 
     $victim = $connect();
     $statement = $victim->prepared();
-    check('deadline', underDeadline(fn () => $victim->query($slow('stale', 30))), 'timed out');
-    check('closed after an interruption', fails(fn () => $victim->query($slow('fresh'))), true);
-    check('closed in a task too', together(fn () => fails(fn () => $victim->query($slow('fresh')))), [true]);
+    rule('deadline', underDeadline(fn () => $victim->query($slow('stale', 30))), 'timed out');
+    rule('closed after an interruption', fails(fn () => $victim->query($slow('fresh'))), true);
+    rule('closed in a task too', together(fn () => fails(fn () => $victim->query($slow('fresh')))), [true]);
 
     $waiter = together(
         fn () => $db->query($slow('first', 0.6)),
         fn () => underDeadline(fn () => $db->insert('never sent')),
     );
-    check('cancelled while waiting for a turn', [$waiter, $names()], [[['first'], 'timed out'], []]);
+    rule('cancelled while waiting for a turn', [$waiter, $names()], [[['first'], 'timed out'], []]);
 
     $cleanUp = underDeadline(function () use ($db, $slow) {
         $db->transaction('begin');
@@ -167,7 +160,7 @@ function checkRules(Server $server, Closure $connect, string $sleep): void
             $db->transaction('rollback');
         }
     });
-    check('clean-up after an interruption', [$cleanUp, $names()], ['timed out', []]);
+    rule('clean-up after an interruption', [$cleanUp, $names()], ['timed out', []]);
 
     $opened = 0;
     $pool = new Pool(function () use ($connect, &$opened) {
@@ -175,14 +168,14 @@ function checkRules(Server $server, Closure $connect, string $sleep): void
         return $connect();
     }, 1);
     $pool->use(fn ($db) => underDeadline(fn () => $db->query($slow('stale', 30))));
-    check('pool after an interruption', [$pool->use(fn ($db) => $db->query($slow('new'))), $opened], [['new'], 2]);
+    rule('pool after an interruption', [$pool->use(fn ($db) => $db->query($slow('new'))), $opened], [['new'], 2]);
     together(fn () => $pool->use(fn ($db) => [$db->transaction('begin'), $db->insert('left open')][0]));
     $seen = $pool->use(fn ($db) => $db->query('SELECT name FROM people'));
-    check('pool after an open transaction', [$seen, $opened], [[], 3]);
+    rule('pool after an open transaction', [$seen, $opened], [[], 3]);
 
     $ask = fn () => fails(fn () => $db->query($slow('lost', 30)));
-    check('killed server', together($ask, $ask, fn () => [usleep(50_000), $server->kill()][0]), [true, true, null]);
-    check('refused', str_starts_with(likeNative($connect), 'native'), true);
+    rule('killed server', together($ask, $ask, fn () => [usleep(50_000), $server->kill()][0]), [true, true, null]);
+    rule('refused', str_starts_with(likeNative($connect), 'native'), true);
     echo "checked\n";
 }
 
@@ -190,7 +183,7 @@ function checkSharing(Database $db, Closure $slow): void
 {
     $askTwice = fn ($name) => [...$db->query($slow($name)), ...$db->query($slow($name))];
     $answers = Scope::map(['a', 'b', 'c', 'd'], $askTwice);
-    check('own answers', $answers, [['a', 'a'], ['b', 'b'], ['c', 'c'], ['d', 'd']]);
+    rule('own answers', $answers, [['a', 'a'], ['b', 'b'], ['c', 'c'], ['d', 'd']]);
 
     foreach (['at once' => fn () => 0, 'after a wait' => fn () => Scope::sleep(0.05)] as $when => $pause) {
         $found = Scope::map(['a', 'b', 'c'], function ($name) use ($db, $pause) {
@@ -198,7 +191,7 @@ function checkSharing(Database $db, Closure $slow): void
             $pause();
             return $db->query("SELECT name FROM people WHERE id = {$id()}")[0] ?? null;
         });
-        check("own insert id $when", $found, ['a', 'b', 'c']);
+        rule("own insert id $when", $found, ['a', 'b', 'c']);
     }
 
     $statement = $db->prepared();
@@ -206,7 +199,7 @@ function checkSharing(Database $db, Closure $slow): void
     [$rows] = together(fn () => $db->query($slow('intact')), function () use (&$statement) {
         $statement = null;
     });
-    check('statement freed under a sibling', [$rows, $watch->get()], [['intact'], null]);
+    rule('statement freed under a sibling', [$rows, $watch->get()], [['intact'], null]);
     $db->query('DELETE FROM people');
 }
 
@@ -222,8 +215,8 @@ function checkTransactions(Database $db, Closure $slow, Closure $names): void
         return $seen;
     };
     [$first, , $second] = together($undone, fn () => $db->insert('sibling'), $undone);
-    check('children enter a transaction', [$first, $second], array_fill(0, 2, ['child', 'child', 'spawned']));
-    check('siblings stay out', $names(), ['sibling']);
+    rule('children enter a transaction', [$first, $second], array_fill(0, 2, ['child', 'child', 'spawned']));
+    rule('siblings stay out', $names(), ['sibling']);
 
     together(function () use ($db, $slow) {
         $db->query($slow(''));
@@ -231,12 +224,12 @@ function checkTransactions(Database $db, Closure $slow, Closure $names): void
         Scope::sleep(0.05);
         $db->transaction('rollback');
     }, fn () => $db->insert('queued'));
-    check('a sibling that queued earlier stays out', $names(), ['sibling', 'queued']);
+    rule('a sibling that queued earlier stays out', $names(), ['sibling', 'queued']);
 
     $db->transaction('begin');
     Scope::map(['outer', 'outer'], fn ($name) => [$db->insert($name), Scope::sleep(0.01)]);
     $db->transaction('rollback');
-    check('a transaction around the scope', $names(), ['sibling', 'queued']);
+    rule('a transaction around the scope', $names(), ['sibling', 'queued']);
 
     together(fn () => $db->transaction('begin'), fn () => $db->transaction('rollback'));
 }

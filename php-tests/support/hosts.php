@@ -42,7 +42,7 @@ function host_environment(): array
 function hosted_page(): string
 {
     [$database, $origin] = [Server::postgres(), Server::http()];
-    putenv("PAGE_DSN=pgsql:host=$database->host;port=$database->port;dbname=postgres;user=test;sslmode=disable");
+    putenv("PAGE_DSN={$database->dsn()};user=test;sslmode=disable");
     putenv('PAGE_URL=' . $origin->url('/slow/curl'));
     copy(__DIR__ . '/hosted-page.php', $page = scratch_path() . '.php');
     return $page;

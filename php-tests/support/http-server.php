@@ -1,9 +1,11 @@
 <?php
 
+require_once __DIR__ . '/common.php';
+
 /** Starts `php $arguments` until the end of the test, and returns the address that it announces. */
 function start_http_server(array $ini, string ...$arguments)
 {
-    $command = 'exec ' . escapeshellarg(getenv('TEST_PHP_EXECUTABLE')) . ' ' . getenv('TEST_PHP_EXTRA_ARGS');
+    $command = 'exec ' . php_words();
     $ini += ['display_errors' => 1, 'html_errors' => 0, 'expose_php' => 0, 'log_errors' => 0, 'request_order' => 'GP'];
     foreach ($ini as $name => $value) {
         $command .= ' -d ' . escapeshellarg("$name=$value");

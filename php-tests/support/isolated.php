@@ -48,12 +48,3 @@ function isolate_together(Closure ...$pages)
 {
     echo implode(Phaenon\Concurrent\Scope::map($pages, fn ($page) => (string) isolate($page)));
 }
-
-/** Runs a script in another process with this extension, and returns its status and its output on one line. */
-function run_php(string $options, string ...$arguments)
-{
-    $command = getenv('TEST_PHP_EXECUTABLE') . ' ' . getenv('TEST_PHP_EXTRA_ARGS') . " $options ";
-    exec($command . implode(' ', array_map('escapeshellarg', $arguments)) . ' 2>&1', $output, $status);
-
-    return "$status " . implode(' ', $output);
-}

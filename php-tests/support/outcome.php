@@ -4,6 +4,8 @@ use Amp\CancelledException;
 use Amp\TimeoutException;
 use Phaenon\Concurrent\Scope;
 
+require_once __DIR__ . '/common.php';
+
 // Longer than any test may take: a sleep that only cancellation ends.
 const NEVER = 3600;
 
@@ -19,7 +21,7 @@ function chain(?Throwable $error): array
     return array_values($chain);
 }
 
-function thrown(Closure $code): ?Throwable
+function caught(Closure $code): ?Throwable
 {
     try {
         $code();
@@ -30,7 +32,7 @@ function thrown(Closure $code): ?Throwable
 }
 
 /** Prints what the code returned, or the chain that it threw. */
-function outcome(string $label, Closure $code): void
+function report(string $label, Closure $code): void
 {
     try {
         $text = json_encode($code());
@@ -58,7 +60,7 @@ function stuck(string $name): Closure
 }
 
 /** A task that lets the others run a number of times, then returns the result or throws it. */
-function after(int $yields, mixed $result): Closure
+function later(int $yields, mixed $result): Closure
 {
     return function () use ($yields, $result) {
         for ($i = 0; $i < $yields; $i++) {

@@ -3,6 +3,7 @@
 // For tests against real amp, Revolt and phasync, which the project does not ship.
 
 require_once __DIR__ . '/amp.php';
+require_once __DIR__ . '/common.php';
 require_once __DIR__ . '/cpu-time.php';
 
 if (getenv('PHASYNC_AUTOLOAD')) {
@@ -32,11 +33,6 @@ function under_each_driver($test)
         $outputs[$driver] = ob_get_clean();
     }
     echo count(array_unique($outputs)) === 1 ? reset($outputs) : print_r($outputs, true);
-}
-
-function socket_pair()
-{
-    return stream_socket_pair(STREAM_PF_UNIX, STREAM_SOCK_STREAM, 0);
 }
 
 // How often the process goes to sleep during $wait. One that polls does so again and again.

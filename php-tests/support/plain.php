@@ -13,10 +13,10 @@ function show(string $label, mixed $value): void
     echo $label, ': ', is_string($value) ? $value : json_encode($value, JSON_UNESCAPED_SLASHES), "\n";
 }
 
-/** Runs each closure as a task, in order, and returns their results. */
-function together(Closure ...$tasks): array
+/** Prints nothing unless the rule is broken. */
+function rule(string $name, mixed $actual, mixed $expected): void
 {
-    return Scope::map($tasks, fn ($task) => $task());
+    $actual === $expected || show("BROKEN $name", $actual);
 }
 
 /** The call's value or exception, and the warnings that it raised. */

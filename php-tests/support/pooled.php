@@ -7,11 +7,6 @@ use Phaenon\Concurrent\Scope;
 
 require_once __DIR__ . '/libraries.php';
 
-function rule(string $name, mixed $actual, mixed $expected): void
-{
-    $actual === $expected || show("BROKEN $name", $actual);
-}
-
 function pooled(Site $site, ?array $options = null, int $size = 3, ?Closure $setUp = null): PooledPdo
 {
     $dsn = "$site->driver:host=$site->host;port=$site->port;dbname=$site->name";

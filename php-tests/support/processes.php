@@ -4,11 +4,12 @@ declare(strict_types=1);
 
 namespace Phaenon\Tests;
 
-/** The shell command that starts this PHP, with the extensions and settings of the test run. */
+require_once __DIR__ . '/common.php';
+
+/** The shell command that becomes this PHP, so that a signal to the process reaches it. */
 function php_command(string ...$arguments): string
 {
-    $php = escapeshellarg(getenv('TEST_PHP_EXECUTABLE')) . ' ' . getenv('TEST_PHP_EXTRA_ARGS');
-    return "exec $php " . implode(' ', array_map('escapeshellarg', $arguments));
+    return 'exec ' . php_words(...$arguments);
 }
 
 /** Saves code as a script that sees Scope, the support code and the hooked names as `hooked\...`. */
@@ -81,15 +82,6 @@ function open_descriptors(): int
 function scratch_path(): string
 {
     static $directory = null, $count = 0;
-    if ($directory === null) {
-        mkdir($directory = sys_get_temp_dir() . '/phaenon-' . bin2hex(random_bytes(6)));
-        $owner = getmypid();
-        register_shutdown_function(function () use ($directory, $owner): void {
-            if (getmypid() === $owner) {
-                array_map('unlink', glob("$directory/*"));
-                rmdir($directory);
-            }
-        });
-    }
+    $directory ??= scratch_directory();
     return "$directory/" . ++$count;
 }

@@ -1,5 +1,6 @@
 <?php
 
+require_once __DIR__ . '/common.php';
 require_once __DIR__ . '/sapi-hosts.php';
 
 /** Runs $page as a request in a \Scope of its own, and returns its host. */
@@ -13,19 +14,14 @@ function serve(Closure $page, object $host = new Host(), array $cookies = [])
     return $host;
 }
 
-/** Runs each closure as a task, and returns their results. */
-function together(Closure ...$tasks)
-{
-    return Phaenon\Concurrent\Scope::map($tasks, fn ($task) => $task());
-}
-
 /** Lets the other tasks run. */
 function pause()
 {
     Phaenon\Concurrent\Scope::sleep(0);
 }
 
-function show(...$values)
+/** Prints the values as JSON, on one line. */
+function say(...$values)
 {
     echo implode(' ', array_map(fn ($value) => json_encode($value, JSON_UNESCAPED_SLASHES), $values)), "\n";
 }
@@ -33,19 +29,10 @@ function show(...$values)
 function attempt(Closure $code)
 {
     try {
-        show($code());
+        say($code());
     } catch (Throwable $error) {
         echo $error::class, ': ', $error->getMessage(), "\n";
     }
-}
-
-/** A directory that is removed, with its files, at the end of the test. */
-function scratch_directory()
-{
-    mkdir($directory = sys_get_temp_dir() . '/phaenon-' . bin2hex(random_bytes(6)));
-    register_shutdown_function(fn () => [array_map('unlink', glob("$directory/*")), rmdir($directory)]);
-
-    return $directory;
 }
 
 /** The content type and body of a form; a name of the form `field;filename` makes a file. */

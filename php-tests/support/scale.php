@@ -2,9 +2,11 @@
 
 use Phaenon\Concurrent\Scope;
 
+require_once __DIR__ . '/common.php';
+
 function skip_under_instruments()
 {
-    if (getenv('USE_ZEND_ALLOC') === '0' || extension_loaded('xdebug')) {
+    if (under_valgrind() || extension_loaded('xdebug')) {
         die('skip valgrind and Xdebug keep memory of their own for each fiber');
     }
 }

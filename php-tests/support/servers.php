@@ -2,6 +2,8 @@
 
 /** Real servers on loopback. Each lives until it is killed or the PHP process that started it ends. */
 
+require_once __DIR__ . '/common.php';
+
 final class Server
 {
     /** Kills the server's process group when our end of its stdin closes, however this process ends. */
@@ -10,6 +12,7 @@ final class Server
     public readonly string $host;
     public readonly int $port;
     public readonly string $directory;
+    private ?string $driver = null;
     private $warden;
     private $lifeline;
 
@@ -32,6 +35,7 @@ final class Server
     public static function mariadb(bool $tls = false): self
     {
         $server = new self();
+        $server->driver = 'mysql';
         mkdir("$server->directory/test");
         $tls && $server->certify();
         return $server->start('ready for connections', [
@@ -46,6 +50,7 @@ final class Server
     public static function postgres(bool $tls = false): self
     {
         $server = new self();
+        $server->driver = 'pgsql';
         $tls && $server->certify();
         $unprivileged = [];
         if (self::isRoot()) {
@@ -165,6 +170,7 @@ final class Server
     public function withLatency(): self
     {
         $relay = new self();
+        $relay->driver = $this->driver;
         $addresses = [$relay->url('', 'tcp'), $this->url('', 'tcp')];
         return $relay->start('listening', [PHP_BINARY, '-n', __DIR__ . '/latency.php', ...$addresses]);
     }
@@ -195,6 +201,36 @@ final class Server
         return "$scheme://$this->host:$this->port$path";
     }
 
+    /** For PDO, on MariaDB or PostgreSQL. */
+    public function dsn(): string
+    {
+        $database = ['mysql' => 'test', 'pgsql' => 'postgres'][$this->driver];
+        return "$this->driver:host=$this->host;port=$this->port;dbname=$database";
+    }
+
+    public function pdo(): PDO
+    {
+        return new PDO($this->dsn(), 'test');
+    }
+
+    public function mysqli(): mysqli
+    {
+        return new mysqli($this->host, 'test', '', 'test', $this->port);
+    }
+
+    /** For pg_connect(). */
+    public function conninfo(): string
+    {
+        return "host=$this->host port=$this->port dbname=postgres user=test";
+    }
+
+    public function phpredis(): Redis
+    {
+        $redis = new Redis();
+        $redis->connect($this->host, $this->port);
+        return $redis;
+    }
+
     public function kill(): void
     {
         if (is_resource($this->lifeline)) {
@@ -216,13 +252,9 @@ final class Server
     /** Writes key.pem, and certificate.pem for "localhost". */
     private function certify(): void
     {
-        file_put_contents($config = "$this->directory/openssl.cnf", "[req]\ndistinguished_name=name\n[name]\n");
-        $options = ['config' => $config, 'digest_alg' => 'sha256', 'private_key_bits' => 2048];
-        $key = openssl_pkey_new(['private_key_type' => OPENSSL_KEYTYPE_EC, 'curve_name' => 'prime256v1'] + $options);
-        $request = openssl_csr_new(['commonName' => 'localhost'], $key, $options);
-        $certificate = openssl_csr_sign($request, null, $key, 1, $options);
-        openssl_x509_export_to_file($certificate, "$this->directory/certificate.pem");
-        openssl_pkey_export_to_file($key, "$this->directory/key.pem", null, $options);
+        [$certificate, $key] = self_signed("$this->directory/openssl.cnf");
+        file_put_contents("$this->directory/certificate.pem", $certificate);
+        file_put_contents("$this->directory/key.pem", $key);
         chmod("$this->directory/key.pem", 0600);
     }
 

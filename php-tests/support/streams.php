@@ -4,8 +4,9 @@ declare(strict_types=1);
 
 namespace Phaenon\Tests;
 
-// More than the kernel buffers between two ends, so that writing it has to wait for the reader.
+require_once __DIR__ . '/common.php';
 
+// More than the kernel buffers between two ends, so that writing it has to wait for the reader.
 const FLOOD = 6 << 20;
 
 /** Bytes in which a lost, doubled or moved piece shows. */
@@ -19,13 +20,7 @@ function certificate(): string
 {
     static $path = null;
     if ($path === null) {
-        $options = ['config' => scratch_path(), 'digest_alg' => 'sha256', 'private_key_bits' => 2048];
-        file_put_contents($options['config'], "[req]\ndistinguished_name = name\n[name]\n");
-        $key = openssl_pkey_new($options + ['private_key_type' => OPENSSL_KEYTYPE_EC, 'curve_name' => 'prime256v1']);
-        $request = openssl_csr_new(['commonName' => 'localhost'], $key, $options);
-        openssl_x509_export(openssl_csr_sign($request, null, $key, 1, $options), $public);
-        openssl_pkey_export($key, $private, null, $options);
-        file_put_contents($path = scratch_path(), $public . $private);
+        file_put_contents($path = scratch_path(), self_signed(scratch_path()));
     }
     return $path;
 }
@@ -68,7 +63,7 @@ function pair(string $transport = 'unix'): array
 {
     static $processes = [];
     if ($transport === 'unix') {
-        return stream_socket_pair(STREAM_PF_UNIX, STREAM_SOCK_STREAM, 0);
+        return socket_pair();
     }
     if ($transport === 'pipe') {
         $processes[] = proc_open(['cat'], [['pipe', 'r'], ['pipe', 'w'], ['null']], $pipes);

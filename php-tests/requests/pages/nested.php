@@ -7,8 +7,8 @@ require __DIR__ . '/../../support/request.php';
 header_remove();
 header('X-Outer: 1');
 $first = session_name('outer');
-$host = serve(fn () => [header('X-Inner: 1'), show([session_name(), php_sapi_name()]), ini_restore('session.name')]);
-show($first, php_sapi_name(), json_decode($host->out), headers_list());
+$host = serve(fn () => [header('X-Inner: 1'), say([session_name(), php_sapi_name()]), ini_restore('session.name')]);
+say($first, php_sapi_name(), json_decode($host->out), headers_list());
 
 together(
     fn () => serve(fn () => [set_error_handler(fn () => true), ob_start(), Phaenon\Concurrent\Scope::sleep(60)]),

@@ -31,8 +31,7 @@ return new class () extends Sql {
 
     protected function connect(): Database
     {
-        [$host, $port] = [$this->server->host, $this->server->port];
-        return new \MysqliDatabase(new \mysqli($host, 'test', '', 'test', $port));
+        return new \MysqliDatabase($this->server->mysqli());
     }
 
     protected function sleep(): string

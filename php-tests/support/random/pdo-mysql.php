@@ -21,8 +21,7 @@ return new class () extends PdoSql {
 
     protected function connect(): Database
     {
-        [$host, $port] = [$this->server->host, $this->server->port];
-        return new \PdoDatabase(new \PDO("mysql:host=$host;port=$port;dbname=test", 'test'));
+        return new \PdoDatabase($this->server->pdo());
     }
 
     protected function sleep(): string

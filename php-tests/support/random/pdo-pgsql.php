@@ -21,8 +21,7 @@ return new class () extends PdoSql {
 
     protected function connect(): Database
     {
-        [$host, $port] = [$this->server->host, $this->server->port];
-        return new \PdoDatabase(new \PDO("pgsql:host=$host;port=$port;dbname=postgres", 'test'));
+        return new \PdoDatabase($this->server->pdo());
     }
 
     protected function sleep(): string

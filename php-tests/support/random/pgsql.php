@@ -33,8 +33,7 @@ return new class () extends Sql {
 
     protected function connect(): Database
     {
-        [$host, $port] = [$this->server->host, $this->server->port];
-        return new \PgDatabase(pg_connect("host=$host port=$port dbname=postgres user=test", PGSQL_CONNECT_FORCE_NEW));
+        return new \PgDatabase(pg_connect($this->server->conninfo(), PGSQL_CONNECT_FORCE_NEW));
     }
 
     protected function sleep(): string

@@ -16,8 +16,7 @@ return new class () extends RedisClient {
 
     public function open(Step $step): Redis
     {
-        $redis = new Redis();
-        $redis->connect($this->server->host, $this->server->port);
+        $redis = $this->server->phpredis();
         $redis->select(self::DATABASE);
         return $redis;
     }
