@@ -4,23 +4,29 @@
 
 #![cfg_attr(test, allow(dead_code))]
 
+mod atomic;
+mod call;
+mod connection;
 mod core;
 mod drivers;
 mod engine;
-mod hooks;
+mod install;
 mod interop;
 mod request;
 mod scope;
+mod shims;
+mod spec;
 mod sys;
 
 use crate::core::Component;
-use engine::drivers::globals::FiberCalls;
+use atomic::properties;
 use engine::ffi::{FAILURE, SUCCESS};
+use engine::fiber::Stack;
+use engine::fiber::observers::{self, Observer, Switch};
 #[cfg(not(test))]
 use ext_php_rs::prelude::*;
 use ext_php_rs::zend::{IniEntryDef, ModuleEntry};
 use ext_php_rs::{info_table_end, info_table_row, info_table_start};
-use hooks::atomic::properties;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 static CORE: crate::core::Layers = crate::core::Layers {
@@ -29,26 +35,44 @@ static CORE: crate::core::Layers = crate::core::Layers {
         &scope::pool::Pools,
         &interop::Interop,
         &request::Requests,
-        &drivers::Drivers,
-        &hooks::Hooks,
+        &install::Hooks,
+        &connection::Connections,
+        &call::Calls,
+        &shims::Shims,
+        &atomic::AtomicCode,
+        &spec::DumpSignal,
         &crate::core::Core,
     ],
     slots: |parent, child, inherited| {
-        inherited.add(hooks::loans::inherit(parent, child));
-        inherited.add(drivers::inherit(parent, child));
+        inherited.add(atomic::loans::inherit(parent, child));
+        inherited.add(connection::inherit(parent, child));
         inherited.add(request::inherit(parent, child));
         inherited.add(scope::task_local::inherit(parent, child));
         inherited.add(properties::inherit(parent, child));
     },
     begin_task: properties::begin_task,
-    is_keeping_books: hooks::atomic::is_keeping_books,
+    in_uninterruptible_method: atomic::in_uninterruptible_method,
     event_loops: &[&interop::Phasync, &interop::Revolt],
     cancellations: &interop::Amp,
     open_scope: scope::open,
 };
 
-static HOOKS: hooks::Layers =
-    hooks::Layers { connections: &drivers::Exchanges, holding_warnings: request::before_handler_is_held };
+struct Fibers;
+
+impl Observer for Fibers {
+    fn switching(switch: Switch) {
+        engine::swap::switch(switch, request::hand_over);
+        properties::switching(switch);
+    }
+
+    fn destroying(stack: Stack) {
+        engine::swap::forget_stack(stack);
+    }
+
+    fn raising() {
+        crate::core::tell_components(Component::suspending_error_handler);
+    }
+}
 
 #[cfg(not(test))]
 #[php_module]
@@ -69,7 +93,7 @@ fn tell_all(event: fn(&'static dyn Component)) -> i32 {
 }
 
 extern "C" fn start_module(_: i32, module_number: i32) -> i32 {
-    let refusal = if !engine::fiber::reserve_slots() {
+    let refusal = if !engine::reserve_slots() {
         "other extensions have taken all of the engine's reserved slots"
     } else if !engine::function::after_startup(|| CORE.components.iter().for_each(|component| component.install())) {
         "dl() comes too late; use extension=phaenon in php.ini"
@@ -77,9 +101,8 @@ extern "C" fn start_module(_: i32, module_number: i32) -> i32 {
         sys::favour_this_thread();
         engine::lifetimes::note_module_start();
         crate::core::connect(&CORE);
-        hooks::connect(&HOOKS);
-        engine::request::observers::register::<(request::Tracker, (properties::Switches, FiberCalls))>();
-        IniEntryDef::register(hooks::SETTINGS.as_slice(), module_number);
+        observers::register::<Fibers>();
+        IniEntryDef::register(spec::SETTINGS.as_slice(), module_number);
         return tell_all(Component::start_module);
     };
     let message = format!("Phaenon cannot start: {refusal}");
@@ -104,9 +127,9 @@ extern "C" fn describe(module: *mut ModuleEntry) {
     info_table_row!("Phaenon support", "enabled");
     info_table_row!("Version", env!("CARGO_PKG_VERSION"));
     info_table_row!("Reactor", "epoll, with tokio's thread pool");
-    info_table_row!("Hooked functions", hooks::twin_names().collect::<Vec<_>>().join(", "));
-    info_table_row!("Plain calls", drivers::cooperating());
-    for extension in drivers::Drivers::refused() {
+    info_table_row!("Hooked functions", install::summary::twin_names().collect::<Vec<_>>().join(", "));
+    info_table_row!("Plain calls", install::summary::cooperating());
+    for extension in install::summary::refused() {
         info_table_row!("Blocks, as its version is unknown", extension);
     }
     info_table_end!();

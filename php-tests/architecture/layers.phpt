@@ -1,36 +1,60 @@
 --TEST--
-No import in src/ runs upwards through the layers
+No import in src/ runs upwards through the layers, and no files import each other in a ring
 --FILE--
 <?php
-const LAYERS = ['sys', 'engine', 'core', 'hooks', 'drivers', 'request', 'interop', 'scope'];
+require __DIR__ . '/../support/rust-imports.php';
 
-/** The top-level modules that a file names, where `$depth` is the number of `super`s that reach the crate. */
-function named(string $code, int $depth): array
+const LAYERS = [
+    'sys', 'engine', 'core', 'spec', 'atomic', 'call', 'shims', 'connection', 'drivers', 'install',
+    'request', 'interop', 'scope', 'lib.rs',
+];
+
+/** The files that may import each other, and why. */
+const PAIRS = [
+    'core/cancel_scope.rs core/task.rs' => 'A task is in a scope, and a scope lists its tasks: one type needs the other.',
+];
+
+function faults(array $sources): array
 {
-    $code = preg_replace('~"(?:[^"\\\\\n]|\\\\.)*"|//.*~', '', $code);
-    preg_match_all("/(?:\\bcrate::|(?<!:)(?:super::){{$depth},})(\\w+|\\{(?:[^{}]|(?1))*+\\})/", $code, $paths);
-    $heads = array_map(fn ($path) => preg_replace('/::(\w+|(\{(?:[^{}]|(?2))*+\}))/', '', $path), $paths[1]);
-    return array_values(array_intersect(LAYERS, preg_split('/\W+/', implode(' ', $heads))));
+    $imports = rustImports($sources);
+    $level = fn ($file) => array_search(explode('/', $file)[0], LAYERS);
+    $faults = [];
+    foreach ($imports as $file => $imported) {
+        $level($file) === false && $faults[] = "$file is in no layer";
+        foreach (array_filter($imported, fn ($other) => $level($other) > $level($file)) as $other) {
+            $faults[] = "$file uses $other";
+        }
+    }
+    foreach (array_diff(rings($imports), array_keys(PAIRS)) as $ring) {
+        $faults[] = "a ring: $ring";
+    }
+    return $faults;
 }
 
-$sample = 'use crate::{core::{scope, X}, hooks}; super::super::interop::f(); super::drivers::f(); // crate::request';
-echo 'in a sample: ', implode(' ', named($sample, 2)), "\n";
+echo "In a sample:\n", implode("\n", faults([
+    'lib.rs' => 'mod core; mod sys; mod scope;',
+    'core/mod.rs' => 'mod a; mod b; pub mod c; pub use a::{A, Other as Renamed};',
+    'core/a.rs' => 'use super::{b::{self, B}}; // crate::scope::f',
+    'core/b.rs' => 'use crate::core; fn f() { core::c::g("crate::scope::f") }',
+    'core/c.rs' => 'fn g(_: super::Renamed) {}',
+    'sys/mod.rs' => 'fn f() { crate::core::A::new() }',
+    'scope/mod.rs' => 'use crate::{core::A, sys};',
+])), "\n";
 
-$source = dirname(__DIR__, 2) . '/src';
-$downwards = [];
-foreach (new RecursiveIteratorIterator(new RecursiveDirectoryIterator($source)) as $path => $file) {
-    $parts = explode('/', $name = substr($path, strlen($source) + 1));
-    if ($file->getExtension() !== 'rs' || $name === 'lib.rs') {
-        continue;
-    }
-    $level = array_search($parts[0], LAYERS);
-    $level === false && print("$name is in no layer\n");
-    foreach (named(file_get_contents($path), count($parts) - (int) (end($parts) === 'mod.rs')) as $layer) {
-        array_search($layer, LAYERS) > $level ? print("$name uses $layer\n") : $downwards[$layer] = true;
+$sources = [];
+$root = dirname(__DIR__, 2) . '/src/';
+foreach (new RecursiveIteratorIterator(new RecursiveDirectoryIterator($root)) as $path => $file) {
+    if ($file->getExtension() === 'rs' && !str_ends_with($path, '_tests.rs')) {
+        $sources[substr($path, strlen($root))] = file_get_contents($path);
     }
 }
-var_dump(isset($downwards['sys'], $downwards['engine'], $downwards['core'], $downwards['hooks']));
+echo "In src/:\n", implode("\n", faults($sources)) ?: 'none', "\n";
+var_dump(array_sum(array_map(count(...), rustImports($sources))) > count($sources));
 ?>
 --EXPECT--
-in a sample: core hooks interop
+In a sample:
+sys/mod.rs uses core/a.rs
+a ring: core/a.rs core/b.rs core/c.rs
+In src/:
+none
 bool(true)

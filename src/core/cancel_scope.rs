@@ -1,11 +1,9 @@
 //! A scope, as far as waiting is concerned: who is in it, and whether it is cancelled.
 
 use super::cancel_tree::CancelTree;
-use super::grace::Grace;
-use super::lifecycle::layers;
-use super::{Listener, Locals, Queue, Scheduler, Supervisor, Task, Woken, get};
+use super::{Locals, Queue, Task};
 use crate::engine::{FrameId, PhpResult, Site, Thrown, Value};
-use crate::sys::{Event, Instant, TimerKey};
+use crate::sys::{Instant, TimerKey};
 use std::cell::{Cell, OnceCell, RefCell};
 use std::rc::Rc;
 
@@ -48,20 +46,51 @@ pub enum Reason {
     Requested(Rc<[Thrown]>),
 }
 
-/// Makes the PHP objects that stand for a cancellation.
-pub trait Cancellations: Sync {
-    /// A new one each time where it can be: PHP writes to an exception that is thrown in a `finally` block.
-    fn exception(&self, reason: &Reason) -> Thrown;
-    /// An object with a `cancel($exception)` method, which also cancels itself at the deadline.
-    fn token(&self, timeout: Option<&Timeout>) -> PhpResult<Value>;
-    /// The exception with which such an object has been cancelled, or null.
-    fn exception_of(&self, token: &Value) -> Value;
+/// How a scope stands with its hard deadline.
+#[derive(Default)]
+pub(super) struct Grace {
+    pub seconds: Option<f64>,
+    /// Whether the scope counts among those for which the VM is interrupted.
+    pub is_watched: Cell<bool>,
+    pub timer: Cell<Option<(Instant, TimerKey)>>,
+    pub is_over: Cell<bool>,
+    pub reprieves: Cell<u16>,
 }
 
-impl Reason {
-    pub fn exception(&self) -> Thrown {
-        layers().cancellations.exception(self)
+impl Grace {
+    pub fn new(seconds: Option<f64>, inherited: Option<&Self>) -> Self {
+        Self {
+            seconds,
+            is_watched: false.into(),
+            timer: None.into(),
+            is_over: inherited.is_some_and(|outer| outer.is_over.get()).into(),
+            reprieves: 0.into(),
+        }
     }
+
+    /// When [`CancelScope::expire`] is next due.
+    pub fn end(&self) -> Option<Instant> {
+        self.timer.get().map(|(at, _)| at)
+    }
+}
+
+/// Whoever a task reports to. `ticket` is what the task was given for it.
+pub trait Supervisor {
+    fn cancel_scope(&self) -> &Rc<CancelScope>;
+
+    /// Whether a task whose turn has come should still start.
+    fn wants(&self, _ticket: &Value) -> bool {
+        true
+    }
+
+    /// The task that was spawned at `site` is ending with `thrown`.
+    fn note_failure(&self, _ticket: &Value, _site: &Site, _thrown: &Thrown) {}
+
+    /// The task ended. Must not wait. An error is thrown where the loop turns.
+    fn finished(&self, ticket: Value, outcome: PhpResult<Value>) -> PhpResult;
+
+    /// The task will never end in this process.
+    fn lost(&self, _ticket: Value) {}
 }
 
 /// It is cancelled with a reason, and a serial shared by all scopes that were cancelled together.
@@ -73,16 +102,16 @@ pub struct ScopeData {
     pub id: u64,
     /// The call that opened the scope.
     pub frame: FrameId,
-    timeout: Option<Rc<Timeout>>,
+    pub(super) timeout: Option<Rc<Timeout>>,
     /// Set until its own deadline has been noticed.
-    timer: Cell<Option<TimerKey>>,
+    pub(super) timer: Cell<Option<TimerKey>>,
     pub(super) grace: Grace,
     /// The caller's `Cancellation`, and whether there is one here or further up.
-    source: Value,
+    pub(super) source: Value,
     pub has_source: bool,
-    was_requested: Cell<bool>,
+    pub(super) was_requested: Cell<bool>,
     /// What `Scope::cancellation()` has handed out.
-    token: OnceCell<Value>,
+    pub(super) token: OnceCell<Value>,
     pub(super) started: RefCell<Queue<Rc<Task>>>,
     /// Started and queued.
     pub(super) live: Cell<usize>,
@@ -99,57 +128,11 @@ pub struct ScopeData {
     pub locals: Locals,
 }
 
-impl Listener for CancelScope {
-    fn hear(self: Rc<Self>, _: Event) {
-        if let Some((timer, timeout)) = self.timer.take().zip(self.timeout.clone()) {
-            get().remove_timer(timer);
-            self.cancel(Reason::Deadline(timeout));
-        }
-    }
-}
-
 impl CancelScope {
-    pub fn open(parent: Option<&Rc<Self>>, Limits { is_shield, timeout, source, grace }: Limits) -> Rc<Self> {
-        let deadline = timeout.as_ref().map(|timeout| timeout.at);
-        let scheduler = get();
-        let parent = parent.unwrap_or(&scheduler.top);
-        let data = ScopeData {
-            id: scheduler.next_serial(),
-            frame: FrameId::current(),
-            has_source: !source.is_null() || !is_shield && parent.has_source,
-            source,
-            timeout,
-            grace: Grace::new(grace, Some(&parent.grace).filter(|_| !is_shield)),
-            ..ScopeData::default()
-        };
-        let scope = parent.add_child(is_shield, deadline, data);
-        scope.timer.set(deadline.map(|at| scheduler.add_timer(at, scope.clone())));
-        grace.is_some().then(|| scope.open_grace());
-        scheduler.update_dumper();
-        scope
-    }
-
-    pub fn close(self: &Rc<Self>) {
-        self.timer.take().inspect(|&timer| get().remove_timer(timer));
-        self.close_grace();
-        self.is_exclusive.get().then(|| get().end_exclusive_scope(self));
-        self.detach();
-        get().update_dumper();
-        self.supervisor.take();
-    }
-
-    #[inline(never)]
     pub(super) fn set_opener(&self, task: &Rc<Task>) {
         self.opener.replace(Some(task.clone()));
     }
 
-    /// Wakes the code that opened the scope, if it is waiting.
-    pub fn notify_opener(&self) {
-        let opener = self.opener.borrow().clone();
-        opener.inspect(|opener| get().notify(opener));
-    }
-
-    #[inline]
     pub fn live_tasks(&self) -> usize {
         self.live.get()
     }
@@ -159,52 +142,12 @@ impl CancelScope {
     }
 
     /// Whether it keeps all tasks out, and has none of its own.
-    #[inline]
     pub fn runs_alone(&self) -> bool {
         self.is_exclusive.get() && self.live_tasks() == 0
     }
 
-    #[inline]
     pub fn reason(&self) -> Option<&Reason> {
         self.cancellation().map(|(reason, _)| reason)
-    }
-
-    /// Whether `reason` tells the scope nothing new, and so must not interrupt the clean-up in it.
-    fn is_repetition(self: &Rc<Self>, reason: &Reason) -> bool {
-        match reason {
-            Reason::Deadline(_) => false,
-            // A failure is most often the result of the cancellation before it.
-            Reason::Ended => self.latest_cancellation().is_some_and(|(_, serial)| serial > self.id),
-            Reason::Requested(chain) => {
-                // A scope further out may have been given the same `Cancellation`, or have handed it out.
-                let given = self.cancellations().into_iter().filter_map(|(earlier, _)| match earlier {
-                    Reason::Requested(chain) => Some(chain[0].value().clone()),
-                    _ => None,
-                });
-                let tokens = self.and_inherited().filter_map(|scope| scope.token.get());
-                let mut known = given.chain(tokens.map(|token| layers().cancellations.exception_of(token)));
-                self.was_requested.replace(true)
-                    || self.reason().is_some()
-                        && known.any(|known| chain.iter().any(|link| link.value().identity() == known.identity()))
-            }
-        }
-    }
-
-    /// Cancels this scope and those inside it, and wakes their waiters.
-    pub fn cancel(self: &Rc<Self>, reason: Reason) {
-        if self.is_repetition(&reason) {
-            return;
-        }
-        let scheduler = get();
-        for scope in self.mark_cancelled(&(reason.clone(), scheduler.next_serial())) {
-            for task in scope.waiters().filter(|task| task.is_cancellable.get()) {
-                scheduler.wake(&task, Woken::Cancelled);
-            }
-            scope.start_grace(&reason);
-            if let Some(token) = scope.token.get() {
-                scheduler.keep_uncaught(token.call_method("cancel", &[reason.exception().value().clone()]));
-            }
-        }
     }
 
     /// The tasks whose last wait was in this scope, and in none inside it.
@@ -213,7 +156,7 @@ impl CancelScope {
         self.started_tasks().into_iter().chain(opener).filter(|task| task.waits_in.get() == self.id)
     }
 
-    fn pending_timeout(&self) -> Option<&Rc<Timeout>> {
+    pub(super) fn pending_timeout(&self) -> Option<&Rc<Timeout>> {
         self.timeout.as_ref().filter(|_| self.timer.get().is_some())
     }
 
@@ -221,53 +164,5 @@ impl CancelScope {
     pub fn next_deadline(self: &Rc<Self>) -> Option<Instant> {
         let ends = |scope: &Rc<Self>| [scope.pending_timeout().map(|timeout| timeout.at), scope.grace.end()];
         self.and_inherited().flat_map(ends).flatten().min()
-    }
-
-    /// Catches up with a passed deadline or a requested `Cancellation` that the loop has not had
-    /// the chance to report.
-    #[inline]
-    pub fn refresh(self: &Rc<Self>) -> PhpResult {
-        if self.is_calm(get()) { Ok(()) } else { self.catch_up() }
-    }
-
-    /// Whether it is not cancelled, and [`Self::refresh`] would not change that.
-    #[inline(always)]
-    pub(super) fn is_calm(self: &Rc<Self>, scheduler: &Scheduler) -> bool {
-        let is_overdue = self.deadline().is_some_and(|deadline| deadline <= Instant::now());
-        !(is_overdue || self.has_source || self.reason().is_some() || scheduler.graces.get() > 0 && self.can_expire())
-    }
-
-    #[inline(never)]
-    fn catch_up(self: &Rc<Self>) -> PhpResult {
-        let (scopes, now): (Vec<_>, _) = (self.and_inherited().collect(), Instant::now());
-        for scope in scopes.into_iter().rev() {
-            if scope.pending_timeout().is_some_and(|timeout| timeout.at <= now) {
-                scope.clone().hear(Event::Due);
-            }
-            let is_pending = !scope.source.is_null() && !scope.was_requested.get();
-            if is_pending && scope.source.call_method("isrequested", &[])?.is_true() {
-                match scope.source.call_method("throwifrequested", &[]) {
-                    Err(thrown) if thrown.is_exit() => return Err(thrown),
-                    Err(thrown) => scope.cancel(Reason::Requested(thrown.chain().collect())),
-                    Ok(_) => scope.cancel(Reason::Ended),
-                }
-            }
-            scope.grace.end().filter(|&end| end <= now).inspect(|_| scope.expire());
-        }
-        Ok(())
-    }
-
-    /// A `Cancellation` that is requested when this scope is cancelled.
-    pub fn token(self: &Rc<Self>) -> PhpResult<Value> {
-        self.refresh()?;
-        if self.token.get().is_none() {
-            let timeouts = self.and_inherited().filter_map(|scope| scope.timeout.as_deref());
-            let token = layers().cancellations.token(timeouts.min_by_key(|timeout| timeout.at))?;
-            if let Some(reason) = self.reason() {
-                token.call_method("cancel", &[reason.exception().value().clone()])?;
-            }
-            _ = self.token.set(token);
-        }
-        Ok(self.token.get().cloned().unwrap_or_default())
     }
 }

@@ -24,7 +24,6 @@ pub struct CancelTree<R, D> {
 impl<R, D> Deref for CancelTree<R, D> {
     type Target = D;
 
-    #[inline]
     fn deref(&self) -> &D {
         &self.data
     }
@@ -63,7 +62,6 @@ impl<R: Clone, D> CancelTree<R, D> {
     }
 
     /// The enclosing scope. The root of the tree is none.
-    #[inline]
     pub fn parent(&self) -> Option<&Rc<Self>> {
         self.parent.as_ref().filter(|parent| parent.parent.is_some())
     }
@@ -72,7 +70,6 @@ impl<R: Clone, D> CancelTree<R, D> {
         self.children.borrow().len()
     }
 
-    #[inline]
     pub fn cancellation(&self) -> Option<&R> {
         self.cancelled.get()
     }
@@ -86,7 +83,6 @@ impl<R: Clone, D> CancelTree<R, D> {
         self.later.borrow().last().or(self.cancelled.get()).cloned()
     }
 
-    #[inline]
     pub fn deadline(&self) -> Option<Instant> {
         self.deadline
     }

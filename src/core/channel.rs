@@ -6,8 +6,8 @@
 
 use super::task::State;
 use super::{Abort, Current, Queue, Scheduler, Task, Ticket, Wait, Woken, get};
+use crate::engine::Value;
 use crate::engine::instances::Instance;
-use crate::engine::{Value, drop_out_of_line};
 use std::cell::{RefCell, RefMut};
 use std::collections::VecDeque;
 use std::rc::Rc;
@@ -65,44 +65,31 @@ impl Instance for Channel {
 }
 
 /// Drops the waiters at the front that something else has woken, and says whether one is left.
-#[inline(always)]
-fn has_parked<T>(queue: &mut Queue<T>, task: impl Fn(&T) -> &Task + Copy) -> bool {
-    #[cold]
-    fn drop_woken<T>(queue: &mut Queue<T>, task: impl Fn(&T) -> &Task) -> bool {
-        while queue.first().is_some_and(|waiter| task(waiter).state.get() != State::Parked) {
-            queue.pop();
-        }
-        !queue.is_empty()
+fn has_parked<T>(queue: &mut Queue<T>, task: impl Fn(&T) -> &Task) -> bool {
+    while queue.first().is_some_and(|waiter| task(waiter).state.get() != State::Parked) {
+        queue.pop();
     }
-    queue
-        .first()
-        .map(|waiter| task(waiter).state.get() == State::Parked)
-        .is_some_and(|is| is || drop_woken(queue, task))
+    !queue.is_empty()
 }
 
 impl Contents {
-    #[inline(always)]
     fn len(&self) -> usize {
         self.items.len().saturating_sub(self.promised)
     }
 
-    #[inline(always)]
     fn has_receiver(&mut self) -> bool {
         has_parked(&mut self.receivers, |receiver| &receiver.task)
     }
 
-    #[inline(always)]
     fn has_sender(&mut self) -> bool {
         has_parked(&mut self.senders, |sender| &sender.task)
     }
 
-    #[inline(always)]
     fn has_room(&mut self) -> bool {
         self.len() < self.capacity || self.has_receiver()
     }
 
     /// For when [`Self::has_sender`] has said yes. The caller must wake it.
-    #[inline(always)]
     fn admit_sender(&mut self) -> Option<Rc<Task>> {
         let Sender { task, item } = self.senders.pop()?;
         self.items.push_back(item);
@@ -110,7 +97,6 @@ impl Contents {
     }
 
     /// Serves a waiter that can go on. The caller must wake it, with the number.
-    #[inline(always)]
     fn serve(&mut self) -> Option<(Rc<Task>, u32)> {
         if self.len() > 0 && self.has_receiver() {
             self.promised += 1;
@@ -122,13 +108,11 @@ impl Contents {
         }
     }
 
-    #[inline(always)]
     fn has_waiters(&self) -> bool {
         !self.receivers.is_empty() || !self.senders.is_empty()
     }
 
     /// When the item that a new receiver would get was sent.
-    #[inline(always)]
     fn next_serial(&mut self) -> Option<u64> {
         match self.items.get(self.promised).map(|item| item.serial) {
             Some(serial) => Some(serial),
@@ -141,14 +125,13 @@ impl Contents {
 impl Current {
     /// Waits in a channel's queue, and also gives the index that it was woken with, even if the wait then
     /// failed. **Suspends.**
-    #[inline(always)]
     fn park_in_queue(&self) -> (Option<usize>, Result<Woken, Abort>) {
         // A signal handler may be running on a task that is in another wait, whose outcome this is.
         let is_own = self.task.state.get() == State::Running;
-        is_own.then(|| self.task.woken.take());
-        let hidden = self.hide_guards();
-        let outcome = self.park_inline(&Wait { cancellable: true, ..Wait::default() });
-        drop_out_of_line(hidden);
+        if is_own {
+            self.task.woken.take();
+        }
+        let outcome = self.park_in_atomic_code(&Wait { cancellable: true, ..Wait::default() });
         match self.task.woken.get() {
             Woken::Ready(index) if is_own => (Some(index as usize), outcome),
             _ => (None, outcome),
@@ -157,7 +140,6 @@ impl Current {
 }
 
 impl Channel {
-    #[inline(always)]
     fn contents(&self, scheduler: &Scheduler) -> RefMut<'_, Contents> {
         let mut contents = self.0.borrow_mut();
         if contents.promised_at != scheduler.abandonments.get() {
@@ -167,7 +149,6 @@ impl Channel {
     }
 
     /// Wakes all who can go on. That may run PHP code, and so borrows nothing.
-    #[inline(always)]
     fn settle<'a>(&'a self, scheduler: &Scheduler, mut contents: RefMut<'a, Contents>) {
         while let Some((task, index)) = contents.serve() {
             let has_more = contents.has_waiters();
@@ -192,7 +173,6 @@ impl Channel {
     }
 
     /// Says whether there was room.
-    #[inline(always)]
     pub fn try_send(&self, scheduler: &Scheduler, value: &Value) -> Result<bool, Failure> {
         let mut contents = self.contents(scheduler);
         if contents.is_closed {
@@ -207,7 +187,6 @@ impl Channel {
     }
 
     /// **Suspends.**
-    #[inline(always)]
     pub fn send(&self, current: &Current, value: &Value) -> Result<(), Failure> {
         while !self.try_send(current.scheduler, value)? {
             let item = Item { value: value.clone(), serial: current.scheduler.next_serial() };
@@ -223,18 +202,18 @@ impl Channel {
     }
 
     /// Ends a promise: with the first item if the receiver `can_take` one, else in favour of the next receiver.
-    #[inline(always)]
     fn redeem(&self, scheduler: &Scheduler, can_take: bool) -> Option<Value> {
         let mut contents = self.contents(scheduler);
         contents.promised = contents.promised.saturating_sub(1);
         let item = if can_take { contents.items.pop_front() } else { None };
-        contents.has_waiters().then(|| self.settle(scheduler, contents));
+        if contents.has_waiters() {
+            self.settle(scheduler, contents);
+        }
         item.map(|item| item.value)
     }
 
     /// Takes the item that has waited longest in any of `channels`, and says which had it. It fails once
     /// all are closed and drained. `tickets` is room for one of each. **Suspends.**
-    #[inline(always)]
     pub fn receive(
         current: &Current,
         channels: &[&Self],
@@ -278,7 +257,6 @@ impl Channel {
 
     /// Promises the running task an item, and lets the receivers that were promised one before it take
     /// theirs. **Suspends.**
-    #[inline(always)]
     fn claim(&self, current: &Current, may_give_way: impl Fn() -> bool) -> Result<(), Abort> {
         let mut contents = self.0.borrow_mut();
         let sender = if contents.len() == 0 { contents.admit_sender() } else { None };

@@ -2,16 +2,8 @@
 //!
 //! They come last in autoloading, so that an application's own class of the same name always wins.
 
-use super::lifecycle::layers;
-use crate::engine::{Class, PhpResult, late};
-
-pub struct PhpClass {
-    pub name: &'static str,
-    pub file: &'static str,
-    pub source: &'static str,
-    /// Whether to supply it now that it has been asked for.
-    pub is_due: fn() -> bool,
-}
+use super::layers::layers;
+use crate::engine::{Class, PhpResult, embedded_php};
 
 /// `php_class!("Name", "file.php")`, with its `is_due` as a third argument unless that is always.
 #[macro_export]
@@ -20,7 +12,7 @@ macro_rules! php_class {
         $crate::php_class!($name, $file, || true)
     };
     ($name:literal, $file:literal, $is_due:expr) => {
-        $crate::core::classes::PhpClass { name: $name, file: $file, source: include_str!($file), is_due: $is_due }
+        $crate::core::PhpClass { name: $name, file: $file, source: include_str!($file), is_due: $is_due }
     };
 }
 
@@ -29,10 +21,10 @@ pub(super) fn after_autoload(name: &[u8], found: PhpResult<bool>) -> PhpResult {
     match found {
         Ok(true) => components.try_for_each(|component| component.class_loaded(name)),
         // Some autoloaders, such as Symfony's while it warms its cache, say "not found" with an Exception.
-        Err(thrown) if !thrown.value().is_a(Class::exception()) || late::loaded(name).is_some() => Err(thrown),
+        Err(thrown) if !thrown.value().is_a(Class::exception()) || embedded_php::loaded(name).is_some() => Err(thrown),
         missing => components
             .flat_map(|component| component.classes())
             .find(|class| class.name.as_bytes().eq_ignore_ascii_case(name) && (class.is_due)())
-            .map_or(missing.map(drop), |class| late::declare(class.file, class.source)),
+            .map_or(missing.map(drop), |class| embedded_php::declare(class.file, class.source)),
     }
 }

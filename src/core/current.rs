@@ -1,12 +1,11 @@
 //! Finding the task and the scope that the running code is in.
 
-use super::lifecycle::layers;
+use super::layers::layers;
 use super::task::State;
 use super::{CancelScope, Locals, Scheduler, Task, existing, get};
 use crate::engine::FrameId;
-use crate::engine::fiber::{self, Slot, Stack, StackId};
-use std::mem::ManuallyDrop;
-use std::ptr;
+use crate::engine::Slot;
+use crate::engine::fiber::{self, Stack, StackId};
 use std::rc::Rc;
 
 /// Who runs other code while the task waits.
@@ -36,51 +35,25 @@ pub struct Current {
 
 impl Current {
     /// `None` unless the running code is in a scope, a task, or a coroutine of another event loop.
-    #[inline(always)]
     pub fn find() -> Option<Self> {
-        let Some(found) = Self::with_worker(|found| found.cloned()) else {
-            return Self::search().map(Self::field_by_field);
-        };
-        Some(found)
-    }
-
-    /// The quick part of [`Self::find`]: lets `act` see a spawned task that is not inside a Fiber of its own.
-    #[inline(always)]
-    pub fn with_worker<T>(act: impl FnOnce(Option<&Self>) -> T) -> T {
-        let lend = |scheduler: &'static Scheduler| {
+        if let Some(scheduler) = existing() {
             scheduler.recover();
-            // SAFETY: the references are not counted, and never dropped. Both outlast `act`: a worker outlives
-            // its stack, and the call that has made a scope the task's holds it, further down that stack.
-            let (scope, task) = unsafe {
-                let task = Stack::with_current(|stack| Task::lent_by(stack)).filter(|task| task.fiber.is_some())?;
-                (ptr::read(task.scope.as_ptr()), ManuallyDrop::into_inner(task))
-            };
-            let base = StackId::current();
-            Some(ManuallyDrop::new(Self { task, scope, runner: Runner::Resumer, scheduler, base, is_plain: false }))
-        };
-        act(existing().and_then(lend).as_deref())
+        }
+        let (task, is_in_fiber) = Stack::with_current(|top| (Task::of(top), top.fiber().is_some()));
+        if is_in_fiber && task.as_ref().is_none_or(|task| task.fiber.is_none()) {
+            return Self::search();
+        }
+        let (task, runner) = (task?, if is_in_fiber { Runner::Resumer } else { Runner::Itself });
+        let scope = task.scope.borrow().clone();
+        Some(Self::new(task, scope, runner, StackId::current()))
     }
 
-    /// Lets the quick path keep its fields in registers. Copying a struct that has just been stored stalls.
-    #[inline(always)]
-    fn field_by_field(self) -> Self {
-        let Self { task, scope, runner, scheduler, base, .. } = self;
-        Self { task, scope, runner, scheduler, base, is_plain: false }
-    }
-
-    #[inline(always)]
     fn new(task: Rc<Task>, scope: Option<Rc<CancelScope>>, runner: Runner, base: StackId) -> Self {
         Self { task, scope, runner, scheduler: get(), base, is_plain: false }
     }
 
     /// Looks through the Fibers that libraries run inside a task or a scope's body.
     fn search() -> Option<Self> {
-        let is_in_fiber = Stack::with_current(|top| top.fiber().is_some());
-        if !is_in_fiber {
-            let task = Stack::with_current(Task::of)?;
-            let scope = task.scope.borrow().clone();
-            return Some(Self::new(task, scope, Runner::Itself, StackId::current()));
-        }
         let coroutines: Vec<_> = layers().event_loops.iter().map(|event_loop| event_loop.coroutine()).collect();
         Stack::with_current(|top| {
             let (mut opener, mut scope) = (None::<(Rc<Task>, StackId)>, None);
@@ -103,21 +76,19 @@ impl Current {
     }
 
     /// As [`Self::find`], for code that has asked to wait wherever it is.
-    #[inline(always)]
     pub fn anywhere() -> Self {
         Self::or_outside(Self::find(), false)
     }
 
     /// What [`Self::find`] has found, or else the code outside any scope.
-    #[inline(always)]
     pub fn or_outside(found: Option<Self>, is_plain: bool) -> Self {
-        let Self { task, scope, runner, scheduler, base, .. } =
-            found.unwrap_or_else(|| Self::new(Task::caller(), None, Runner::Itself, StackId::current()));
-        Self { task, scope, runner, scheduler, base, is_plain }
+        Self {
+            is_plain,
+            ..found.unwrap_or_else(|| Self::new(Task::caller(), None, Runner::Itself, StackId::current()))
+        }
     }
 
     /// The frame at which this task's own stack ends.
-    #[inline]
     pub fn bottom(&self) -> FrameId {
         match &self.task.fiber {
             Some(fiber) => fiber.fiber().bottom(),
@@ -126,29 +97,24 @@ impl Current {
     }
 
     /// The task's, or outside a scope those that all such code shares.
-    #[inline]
     pub fn locals(&self) -> &Locals {
         if self.scope.is_some() { &self.task.locals } else { &self.scheduler.outside }
     }
 
-    #[inline]
     pub(super) fn is_able_to_stop(&self) -> bool {
         // A task that is not running is turning the loop, and this is a destructor or a handler.
         self.task.state.get() == State::Running && (self.is_spawned() || !self.is_being_destroyed())
     }
 
-    #[inline(never)]
     fn is_being_destroyed(&self) -> bool {
         self.base.with_running_fiber(|fiber| fiber.is_being_destroyed()) == Some(true)
     }
 
     /// Whether the engine lets this code give way to other code.
-    #[inline]
     pub fn can_switch(&self) -> bool {
         self.is_able_to_stop() && !fiber::switching_is_forbidden()
     }
 
-    #[inline]
     pub fn is_spawned(&self) -> bool {
         self.runner == Runner::Resumer
     }
@@ -162,15 +128,8 @@ impl Current {
         self.base
     }
 
-    #[inline]
     pub fn is_cancelled(&self) -> bool {
         self.scope.as_ref().is_some_and(|scope| scope.reason().is_some())
-    }
-
-    /// Whether it is sure not to be cancelled, without asking a `Cancellation`.
-    #[inline(always)]
-    pub fn is_calm(&self) -> bool {
-        self.scope.as_ref().is_none_or(|scope| scope.is_calm(self.scheduler))
     }
 
     /// Whether an exit is unwinding this task.
@@ -202,7 +161,9 @@ impl Scheduler {
         let result = body(&current);
         scope.opener.take();
         own.scope.replace(outer);
-        existing.is_none().then(|| Stack::with_current(|stack| stack.clear(Slot::Task)));
+        if existing.is_none() {
+            Stack::with_current(|stack| stack.clear(Slot::Task));
+        }
         result
     }
 }

@@ -4,68 +4,14 @@
 //! is due, and when it is alerted.
 
 use super::current::Runner;
-use super::lifecycle::layers;
+use super::layers::layers;
 use super::task::State;
-use super::{Current, Scheduler, Task};
-use crate::engine::ambient::Ambient;
-use crate::engine::fiber::{self, Fiber, StackId};
-use crate::engine::{Class, PhpResult, Thrown, Value};
+use super::{Current, EventLoop, Scheduler, Task};
+use crate::engine::fiber::{self, Fiber};
+use crate::engine::swap::SetAside;
+use crate::engine::{Class, PhpResult};
 use crate::sys::Instant;
-use std::cell::Cell;
 use std::time::Duration;
-
-pub trait EventLoop: Sync {
-    /// Whether it runs all tasks, and not only those of its own coroutines. This is asked again
-    /// whenever a class has been loaded.
-    fn is_in_charge(&self) -> bool {
-        false
-    }
-
-    /// Whether `fiber` is one that it reuses for all callbacks.
-    fn runs_callbacks_in(&self, _fiber: Fiber) -> bool {
-        false
-    }
-
-    /// Whether a suspension threw this because the loop had nothing left to wait for.
-    fn has_run_dry(&self, _thrown: &Thrown) -> bool {
-        false
-    }
-
-    /// Whether a suspension threw this because one of the loop's callbacks did.
-    fn is_from_callback(&self, _thrown: &Thrown) -> bool {
-        false
-    }
-
-    /// The innermost of its coroutines that is running.
-    fn coroutine(&self) -> Option<StackId>;
-    /// An object with the methods `suspend()` and `resume()`.
-    fn suspension(&self) -> PhpResult<Value>;
-    /// Asks for a tick.
-    fn alert(&self) -> PhpResult;
-}
-
-#[derive(Default)]
-pub(super) struct EventLoops {
-    /// The class table's generation when they were last asked.
-    asked_at: Cell<u32>,
-    in_charge: Cell<Option<&'static dyn EventLoop>>,
-    /// A loop that is not in charge, and how many of its coroutines are waiting.
-    other: Cell<Option<(&'static dyn EventLoop, usize)>>,
-    /// Whether a tick is under way or has been asked for.
-    is_alerted: Cell<bool>,
-}
-
-impl EventLoops {
-    #[inline(always)]
-    pub fn is_alerted(&self) -> bool {
-        self.is_alerted.get()
-    }
-
-    pub fn forget_waiters(&self) {
-        self.other.set(None);
-        self.is_alerted.set(false);
-    }
-}
 
 /// What an event loop must wait for before the next tick.
 pub struct Ticked {
@@ -79,7 +25,6 @@ pub fn is_callback_fiber(fiber: Fiber) -> bool {
 }
 
 impl Scheduler {
-    #[inline(always)]
     pub(super) fn loop_in_charge(&self) -> Option<&'static dyn EventLoop> {
         if self.event_loops.asked_at.get() != Class::generation() {
             self.ask_event_loops();
@@ -87,14 +32,12 @@ impl Scheduler {
         self.event_loops.in_charge.get()
     }
 
-    #[cold]
     fn ask_event_loops(&self) {
         self.event_loops.asked_at.set(Class::generation());
         self.event_loops.in_charge.set(layers().event_loops.iter().copied().find(|it| it.is_in_charge()));
     }
 
     /// Tells another event loop, if there is one, that there is something new to run or to wait for.
-    #[inline(always)]
     pub fn alert_event_loop(&self) {
         let loops = &self.event_loops;
         if !loops.is_alerted.get() && (self.loop_in_charge().is_some() || loops.other.get().is_some()) {
@@ -115,12 +58,11 @@ impl Scheduler {
         }
     }
 
-    #[cold]
     fn ask_for_tick(&self) {
         if self.shutting_down.get() && !self.has_queued_jobs() {
             return;
         }
-        let (loops, _pending_exception) = (&self.event_loops, Ambient::set_aside());
+        let (loops, _pending_exception) = (&self.event_loops, SetAside::call_globals());
         loops.is_alerted.set(true);
         for event_loop in loops.other.get().map(|(other, _)| other).into_iter().chain(loops.in_charge.get()) {
             self.keep_uncaught(event_loop.alert());
@@ -152,11 +94,12 @@ impl Scheduler {
     }
 
     /// Keeps a parked caller waiting until it is resumed. **Suspends.**
-    #[inline(never)]
     pub(super) fn suspend_caller(&self, current: &Current) -> PhpResult {
         current.task.ticket.set(Some(self.callers.borrow_mut().push(current.task.clone())));
         let waited = self.run_others(current);
-        current.task.ticket.take().map(|ticket| self.callers.borrow_mut().remove(ticket));
+        if let Some(ticket) = current.task.ticket.take() {
+            self.callers.borrow_mut().remove(ticket);
+        }
         waited
     }
 

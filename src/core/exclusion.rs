@@ -4,11 +4,10 @@
 //! and when it needs something that another task has. An *exclusion* then holds back all tasks but its
 //! members. It lapses when none of those can get on, since that would be a deadlock.
 
-use super::run_queue::{Job, Ready, RunQueue};
+use super::run_queue::{Exclusion, Job, Members, Purpose, Ready, RunQueue};
 use super::task::State;
 use super::{Abort, CancelScope, Current, Scheduler, Task, Terms, Wait, Woken, get};
-use crate::engine::magic_guards::HiddenGuards;
-use crate::engine::{Frame, PhpResult, fiber};
+use crate::engine::{PhpResult, fiber};
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::rc::Rc;
 
@@ -36,24 +35,6 @@ impl Blocker {
     }
 }
 
-/// By id. A task that has not started, or not yet waited, is `None`.
-type Members = FxHashMap<u64, Option<Rc<Task>>>;
-
-enum Purpose {
-    Scope(Rc<CancelScope>),
-    /// One wait of this task.
-    Wait(Rc<Task>),
-}
-
-pub(super) struct Exclusion {
-    /// Only members run, so all tasks with a greater id are members too.
-    id: u64,
-    purpose: Purpose,
-    members: Members,
-    /// What would be the run queue without this exclusion.
-    pub held: RunQueue,
-}
-
 impl Exclusion {
     fn admits(&self, id: u64) -> bool {
         id > self.id || self.members.contains_key(&id)
@@ -71,13 +52,11 @@ impl Exclusion {
 }
 
 impl Scheduler {
-    #[inline]
     pub fn is_excluding(&self) -> bool {
         !self.exclusions.borrow().is_empty()
     }
 
     /// Queues `ready` behind the exclusions that hold it back.
-    #[cold]
     pub(super) fn enqueue_under_exclusions(&self, ready: Ready) {
         let mut exclusions = self.exclusions.borrow_mut();
         let level = exclusions.iter().rposition(|exclusion| exclusion.admits(ready.id())).map_or(0, |index| index + 1);
@@ -130,12 +109,12 @@ impl Scheduler {
     }
 
     /// Ends the exclusions under which nothing could ever run.
-    #[inline]
     pub(super) fn lapse_stuck_exclusions(&self) {
-        self.is_excluding().then(|| self.lapse_while_stuck());
+        if self.is_excluding() {
+            self.lapse_while_stuck();
+        }
     }
 
-    #[cold]
     fn lapse_while_stuck(&self) {
         let is_stuck =
             || !self.has_queued_jobs() && self.exclusions.borrow().last().is_some_and(|it| !it.expects_progress());
@@ -149,7 +128,7 @@ impl Scheduler {
     /// Has only the tasks of `scope`, which the running code is opening, run until it closes.
     pub fn make_exclusive(&self, scope: &Rc<CancelScope>, opener: &Rc<Task>) {
         // An outermost scope usually has nobody to keep out.
-        if scope.parent().is_some() || self.top.child_count() > 1 {
+        if scope.parent().is_some() || self.top().child_count() > 1 {
             scope.is_exclusive.set(true);
             self.exclude(Purpose::Scope(scope.clone()), Members::from_iter([(opener.id(), Some(opener.clone()))]));
         }
@@ -161,7 +140,6 @@ impl Scheduler {
     }
 
     /// Brings back the lapsed exclusions of the scopes around a task that is running again.
-    #[cold]
     pub(super) fn restore_exclusions(&self, current: &Current) {
         let around: Vec<_> = std::iter::successors(current.scope.as_ref(), |scope| scope.parent()).collect();
         for scope in around.into_iter().rev().filter(|scope| self.lapsed.borrow_mut().remove(&scope.id)) {
@@ -178,7 +156,6 @@ impl Scheduler {
     }
 
     /// Notes that `task` is about to wait, or with `None` that it has ended.
-    #[cold]
     pub(super) fn note_member(&self, id: u64, task: Option<&Rc<Task>>) {
         for exclusion in self.exclusions.borrow_mut().iter_mut().filter(|exclusion| exclusion.admits(id)) {
             match task {
@@ -243,19 +220,6 @@ impl Current {
         woken
     }
 
-    /// As [`Self::park`], where other tasks may come to ask for what a `__get` on this stack is
-    /// getting. **Suspends.**
-    pub fn park_in_atomic_code(&self, wait: &Wait) -> Result<Woken, Abort> {
-        let _hidden = self.hide_guards();
-        self.park(wait)
-    }
-
-    #[inline(always)]
-    pub(super) fn hide_guards(&self) -> Option<Box<HiddenGuards>> {
-        let bottom = self.bottom();
-        Frame::with_current(|top| HiddenGuards::of(top, bottom))
-    }
-
     /// Whether this task runs only because another one, in atomic code, waits for it.
     pub fn is_in_the_way(&self) -> bool {
         let exclusions = get().exclusions.borrow();
@@ -264,7 +228,6 @@ impl Current {
 
     /// Stops a task that was in the way, once the one that waited can go on, or (with `is_done`) once
     /// it has given up what that one's server may be waiting for. **Suspends.**
-    #[cold]
     pub fn step_aside(&self, is_done: bool) -> PhpResult {
         let mut exclusions = get().exclusions.borrow_mut();
         let Some(Exclusion { purpose: Purpose::Wait(waiter), members, .. }) = exclusions.last_mut() else {

@@ -4,11 +4,11 @@
 //! A `finally` block can swallow that, so it is thrown again at each wait. Code that never waits is
 //! reached by interrupting the VM.
 
-use super::lifecycle::layers;
+use super::layers::layers;
+use super::task::CleanUp;
 use super::{CancelScope, Current, Listener, Reason, Scheduler, Task, Woken, existing, get};
 use crate::engine::{Frame, PhpResult, Thrown, interrupted, ticker};
-use crate::sys::{Event, Instant, TimerKey};
-use std::cell::Cell;
+use crate::sys::{Event, Instant};
 use std::rc::Rc;
 use std::time::Duration;
 
@@ -24,44 +24,9 @@ const MOST_REPRIEVES: u16 = 10_000;
 /// Unwinding these in the middle would break the tasks outside the scope.
 const MACHINERY: &[&str] = &["Amp\\", "Revolt\\", "Phaenon\\Revolt\\", "phasync\\Drivers\\"];
 
-/// The time of an unwound task's `finally` blocks, in ticks. It is halved whenever they use it up, so a
-/// loop whose `finally` swallows the unwinding is soon caught outside that block.
-#[derive(Clone, Copy)]
-pub(super) struct CleanUp {
-    granted: u8,
-    left: u8,
-}
-
 impl Task {
     fn begin_clean_up(&self) {
         self.clean_up.update(|it| it.or(Some(CleanUp { granted: TICKS_TO_CLEAN_UP, left: TICKS_TO_CLEAN_UP })));
-    }
-}
-
-#[derive(Default)]
-pub(super) struct Grace {
-    seconds: Option<f64>,
-    /// Whether the scope counts among those for which the VM is interrupted.
-    is_watched: Cell<bool>,
-    timer: Cell<Option<(Instant, TimerKey)>>,
-    is_over: Cell<bool>,
-    reprieves: Cell<u16>,
-}
-
-impl Grace {
-    pub fn new(seconds: Option<f64>, inherited: Option<&Self>) -> Self {
-        Self {
-            seconds,
-            is_watched: false.into(),
-            timer: None.into(),
-            is_over: inherited.is_some_and(|outer| outer.is_over.get()).into(),
-            reprieves: 0.into(),
-        }
-    }
-
-    /// When [`CancelScope::expire`] is next due.
-    pub fn end(&self) -> Option<Instant> {
-        self.timer.get().map(|(at, _)| at)
     }
 }
 
@@ -74,18 +39,15 @@ impl Listener for Expiry {
 }
 
 impl CancelScope {
-    #[inline]
     pub fn can_expire(self: &Rc<Self>) -> bool {
         get().has_hard_deadlines() && self.and_inherited().any(|scope| scope.grace.is_watched.get())
     }
 
-    #[inline]
     pub fn has_expired(&self) -> bool {
         self.grace.is_over.get()
     }
 
     /// `thrown`; or the cancellation, if that is the unwinding of this expired scope's code, which ends here.
-    #[cold]
     pub fn ending_expiry(&self, thrown: Thrown) -> Thrown {
         let is_expiry = self.has_expired() && thrown.is_exit() && !thrown.is_script_exit();
         self.reason().filter(|_| is_expiry).map_or(thrown, Reason::exception)
@@ -94,14 +56,17 @@ impl CancelScope {
     pub(super) fn open_grace(self: &Rc<Self>) {
         get().graces.update(|count| count + usize::from(!self.grace.is_watched.replace(true)));
         get().ask_for_interrupt();
-        self.reason().inspect(|_| self.start_grace(&Reason::Ended));
+        if self.reason().is_some() {
+            self.start_grace(&Reason::Ended);
+        }
     }
 
-    #[inline]
     pub(super) fn close_grace(&self) {
         if self.grace.is_watched.take() {
             get().graces.update(|count| count - 1);
-            self.grace.timer.take().inspect(|&(_, timer)| get().remove_timer(timer));
+            if let Some((_, timer)) = self.grace.timer.take() {
+                get().remove_timer(timer);
+            }
         }
     }
 
@@ -119,7 +84,9 @@ impl CancelScope {
 
     fn expire_at(self: &Rc<Self>, at: Option<Instant>) {
         let timer = at.map(|at| (at, get().add_timer(at, Rc::new(Expiry(self.clone())))));
-        self.grace.timer.replace(timer).inspect(|&(_, earlier)| get().remove_timer(earlier));
+        if let Some((_, earlier)) = self.grace.timer.replace(timer) {
+            get().remove_timer(earlier);
+        }
     }
 
     pub(super) fn start_grace(self: &Rc<Self>, reason: &Reason) {
@@ -134,7 +101,9 @@ impl CancelScope {
 
     pub(super) fn expire(self: &Rc<Self>) {
         let scheduler = get();
-        self.reason().is_none().then(|| self.cancel(Reason::Ended));
+        if self.reason().is_none() {
+            self.cancel(Reason::Ended);
+        }
         for scope in self.reached().into_iter().filter(|scope| !scope.grace.is_over.replace(true)) {
             // A scope inside goes on joining its tasks, which are being unwound too.
             scope
@@ -150,17 +119,17 @@ impl CancelScope {
 
 /// Not at once: the VM would answer that without having moved on.
 fn look_again_soon() {
-    Instant::after(RETRY).inspect(|&soon| ticker::interrupt_at(soon));
+    if let Some(soon) = Instant::after(RETRY) {
+        ticker::interrupt_at(soon);
+    }
 }
 
 impl Current {
-    #[inline]
     pub fn has_expired(&self) -> bool {
         self.scope.as_ref().is_some_and(|scope| scope.has_expired())
     }
 
     /// What unwinds this task, whose scope has expired.
-    #[cold]
     pub fn expiry(&self) -> Thrown {
         self.task.begin_clean_up();
         Thrown::unwinding()
@@ -183,7 +152,8 @@ impl Current {
             // SAFETY: as below.
             scope.refresh().inspect_err(|_| unsafe { interrupted::prepare_to_throw() })?;
         }
-        if scope.has_expired() && scope.grace.reprieves.get() < MOST_REPRIEVES && (layers().is_keeping_books)(self) {
+        if scope.has_expired() && scope.grace.reprieves.get() < MOST_REPRIEVES && (layers().in_uninterruptible_method)()
+        {
             scope.grace.reprieves.update(|count| count + 1);
             look_again_soon();
             return Ok(());
@@ -217,7 +187,6 @@ impl Current {
 }
 
 impl Scheduler {
-    #[inline]
     pub fn has_hard_deadlines(&self) -> bool {
         self.graces.get() > 0
     }
@@ -226,12 +195,13 @@ impl Scheduler {
     pub(super) fn ask_for_interrupt(&self) -> bool {
         let due = self.next_tick.get().filter(|&due| due > Instant::now());
         self.next_tick.set(due.or_else(|| Instant::after(TICK)));
-        self.next_tick.get().inspect(|&at| ticker::interrupt_at(at));
+        if let Some(at) = self.next_tick.get() {
+            ticker::interrupt_at(at);
+        }
         due.is_none()
     }
 
     /// Unwinds the expired tasks that another event loop has suspended, and that no wait of ours will tell.
-    #[cold]
     pub(super) fn unwind_suspended(&self) -> PhpResult {
         let is_due = |task: &Rc<Task>| {
             task.is_suspended_by_php() && task.scope.borrow().as_ref().is_some_and(|scope| scope.has_expired())

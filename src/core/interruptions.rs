@@ -4,16 +4,10 @@
 //! I/O. The exception is a call that repeats an interrupted one: it is made from all the same places in
 //! the code, as in a loop, or from those and more, as in a retry that recurses.
 
+use super::task::Interruption;
 use super::{Current, Woken};
-use crate::engine::{Frame, Thrown};
+use crate::engine::{Frame, PhpResult, Thrown};
 use std::rc::Rc;
-
-pub(super) struct Interruption {
-    /// That of the cancellation.
-    serial: u64,
-    /// The addresses of the instructions that led to the interrupted call.
-    places: Rc<[usize]>,
-}
 
 impl Current {
     fn places(&self) -> Vec<usize> {
@@ -26,12 +20,10 @@ impl Current {
     }
 
     /// Whether a wait that can be cancelled would throw at once.
-    #[inline]
     pub fn must_stop(&self) -> bool {
         self.is_cancelled() && (!self.is_plain || self.would_be_told())
     }
 
-    #[cold]
     fn would_be_told(&self) -> bool {
         let Some(scope) = self.scope.as_ref().filter(|scope| !scope.has_expired()) else { return true };
         let (places, heard) = (self.places(), self.task.interruptions.borrow());
@@ -45,7 +37,6 @@ impl Current {
     }
 
     /// The exception for the latest cancellation. The task then counts as told of all. May autoload.
-    #[cold]
     pub(super) fn tell(&self) -> Thrown {
         let scope = self.scope.as_ref().expect("only a scope cancels");
         self.task.interrupted_at_once.set(Some(self.task.woken.take() != Woken::Cancelled));
@@ -66,8 +57,12 @@ impl Current {
         cancellations.last().expect("it is cancelled").0.exception()
     }
 
+    pub fn throw_if_cancelled(&self) -> PhpResult {
+        self.scope.as_ref().map_or(Ok(()), |scope| scope.refresh())?;
+        if self.is_cancelled() { Err(self.tell()) } else { Ok(()) }
+    }
+
     /// If `thrown` is the cancellation that the running call was about to throw, leaves that to the next wait.
-    #[cold]
     pub fn postpone_cancellation(&self, thrown: &Thrown) -> bool {
         let reason = self.scope.as_ref().and_then(|scope| scope.reason()).filter(|_| !thrown.is_exit());
         let is_cancellation = reason.is_some_and(|it| it.exception().value().class() == thrown.value().class());

@@ -1,12 +1,11 @@
 //! The one lock. It is fair, and free again once its holder has ended by any route.
 
 use super::lock_state::{LockState, Owner, Shares};
-use super::{Abort, Blocker, Current, Task, Wait, existing, get};
+use super::{Abort, Blocker, Current, Task, Terms, Wait, existing, get};
 use std::cell::RefCell;
 use std::rc::Rc;
 
 impl Owner for Rc<Task> {
-    #[inline]
     fn is(&self, other: &Self) -> bool {
         Rc::ptr_eq(self, other)
     }
@@ -16,14 +15,6 @@ impl Owner for Rc<Task> {
     }
 }
 
-/// How a task waits for other tasks.
-#[derive(Clone, Copy)]
-pub struct Terms {
-    pub cancellable: bool,
-    /// Only the tasks that are in its way may run meanwhile.
-    pub is_atomic: bool,
-}
-
 #[derive(Default)]
 pub struct Lock(RefCell<LockState<Rc<Task>>>);
 
@@ -31,22 +22,21 @@ const UNRESERVED: Shares = &|_| false;
 
 fn wake(tasks: impl IntoIterator<Item = Rc<Task>>) {
     for task in tasks {
-        existing().inspect(|scheduler| scheduler.notify(&task));
+        if let Some(scheduler) = existing() {
+            scheduler.notify(&task);
+        }
     }
 }
 
 impl Lock {
-    #[inline(never)]
     pub fn holder(&self) -> Option<Rc<Task>> {
         self.0.borrow().holder().filter(|holder| !holder.is_gone()).cloned()
     }
 
-    #[inline]
     pub fn is_held_by(&self, task: &Rc<Task>) -> bool {
         self.0.borrow().is_held_by(task)
     }
 
-    #[inline]
     pub fn is_free(&self) -> bool {
         self.0.borrow().holder().is_none()
     }
@@ -60,18 +50,15 @@ impl Lock {
         self.0.borrow().admits(shares)
     }
 
-    #[inline]
     pub fn try_acquire(&self, owner: &Rc<Task>) -> bool {
         self.try_acquire_sharing(owner, UNRESERVED)
     }
 
-    #[inline]
     pub fn try_acquire_sharing(&self, owner: &Rc<Task>, shares: Shares) -> bool {
         let has_it = self.0.borrow_mut().try_acquire(owner, shares);
         has_it || self.reclaim_and_try(owner, shares)
     }
 
-    #[cold]
     fn reclaim_and_try(&self, owner: &Rc<Task>, shares: Shares) -> bool {
         self.reclaim();
         self.0.borrow_mut().try_acquire(owner, shares)
@@ -94,7 +81,6 @@ impl Lock {
 
     /// Waits after a failed try. False means that the task must try again, and if it has to, queue again
     /// with `has_queued`, which keeps its place. **Suspends.**
-    #[cold]
     pub fn queue(&self, current: &Current, terms: Terms, shares: Shares, has_queued: bool) -> Result<bool, Abort> {
         // Under an exclusion, those who queued earlier could not run.
         let is_urgent = has_queued || terms.is_atomic || get().is_excluding();
@@ -118,10 +104,11 @@ impl Lock {
     }
 
     /// Does nothing unless `owner` has it.
-    #[inline]
     pub fn release(&self, owner: &Rc<Task>) {
         let next = self.0.borrow_mut().release(owner);
-        next.is_some().then(|| wake(next));
+        if next.is_some() {
+            wake(next);
+        }
     }
 
     /// From now on it goes only to those who share the reservation, whose id is returned.

@@ -40,12 +40,10 @@ impl<O> Default for LockState<O> {
 pub type Shares<'a> = &'a dyn Fn(u64) -> bool;
 
 impl<O: Owner> LockState<O> {
-    #[inline]
     pub fn holder(&self) -> Option<&O> {
         self.holder.as_ref()
     }
 
-    #[inline]
     pub fn is_held_by(&self, owner: &O) -> bool {
         self.holder.as_ref().is_some_and(|holder| holder.is(owner))
     }
@@ -54,12 +52,10 @@ impl<O: Owner> LockState<O> {
         self.levels.iter().filter_map(|level| Some((level.id, level.reserver.as_ref()?)))
     }
 
-    #[inline]
     pub fn admits(&self, shares: Shares) -> bool {
         self.levels.iter().skip(1).all(|level| shares(level.id))
     }
 
-    #[inline]
     pub fn has_waiters(&self) -> bool {
         self.levels.iter().any(|level| !level.queue.is_empty())
     }
@@ -69,7 +65,6 @@ impl<O: Owner> LockState<O> {
     }
 
     /// The holder may take it again, and must then release it as often.
-    #[inline]
     pub fn try_acquire(&mut self, owner: &O, shares: Shares) -> bool {
         if self.holder.is_none() && self.admits(shares) {
             debug_assert!(self.levels.last().is_none_or(|level| level.queue.is_empty()));
@@ -82,7 +77,6 @@ impl<O: Owner> LockState<O> {
     }
 
     /// Returns who has it now, and must be woken. It does nothing unless `owner` has it.
-    #[inline]
     pub fn release(&mut self, owner: &O) -> Option<O> {
         self.depth -= u32::from(self.is_held_by(owner));
         if self.depth > 0 {
@@ -92,7 +86,6 @@ impl<O: Owner> LockState<O> {
         if self.levels.is_empty() { None } else { self.pass_on() }
     }
 
-    #[inline(never)]
     fn pass_on(&mut self) -> Option<O> {
         let queue = &mut self.levels.last_mut().filter(|_| self.holder.is_none())?.queue;
         self.holder = std::iter::from_fn(|| queue.pop()).find(|waiter| !waiter.is_gone());
@@ -106,7 +99,9 @@ impl<O: Owner> LockState<O> {
 
     /// For one whom [`Self::try_acquire`] has refused. Urgent waiters go before all others.
     pub fn enqueue(&mut self, owner: &O, shares: Shares, is_urgent: bool) -> Position {
-        self.levels.is_empty().then(|| self.add_level(0, None));
+        if self.levels.is_empty() {
+            self.add_level(0, None);
+        }
         let shared = self.levels.iter().skip(1).take_while(|level| shares(level.id)).count();
         let level = &mut self.levels[shared];
         if !is_urgent {
@@ -131,7 +126,9 @@ impl<O: Owner> LockState<O> {
 
     /// For the holder. `id` is not 0, and new.
     pub fn reserve(&mut self, id: u64, reserver: &O) {
-        self.levels.is_empty().then(|| self.add_level(0, None));
+        if self.levels.is_empty() {
+            self.add_level(0, None);
+        }
         self.add_level(id, Some(reserver.clone()));
     }
 

@@ -2,16 +2,20 @@
 //!
 //! Nothing here holds a `RefCell` borrow while it calls PHP, drops a PHP value or switches fibers.
 
-mod batching;
+mod blocking;
 mod cancel_scope;
 mod cancel_tree;
+mod cancellation;
 mod channel;
-pub mod classes;
+mod classes;
+mod condition;
 mod current;
 mod event_loops;
 mod exclusion;
 mod grace;
+mod inheritance;
 mod interruptions;
+mod layers;
 mod lifecycle;
 mod locals;
 mod lock;
@@ -26,22 +30,27 @@ mod semaphore;
 mod signals;
 mod task;
 mod teardown;
+mod wait;
+mod wake;
 mod worker;
 
-pub use batching::release_messages;
-pub use cancel_scope::{CancelScope, Cancellations, Limits, Reason, Timeout};
+pub use cancel_scope::{CancelScope, Limits, Reason, Supervisor, Timeout};
 pub use channel::{Channel, Failure as ChannelFailure};
+pub use condition::Condition;
 pub use current::Current;
-pub use event_loops::{EventLoop, is_callback_fiber};
+pub use event_loops::is_callback_fiber;
 pub use exclusion::Blocker;
-pub use lifecycle::{Component, Layers, ScopeBody, connect, open_scope};
+pub use layers::{
+    Cancellations, Component, EventLoop, Layers, PhpClass, ScopeBody, connect, open_scope, tell_components,
+};
+pub use lifecycle::Core;
 pub use locals::{Child, Locals, TaskState};
-pub use lock::{Lock, Terms};
-pub use park::{Abort, Signals, UntilNextWait, Wait, Woken};
+pub use lock::Lock;
 pub use queue::{Queue, Ticket};
 pub use report::TaskReport;
-pub use scheduler::{Core, Listener, Scheduler, any_exists, existing, get};
+pub use run_queue::NewTask;
+pub use scheduler::{Listener, Scheduler, UntilNextWait, any_exists, existing, get};
 pub use semaphore::Semaphore;
-pub use signals::dump_if_asked;
 pub use task::Task;
-pub use worker::{NewTask, Supervisor};
+pub use wait::{Abort, Terms, Wait, cannot_wait};
+pub use wake::{Signals, Woken};

@@ -32,27 +32,22 @@ impl<T> Default for Queue<T> {
 }
 
 impl<T> Queue<T> {
-    #[inline]
     pub fn len(&self) -> usize {
         self.length as usize
     }
 
-    #[inline]
     pub fn is_empty(&self) -> bool {
         self.length == 0
     }
 
-    #[inline]
     pub fn get(&self, ticket: Ticket) -> Option<&T> {
         self.entries.get(ticket.index as usize).filter(|entry| entry.version == ticket.version)?.item.as_ref()
     }
 
-    #[inline(always)]
     pub fn first(&self) -> Option<&T> {
         self.entries.get(self.first as usize)?.item.as_ref()
     }
 
-    #[inline(always)]
     pub fn push(&mut self, item: T) -> Ticket {
         self.insert(self.last, NONE, item)
     }
@@ -63,12 +58,10 @@ impl<T> Queue<T> {
         self.insert(previous, self.entries.get(previous as usize).map_or(self.first, |entry| entry.next), item)
     }
 
-    #[inline(always)]
     pub fn pop(&mut self) -> Option<T> {
         self.unlink(self.first, |_| NONE)
     }
 
-    #[inline]
     pub fn remove(&mut self, ticket: Ticket) -> Option<T> {
         self.get(ticket)?;
         self.unlink(ticket.index, |entry| entry.previous)
@@ -97,7 +90,6 @@ impl<T> Queue<T> {
         self.entries.get(index as usize).map(|entry| Ticket { index, version: entry.version })
     }
 
-    #[inline(always)]
     fn insert(&mut self, previous: u32, next: u32, item: T) -> Ticket {
         let index = self.free;
         let ticket = match self.entries.get_mut(index as usize) {
@@ -116,13 +108,11 @@ impl<T> Queue<T> {
         ticket
     }
 
-    #[cold]
     fn add_entry(&mut self, previous: u32, next: u32, item: T) -> Ticket {
         self.entries.push(Entry { item: Some(item), version: 0, previous, next });
         Ticket { index: self.entries.len() as u32 - 1, version: 0 }
     }
 
-    #[inline(always)]
     fn unlink(&mut self, index: u32, previous: impl FnOnce(&Entry<T>) -> u32) -> Option<T> {
         let entry = self.entries.get_mut(index as usize)?;
         let (item, previous, next) = (entry.item.take(), previous(entry), entry.next);
@@ -134,12 +124,10 @@ impl<T> Queue<T> {
     }
 
     /// In these two, `NONE` stands for the queue itself, which closes the ring.
-    #[inline(always)]
     fn next_of(&mut self, index: u32) -> &mut u32 {
         if index == NONE { &mut self.first } else { &mut self.entries[index as usize].next }
     }
 
-    #[inline(always)]
     fn previous_of(&mut self, index: u32) -> &mut u32 {
         if index == NONE { &mut self.last } else { &mut self.entries[index as usize].previous }
     }

@@ -1,7 +1,7 @@
 //! Describing the live tasks, for `Scope::tasks()`, the dump signal and deadlocks.
 
+use super::task::Assignment;
 use super::task::State;
-use super::worker::Assignment;
 use super::{Current, Scheduler, Task};
 use crate::engine::{Frame, Site, Value};
 use crate::sys::Instant;
@@ -97,7 +97,7 @@ impl Scheduler {
     pub fn list_tasks(&self) -> Vec<TaskReport> {
         let mut reports = Vec::new();
         let mut add = |task: &Assignment, started| {
-            if !Rc::ptr_eq(task.supervisor.cancel_scope(), &self.top) {
+            if !Rc::ptr_eq(task.supervisor.cancel_scope(), &self.top.borrow()) {
                 let (spawned, ticket) = (task.site.clone(), task.ticket.identity());
                 let opener = task.supervisor.cancel_scope().opener.borrow().as_ref().map_or(0, |opener| opener.id());
                 reports.push(TaskReport { id: task.id, spawner: task.spawner, opener, spawned, ticket, started });
@@ -113,7 +113,7 @@ impl Scheduler {
 
     /// Whether any spawned task exists besides `task`.
     pub fn has_tasks_besides(&self, task: &Task) -> bool {
-        self.top.subtree().iter().map(|scope| scope.live_tasks()).sum::<usize>() > usize::from(task.fiber.is_some())
+        self.top().subtree().iter().map(|scope| scope.live_tasks()).sum::<usize>() > usize::from(task.fiber.is_some())
     }
 
     /// The tree of all tasks, each with its stack. It runs no PHP code.

@@ -1,36 +1,17 @@
 //! The loop: running what is queued, then asking the reactor for more.
 
-use super::park::cannot_wait;
 use super::run_queue::Job;
 use super::scheduler::Target;
 use super::task::State;
+use super::wait::cannot_wait;
 use super::{EventLoop, Scheduler, Task, Woken};
 use crate::engine::fiber::{Back, FiberId, OwnedFiber, StackId};
-use crate::engine::request::observers::reports_switches;
-use crate::engine::task_globals::TaskGlobals;
+use crate::engine::swap::SetAside;
 use crate::engine::{self, PhpResult, Thrown, signals};
 use crate::sys::Instant;
-use crate::sys::prefetch::prefetch_shared;
-use std::collections::VecDeque;
 use std::io::ErrorKind;
 use std::rc::Rc;
 use std::time::Duration;
-
-/// The stacks of more tasks than this fall out of the caches between their turns.
-const CROWD: usize = 128;
-
-#[inline(never)]
-fn prefetch_upcoming(jobs: &VecDeque<Job>) {
-    let upcoming = |index| match jobs.get(index) {
-        Some(Job::Resume(task)) => Some(task),
-        _ => None,
-    };
-    // Each stage reads what the one after it loaded a switch ago.
-    upcoming(0).inspect(|task| task.working_set.borrow().prefetch());
-    upcoming(0).and_then(|task| task.fiber.as_ref()).inspect(|fiber| fiber.prefetch());
-    upcoming(1).and_then(|task| task.fiber.as_ref()).inspect(|fiber| fiber.prefetch_object());
-    upcoming(2).inspect(|task| prefetch_shared(task));
-}
 
 impl Scheduler {
     /// Turns the loop until `caller` is resumed, or until the event loop that it returns has to take over.
@@ -52,14 +33,11 @@ impl Scheduler {
     }
 
     /// For when no task is running. One that PHP code has suspended did not pass through our wait.
-    #[inline]
     pub(super) fn settle(&self) {
-        self.release_messages();
         self.let_go();
         self.lapse_stuck_exclusions();
     }
 
-    #[cold]
     pub(super) fn note_loop_failure(&self) {
         self.loop_failures.update(|failures| failures + 1);
     }
@@ -70,7 +48,6 @@ impl Scheduler {
 
     /// Waits for events, for at most `limit`, and grants a budget for all that is then queued.
     pub fn turn(&self, limit: Option<Duration>) -> PhpResult {
-        self.release_messages();
         signals::dispatch()?;
         if self.has_signalled_tasks.get() {
             self.interrupt_waits()?;
@@ -94,7 +71,7 @@ impl Scheduler {
                 self.note_signal();
                 self.interrupt_waits()?;
             }
-            other => other.map_err(|error| cannot_wait(&error)).inspect_err(|_| self.note_loop_failure())?,
+            other => other.map_err(cannot_wait).inspect_err(|_| self.note_loop_failure())?,
         }
         if self.look_for_suspended.take() {
             self.unwind_suspended()?;
@@ -107,7 +84,6 @@ impl Scheduler {
 
     /// Marks the waits that the signals which have just come would have ended natively, for the loop's
     /// next turn. Returns what [`signals::take_arrivals`] does.
-    #[cold]
     pub fn note_signal(&self) -> Option<bool> {
         let restarts = signals::take_arrivals()?;
         let tasks = self.tasks().into_iter();
@@ -116,7 +92,6 @@ impl Scheduler {
         Some(restarts)
     }
 
-    #[cold]
     fn interrupt_waits(&self) -> PhpResult {
         signals::dispatch()?;
         self.has_signalled_tasks.set(false);
@@ -125,18 +100,15 @@ impl Scheduler {
     }
 
     /// Takes the job at the front of the queue, if it resumes a task that is `wanted` and the budget allows.
-    #[inline(always)]
     fn next_resume(&self, mut wanted: impl FnMut(&Task) -> bool) -> Option<Rc<Task>> {
         let queue = &mut self.queue.borrow_mut().jobs;
         let is_due = self.budget.get() > 0 && matches!(queue.front(), Some(Job::Resume(task)) if wanted(task));
         let Job::Resume(task) = is_due.then(|| queue.pop_front())?? else { return None };
         self.budget.update(|budget| budget - 1);
-        (self.hired.get() >= CROWD).then(|| prefetch_upcoming(queue));
         Some(task)
     }
 
     /// Runs the next job, if the budget allows one, and those that it hands over to.
-    #[inline(always)]
     pub(super) fn step(&self) -> PhpResult {
         if !self.has_queued_jobs() {
             self.budget.set(0);
@@ -164,35 +136,27 @@ impl Scheduler {
         }
     }
 
-    #[inline(always)]
     fn dispatch(&self, worker: &Rc<Task>) -> PhpResult {
         let outer = self.dispatcher.replace(Some(StackId::current()));
         // Code that waits in another event loop has not set its own aside.
-        let globals = TaskGlobals::set_aside();
+        let set_aside = SetAside::all();
         let ran = self.switch_to(worker, None);
-        globals.put_back(true);
+        drop(set_aside);
         self.dispatcher.set(outer);
         ran
     }
 
     /// Stops the running worker, whose `fiber` this is. If the loop would only switch to another
     /// worker next, this goes there directly, which halves the switches.
-    ///
-    /// `is_clean` says that no global of a task is in use. It returns whether that is sure to be so as
-    /// this worker goes on. **Suspends.**
-    #[inline(always)]
-    pub(super) fn stop(&self, fiber: &OwnedFiber, is_clean: bool) -> bool {
+    /// **Suspends.**
+    pub(super) fn stop(&self, fiber: &OwnedFiber) {
         let is_dispatched = self.dispatcher.get().is_some_and(|stack| fiber.was_resumed_from(stack));
         let may_hand_over = is_dispatched && self.uncaught.borrow().is_none() && self.budget.get() > 0;
         let successor = if may_hand_over { self.successor(fiber.id()) } else { None };
-        // An observer may put a request's globals in force.
-        self.is_clean_switch.set(is_clean && successor.is_some() && !reports_switches());
         // SAFETY: a successor is ready or idle, and a worker at work holds its own task.
         unsafe { fiber.park(successor) };
-        self.is_clean_switch.take()
     }
 
-    #[inline(always)]
     fn successor(&self, own: FiberId) -> Option<FiberId> {
         let other = |task: &Task| task.fiber.as_ref().map(OwnedFiber::id).filter(|&fiber| fiber != own);
         let mut fiber = None;
@@ -206,13 +170,11 @@ impl Scheduler {
     }
 
     /// An idle worker, if a start is due. It takes itself out of the pool.
-    #[inline(never)]
     fn starter(&self) -> Option<FiberId> {
         self.is_start_due().then(|| Some(self.idle.borrow().last()?.fiber.as_ref()?.id())).flatten()
     }
 
     /// Runs a worker that is new, idle or parked; or, with `throwing`, one that PHP suspended.
-    #[inline(always)]
     pub(super) fn switch_to(&self, worker: &Rc<Task>, throwing: Option<Thrown>) -> PhpResult {
         let fiber = worker.fiber.as_ref().expect("a worker has a fiber");
         // SAFETY: each caller has checked the state that this function asks for.
@@ -226,12 +188,10 @@ impl Scheduler {
         }
     }
 
-    #[inline]
     pub(super) fn release_retired(&self) -> PhpResult {
         if self.retired.borrow().is_empty() { Ok(()) } else { self.drop_retired() }
     }
 
-    #[inline(never)]
     fn drop_retired(&self) -> PhpResult {
         // A destructor may resume a task, which must come back to it.
         let dispatcher = self.dispatcher.take();
@@ -242,7 +202,7 @@ impl Scheduler {
 
     /// Every started task, then every waiting caller.
     pub(super) fn tasks(&self) -> Vec<Rc<Task>> {
-        let mut tasks: Vec<_> = self.top.subtree().iter().flat_map(|scope| scope.started_tasks()).collect();
+        let mut tasks: Vec<_> = self.top().subtree().iter().flat_map(|scope| scope.started_tasks()).collect();
         tasks.extend(self.callers.borrow().iter().cloned());
         tasks.sort_unstable_by_key(|task| (task.fiber.is_none(), task.id()));
         tasks
@@ -254,7 +214,6 @@ impl Scheduler {
     }
 
     /// Throws one `Error` from every wait that nothing can end. Scopes then end as on any failure.
-    #[cold]
     pub(super) fn break_deadlock(&self) -> PhpResult {
         let error = Thrown::error(&self.describe_deadlock());
         let mut is_broken = false;

@@ -1,8 +1,24 @@
 //! What is ready to run, in order.
 
-use super::{NewTask, Task};
+use super::task::Assignment;
+use super::{CancelScope, Locals, Task};
+use crate::engine::Value;
+use crate::engine::swap::ErrorReporting;
+use rustc_hash::FxHashMap;
 use std::collections::VecDeque;
 use std::rc::Rc;
+
+/// A task that has not started. It holds no fiber.
+pub struct NewTask {
+    pub(super) assignment: Assignment,
+    pub(super) closure: Value,
+    pub(super) argument: Option<Value>,
+    pub(super) locals: Locals,
+    // A pooled fiber runs one task after another with no switch in between, so what the engine would
+    // hand on to a new Fiber is handed on here.
+    pub(super) error_reporting: ErrorReporting,
+    pub(super) collects_xml_errors: bool,
+}
 
 pub(super) enum Job {
     /// Of the first of the unstarted tasks.
@@ -33,7 +49,6 @@ impl Ready {
 }
 
 impl RunQueue {
-    #[inline(always)]
     pub fn push(&mut self, ready: Ready) {
         match ready {
             Ready::New(task) => {
@@ -50,4 +65,23 @@ impl RunQueue {
             Job::Resume(task) => Some(Ready::Woken(task)),
         })
     }
+}
+
+/// By id. A task that has not started, or not yet waited, is `None`.
+pub(super) type Members = FxHashMap<u64, Option<Rc<Task>>>;
+
+pub(super) enum Purpose {
+    Scope(Rc<CancelScope>),
+    /// One wait of this task.
+    Wait(Rc<Task>),
+}
+
+/// A time in which only some tasks may run. See `exclusion.rs`.
+pub(super) struct Exclusion {
+    /// Only members run, so all tasks with a greater id are members too.
+    pub id: u64,
+    pub purpose: Purpose,
+    pub members: Members,
+    /// What would be the run queue without this exclusion.
+    pub held: RunQueue,
 }

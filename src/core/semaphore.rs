@@ -1,12 +1,13 @@
 //! A number of permits. The first waiter holds a lock while it waits for one, and the others queue there.
 
-use super::{Abort, Blocker, Current, Lock, Queue, Terms, Ticket, Wait, existing, get};
+use super::{Abort, Blocker, Condition, Current, Lock, Queue, Terms, Ticket, Wait, get};
 use std::cell::{Cell, RefCell};
 
 #[derive(Default)]
 pub struct Semaphore {
     entrance: Lock,
     holders: RefCell<Queue<Blocker>>,
+    released: Condition,
     /// The scheduler's count of abandonments when the holders were last looked through.
     checked_at: Cell<u32>,
 }
@@ -34,7 +35,7 @@ impl Semaphore {
             let terms = terms();
             // An atomic task cannot wait behind others, whose code would have to run first.
             let _first = if terms.is_atomic { None } else { Some(self.entrance.acquire(current, || terms)?) };
-            let wait = Wait { key: std::ptr::from_ref(self).addr(), ..Wait::default() };
+            let wait = Wait { condition: Some(&self.released), ..Wait::default() };
             while !self.has_room(permits) {
                 current.wait_for_tasks(&wait, terms, || self.holders.borrow().iter().cloned().collect())?;
             }
@@ -47,6 +48,6 @@ impl Semaphore {
 impl Drop for Permit<'_> {
     fn drop(&mut self) {
         let _holder = self.0.holders.borrow_mut().remove(self.1);
-        existing().inspect(|scheduler| scheduler.notify_key(std::ptr::from_ref(self.0).addr()));
+        self.0.released.notify();
     }
 }

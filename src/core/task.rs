@@ -1,13 +1,9 @@
 //! Tasks, the things that wait.
 
-use super::grace::CleanUp;
-use super::interruptions::Interruption;
-use super::worker::Assignment;
-use super::{CancelScope, Locals, Signals, Ticket, Woken, existing, get};
-use crate::engine::fiber::{OwnedFiber, Slot, Stack};
-use crate::engine::{FrameId, Thrown, Value};
+use super::{CancelScope, Locals, Signals, Supervisor, Ticket, Woken};
+use crate::engine::fiber::{OwnedFiber, Stack};
+use crate::engine::{FrameId, Site, Slot, Thrown, Value};
 use crate::sys::Instant;
-use crate::sys::prefetch::{Trail, WorkingSet};
 use std::cell::{Cell, OnceCell, RefCell};
 use std::mem::ManuallyDrop;
 use std::rc::Rc;
@@ -23,6 +19,32 @@ pub(super) enum State {
     /// Parked, and deaf until a forked child's own task has ended.
     Frozen,
     Abandoned,
+}
+
+/// The part of a task that lasts while it runs.
+pub(super) struct Assignment {
+    pub supervisor: Rc<dyn Supervisor>,
+    pub ticket: Value,
+    pub site: Site,
+    pub id: u64,
+    /// The id of the task that spawned it, or 0.
+    pub spawner: u64,
+}
+
+/// A cancellation that a task has been told of.
+pub(super) struct Interruption {
+    /// That of the cancellation.
+    pub serial: u64,
+    /// The addresses of the instructions that led to the interrupted call.
+    pub places: Rc<[usize]>,
+}
+
+/// The time of an unwound task's `finally` blocks, in ticks. It is halved whenever they use it up, so a
+/// loop whose `finally` swallows the unwinding is soon caught outside that block.
+#[derive(Clone, Copy)]
+pub(super) struct CleanUp {
+    pub granted: u8,
+    pub left: u8,
 }
 
 /// One line of execution, with all the Fibers and generators that it runs inside itself.
@@ -49,8 +71,6 @@ pub struct Task {
     pub(super) injected: Cell<Option<Thrown>>,
     /// The id of the scope of the current wait, or 0.
     pub(super) waits_in: Cell<u64>,
-    /// Of its frames.
-    pub trail: Trail,
     pub(super) is_cancellable: Cell<bool>,
     pub(super) waiting_since: Cell<Instant>,
     pub(super) signals: Cell<Signals>,
@@ -76,43 +96,25 @@ pub struct Task {
     /// The id of the last task that it has spawned, or 0.
     pub(super) last_spawn: Cell<u64>,
     pub locals: Locals,
-    pub working_set: RefCell<WorkingSet>,
     pub(super) stand_in: OnceCell<Rc<Task>>,
 }
 
 impl Task {
-    pub(super) fn caller() -> Rc<Self> {
-        let scheduler = get();
-        Rc::new(Self {
-            id: scheduler.next_serial().into(),
-            abandonments: scheduler.abandonments.clone(),
-            ..Self::default()
-        })
-    }
-
     /// Never used twice in a request.
-    #[inline]
     pub fn id(&self) -> u64 {
         self.id.get()
     }
 
     /// Whether it is in the middle of a wait. What then runs on it is a signal handler or a destructor.
-    #[inline]
     pub fn is_waiting(&self) -> bool {
         self.is_waiting.get()
     }
 
     /// Who such code is when it takes a lock, so that it stays out of what the waiting call holds.
-    #[cold]
     pub fn stand_in(&self) -> Rc<Self> {
         let stand_in = self.stand_in.get_or_init(Rc::default);
         stand_in.abandonments.set(self.abandonments.get());
         stand_in.clone()
-    }
-
-    /// Whether a fatal error or a fork has left it behind. All that it held is then free.
-    pub fn is_gone(&self) -> bool {
-        existing().is_none_or(|scheduler| scheduler.abandonments.get() != self.abandonments.get())
     }
 
     /// The spawned task that the running code is part of. It runs no PHP code.
@@ -125,32 +127,19 @@ impl Task {
     }
 
     /// Whether its fiber is running a task, and is not idle or between two.
-    #[inline]
     pub fn is_assigned(&self) -> bool {
         self.spawned_in.get().is_some()
     }
 
-    #[inline]
     pub(super) fn take_assignment(&self) -> Option<Assignment> {
         self.spawned_in.set(None);
         self.assignment.take()
     }
 
-    #[inline]
     pub(super) fn of(stack: Stack) -> Option<Rc<Self>> {
-        // SAFETY: it is counted at once.
-        unsafe { Self::lent_by(stack) }.as_deref().cloned()
-    }
-
-    /// As [`Self::of`], without counting the reference.
-    ///
-    /// # Safety
-    /// It must not be used once the stack's slot has been cleared, or the stack is gone.
-    #[inline(always)]
-    pub(super) unsafe fn lent_by(stack: Stack) -> Option<ManuallyDrop<Rc<Self>>> {
         let task = stack.get(Slot::Task).cast::<Self>();
-        // SAFETY: only `attach` fills the slot, for as long as the task is kept alive.
-        (!task.is_null()).then(|| ManuallyDrop::new(unsafe { Rc::from_raw(task) }))
+        // SAFETY: only `attach` fills the slot, for as long as the task is kept alive. That reference is only borrowed.
+        (!task.is_null()).then(|| Rc::clone(&ManuallyDrop::new(unsafe { Rc::from_raw(task) })))
     }
 
     /// # Safety

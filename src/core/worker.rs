@@ -1,37 +1,15 @@
 //! Spawning tasks, and the pool of fibers that run them.
 
 use super::run_queue::{Job, Ready};
-use super::task::State;
-use super::{CancelScope, Child, Current, Locals, Scheduler, Task, get};
-use crate::engine::ambient::ErrorReporting;
-use crate::engine::fiber::{self, OwnedFiber, Slot, Stack, Work};
-use crate::engine::task_globals::{self, TaskGlobals};
-use crate::engine::{PhpResult, Site, Thrown, Value};
-use crate::sys::prefetch::WorkingSet;
-use std::hint::cold_path;
+use super::task::{Assignment, State};
+use super::{CancelScope, Child, Current, NewTask, Scheduler, Supervisor, Task, get};
+use crate::engine::fiber::{self, OwnedFiber, Stack, Work};
+use crate::engine::swap::{self, ErrorReporting, LastErrors};
+use crate::engine::{PhpResult, Site, Slot, Thrown, Value};
 use std::rc::Rc;
 
 /// Fibers beyond this many are unmapped as soon as they have nothing to do.
 const IDLE_FIBERS: usize = 1024;
-
-/// Whoever a task reports to. `ticket` is what the task was given for it.
-pub trait Supervisor {
-    fn cancel_scope(&self) -> &Rc<CancelScope>;
-
-    /// Whether a task whose turn has come should still start.
-    fn wants(&self, _ticket: &Value) -> bool {
-        true
-    }
-
-    /// The task that was spawned at `site` is ending with `thrown`.
-    fn note_failure(&self, _ticket: &Value, _site: &Site, _thrown: &Thrown) {}
-
-    /// The task ended. Must not wait. An error is thrown where the loop turns.
-    fn finished(&self, ticket: Value, outcome: PhpResult<Value>) -> PhpResult;
-
-    /// The task will never end in this process.
-    fn lost(&self, _ticket: Value) {}
-}
 
 /// The supervisor of callbacks, which belong to no scope.
 struct Callbacks(Rc<CancelScope>);
@@ -46,31 +24,8 @@ impl Supervisor for Callbacks {
     }
 }
 
-/// The part of a task that lasts while it runs.
-pub(super) struct Assignment {
-    pub supervisor: Rc<dyn Supervisor>,
-    pub ticket: Value,
-    pub site: Site,
-    pub id: u64,
-    /// The id of the task that spawned it, or 0.
-    pub spawner: u64,
-}
-
-/// A task that has not started. It holds no fiber.
-pub struct NewTask {
-    pub(super) assignment: Assignment,
-    closure: Value,
-    argument: Option<Value>,
-    locals: Locals,
-    // A pooled fiber runs one task after another with no switch in between, so what the engine would
-    // hand on to a new Fiber is handed on here.
-    error_reporting: ErrorReporting,
-    collects_xml_errors: bool,
-}
-
 impl NewTask {
     /// Without a spawner it inherits no locals.
-    #[inline]
     pub fn new(
         spawner: Option<&Current>,
         supervisor: Rc<dyn Supervisor>,
@@ -78,16 +33,20 @@ impl NewTask {
         argument: Option<Value>,
         ticket: Value,
     ) -> Self {
-        spawner.inspect(|_| get().let_go());
+        if spawner.is_some() {
+            get().let_go();
+        }
         let (site, id) = (Site::current(), get().next_serial());
-        spawner.inspect(|spawner| spawner.task.last_spawn.set(id));
+        if let Some(spawner) = spawner {
+            spawner.task.last_spawn.set(id);
+        }
         Self {
             assignment: Assignment { supervisor, ticket, site, id, spawner: spawner.map_or(0, |it| it.task.id()) },
             closure,
             argument,
             locals: spawner.map(|spawner| spawner.locals().for_child(Child::Task)).unwrap_or_default(),
             error_reporting: ErrorReporting::current(),
-            collects_xml_errors: task_globals::collects_xml_errors(),
+            collects_xml_errors: swap::collects_xml_errors(),
         }
     }
 }
@@ -101,7 +60,6 @@ struct Started {
 
 impl Task {
     /// Whether this task is running a task that was spawned directly in `scope`.
-    #[inline]
     pub(super) fn belongs_to(&self, scope: &Rc<CancelScope>) -> bool {
         self.spawned_in.get() == Some(scope.id)
     }
@@ -125,7 +83,6 @@ impl Work for Worker {
 
 impl Scheduler {
     /// Queues `task`. It starts when the running code next waits.
-    #[inline]
     pub fn spawn(&self, task: NewTask) {
         task.assignment.supervisor.cancel_scope().live.update(|live| live + 1);
         self.enqueue(|| Ready::New(task));
@@ -134,11 +91,10 @@ impl Scheduler {
     /// Runs a closure as a task of its own, outside any scope. Whoever happens to trigger a callback
     /// must not draw it into their own transaction or web request, so it inherits nothing.
     pub fn queue_callback(&self, callback: Value) {
-        self.spawn(NewTask::new(None, Rc::new(Callbacks(self.top.clone())), callback, None, Value::null()));
+        self.spawn(NewTask::new(None, Rc::new(Callbacks(self.top())), callback, None, Value::null()));
     }
 
     /// An idle worker, or a new one. Resuming it starts the tasks at the front of the queue.
-    #[inline]
     pub(super) fn hire(&self) -> PhpResult<Rc<Task>> {
         if let Some(idle) = self.idle.borrow_mut().pop() {
             return Ok(idle);
@@ -150,20 +106,19 @@ impl Scheduler {
                 cause.message()
             ))
         })?;
-        self.hired.update(|hired| hired + 1);
         let task = Rc::new(Task { fiber: Some(fiber), ..Task::default() });
-        // SAFETY: the task owns the fiber, and so outlives its stack.
-        task.fiber.as_ref().inspect(|fiber| unsafe { task.attach(fiber.fiber().stack()) });
+        if let Some(fiber) = task.fiber.as_ref() {
+            // SAFETY: the task owns the fiber, and so outlives its stack.
+            unsafe { task.attach(fiber.fiber().stack()) };
+        }
         Ok(task)
     }
 
     /// Whether the job at the front of the queue is a start, and the budget allows it.
-    #[inline]
     pub(super) fn is_start_due(&self) -> bool {
         self.budget.get() > 0 && matches!(self.queue.borrow().jobs.front(), Some(Job::Start))
     }
 
-    #[inline]
     pub(super) fn next_start(&self) -> Option<NewTask> {
         self.is_start_due().then(|| {
             let mut queue = self.queue.borrow_mut();
@@ -196,12 +151,11 @@ impl Scheduler {
                 return Ok(());
             }
             self.idle.borrow_mut().push(own);
-            self.stop(fiber, false);
+            self.stop(fiber);
         }
     }
 
     /// Fails only with an exit, which ends the worker and goes on in whoever resumed it.
-    #[inline(always)]
     fn run_next_task(&self, task: &Rc<Task>) -> PhpResult {
         let Some(started) = self.assign(task) else {
             return Ok(());
@@ -221,7 +175,6 @@ impl Scheduler {
             return None;
         }
         if scope.has_expired() {
-            cold_path();
             self.keep_uncaught(self.conclude(assignment, Err(Thrown::unwinding())));
             return None;
         }
@@ -235,13 +188,14 @@ impl Scheduler {
         task.calls_without_wait.set(0);
         task.busy_since.set(None);
         task.assignment.replace(Some(assignment));
-        task.scope.replace((!Rc::ptr_eq(&scope, &self.top)).then(|| scope.clone()));
-        task.working_set.replace(WorkingSet { closure: closure.identity(), ..WorkingSet::default() });
+        task.scope.replace((!Rc::ptr_eq(&scope, &self.top.borrow())).then(|| scope.clone()));
         task.ticket.set(Some(scope.started.borrow_mut().push(task.clone())));
         error_reporting.apply();
-        collects_xml_errors.then(|| task_globals::collect_xml_errors(true));
+        if collects_xml_errors {
+            swap::collect_xml_errors(true);
+        }
         task.locals.start(locals);
-        (super::lifecycle::layers().begin_task)();
+        (super::layers::layers().begin_task)();
         Some(Started { scope, closure, argument })
     }
 
@@ -252,25 +206,36 @@ impl Scheduler {
         drop((closure, argument));
         let outcome = task.locals.end(Thrown::check().map_err(|late| late.superseding(&outcome)).and(outcome));
         self.let_go();
-        TaskGlobals::clear();
-        task.ticket.take().map(|ticket| scope.started.borrow_mut().remove(ticket));
+        LastErrors::clear();
+        if let Some(ticket) = task.ticket.take() {
+            scope.started.borrow_mut().remove(ticket);
+        }
         task.scope.take();
         // In a forked child, PHP code can resume a task that it suspended and that has been given up.
         let Some(assignment) = task.take_assignment() else {
             return outcome.err().filter(Thrown::is_exit).map_or(Ok(()), Err);
         };
-        self.conclude(assignment, outcome)
-            .or_else(|exit| if task.is_dying.get() || self.contain_exit(&scope, &exit) { Ok(()) } else { Err(exit) })
+        self.conclude(assignment, outcome).or_else(|exit| {
+            if task.is_dying.get() {
+                exit.dismiss();
+                Ok(())
+            } else {
+                self.contain_exit(&scope, exit)
+            }
+        })
     }
 
     /// Reports the end of a task. Fails only with an exit.
-    #[inline]
     pub(super) fn conclude(&self, task: Assignment, outcome: PhpResult<Value>) -> PhpResult {
         task.supervisor.cancel_scope().live.update(|live| live - 1);
         self.thaw_after(task.id);
-        self.is_excluding().then(|| self.note_member(task.id, None));
+        if self.is_excluding() {
+            self.note_member(task.id, None);
+        }
         let outcome = outcome.map_err(|thrown| task.supervisor.cancel_scope().ending_expiry(thrown));
-        outcome.as_ref().err().inspect(|thrown| task.supervisor.note_failure(&task.ticket, &task.site, thrown));
+        if let Some(thrown) = outcome.as_ref().err() {
+            task.supervisor.note_failure(&task.ticket, &task.site, thrown);
+        }
         let reported = match outcome {
             Err(exit) if exit.is_exit() => Err(exit),
             // The task is in no scope by now, so the destructors of its result must not wait.
@@ -285,7 +250,6 @@ impl Scheduler {
         }
     }
 
-    #[cold]
     pub(super) fn lose(&self, task: Assignment) {
         task.supervisor.cancel_scope().live.update(|live| live - 1);
         task.supervisor.lost(task.ticket);
@@ -293,10 +257,8 @@ impl Scheduler {
     }
 
     /// Leaves an error that has no caller to whoever turns the loop.
-    #[inline]
     pub fn keep_uncaught<T>(&self, result: PhpResult<T>) {
         if let Err(thrown) = result {
-            cold_path();
             self.uncaught.replace(Some(thrown.superseding(&self.uncaught.take().map_or(Ok(()), Err))));
             self.alert_event_loop();
         }

@@ -1,29 +1,40 @@
 //! mysqli, on mysqlnd.
 
-use super::asking::Listening;
-use super::driver::{Driver, Entry, Handling, Locks, Names, Role, USUAL, statement_role, usual};
-use super::{call, status};
+use super::spec::{DriverSpec, Entry, Handling, statement_role, usual};
+use crate::call::Call;
+use crate::connection;
+use crate::connection::sql::Dialect;
+use crate::connection::{Driver, Features, Handle, Listening, Role, Sql, Status};
 use crate::core::Signals;
 use crate::engine::drivers::State;
 use crate::engine::drivers::mysql::{Mysql, MysqlStatus, MysqliObject, pooled_addresses};
-use crate::engine::function::Native;
-use crate::engine::{Args, PhpResult, Value, settings};
-use crate::hooks::Caller;
-use std::any::Any;
+use crate::engine::{Args, Native, PhpResult, Value, settings};
+use crate::spec::{Caller, DRIVER_CALL};
 use std::rc::Rc;
 
 /// As properties, and as functions.
 const STATUS: [&str; 6] = ["affected_rows", "errno", "error", "insert_id", "sqlstate", "warning_count"];
 
-pub struct Mysqli;
+const CLASSES: &[&str] = &["mysqli", "mysqli_result", "mysqli_stmt"];
 
-fn connection(object: &Value) -> Option<Mysql<'_>> {
+pub static SPEC: DriverSpec = DriverSpec {
+    function_prefix: Some("mysqli_"),
+    classes: CLASSES,
+    freed: CLASSES,
+    iterable: &["mysqli_result"],
+    extensions: &["mysqli"],
+    ..DriverSpec::of(&Mysqli, entry)
+};
+
+struct Mysqli;
+
+fn mysql(object: &Value) -> Option<Mysql<'_>> {
     MysqliObject::of(object)?.connection()
 }
 
 fn may_name_persistent_host(args: &Args) -> bool {
     let is_persistent = |host: &[u8]| host.get(..2).is_some_and(|start| start.eq_ignore_ascii_case(b"p:"));
-    let host = args.all().find(|value| !Mysqli.is_root(value));
+    let host = args.all().find(|value| !SPEC.driver.is_root(value));
     match host.and_then(Value::as_bytes) {
         Some(host @ [_, ..]) => is_persistent(host),
         // Converting an object would run its code.
@@ -34,108 +45,93 @@ fn may_name_persistent_host(args: &Args) -> bool {
     }
 }
 
-/// Runs `read` so that it sees this task's own status, if another task has replaced that.
-fn show_own_status(link: &Value, read: impl FnOnce()) -> bool {
-    let status = status::noted(Mysqli.address(link), |notes, _| notes.status.clone()?.downcast::<MysqlStatus>().ok());
-    connection(link)
-        .filter(|_| Mysqli.is_root(link))
-        .zip(status)
-        .map(|(mysql, status)| mysql.showing(&status, read))
-        .is_some()
+fn link(object: &Value) -> Option<Mysql<'_>> {
+    MysqliObject::of(object).filter(|it| it.is_link())?.connection()
+}
+
+impl Status for MysqlStatus {
+    fn answer(&self, object: &Value, args: &mut Args, native: Native) -> bool {
+        link(object).map(|link| link.showing(self, || native.run(args))).is_some()
+    }
+
+    fn read_property(&self, object: &Value, name: &[u8], read: &mut dyn FnMut()) {
+        match link(object).filter(|_| STATUS.iter().any(|known| known.as_bytes() == name)) {
+            Some(link) => link.showing(self, read),
+            None => read(),
+        }
+    }
 }
 
 /// `mysqli_poll` points into all the connections that it is given.
 fn poll(caller: &Caller, args: &mut Args, native: Native) -> PhpResult {
-    args.with_private_references(None, || {
-        let links: Vec<_> = args.all().take(2).flat_map(Value::entries).map(|(_, link)| link).collect();
-        let guards = links.iter().filter(|link| Mysqli.owns(link)).map(|link| call::enter(&Mysqli, caller, link));
+    args.with_private_references(None, |args| {
+        let links: Vec<_> = (0..2)
+            .filter_map(|index| args.copy(index))
+            .flat_map(|links| links.entries())
+            .map(|(_, link)| link)
+            .collect();
+        let guards =
+            links.iter().filter(|link| SPEC.driver.owns(link)).map(|link| connection::enter(&Mysqli, caller, link));
         let _inside = guards.collect::<PhpResult<Vec<_>>>()?;
-        caller.gated(&Listening, || native.run(args))
+        Call::of_driver(caller, &Listening, || native.run(args))
     })
 }
 
+fn entry(class: Option<&str>, name: &str) -> Option<Entry> {
+    Some(usual(match name {
+        _ if class.is_some_and(|class| class != "mysqli") => statement_role(name),
+        "begin_transaction" | "commit" | "execute_query" | "multi_query" | "prepare" | "query" | "real_query" => {
+            Role::Asks
+        }
+        "__construct" | "connect" | "real_connect" => Role::Connects,
+        "execute" => Role::Executes,
+        "rollback" => Role::RollsBack,
+        "poll" => return Some((Handling::By(poll), DRIVER_CALL.on_signal(Signals::Interrupt))),
+        _ if STATUS.contains(&name) => Role::Reports,
+        _ => name.strip_prefix("stmt_").map_or(Role::Uses, statement_role),
+    }))
+}
+
 impl Driver for Mysqli {
-    fn names(&self) -> Names {
-        const CLASSES: &[&str] = &["mysqli", "mysqli_result", "mysqli_stmt"];
-        Names { function_prefix: Some("mysqli_"), classes: CLASSES, freed: CLASSES, iterable: &["mysqli_result"] }
+    fn handle(&self, value: &Value) -> Option<Handle> {
+        MysqliObject::of(value).map(|it| Handle { address: it.connection().map(Mysql::address), is_root: it.is_link() })
     }
 
-    fn extensions(&self) -> &'static [&'static str] {
-        &["mysqli"]
+    fn features(&self) -> Features {
+        Features { has_own_socket: true, has_status: true, ..Features::default() }
     }
 
-    fn entry(&self, class: Option<&str>, name: &str) -> Option<Entry> {
-        Some(usual(match name {
-            _ if class.is_some_and(|class| class != "mysqli") => statement_role(name),
-            "begin_transaction" | "commit" | "execute_query" | "multi_query" | "prepare" | "query" | "real_query" => {
-                Role::Asks
-            }
-            "__construct" | "connect" | "real_connect" => Role::Connects,
-            "execute" => Role::Executes,
-            "rollback" => Role::RollsBack,
-            "poll" => return Some((Handling::By(poll), USUAL.on_signal(Signals::Interrupt))),
-            _ if STATUS.contains(&name) => Role::Reports,
-            _ => name.strip_prefix("stmt_").map_or(Role::Uses, statement_role),
-        }))
-    }
-
-    fn has_own_socket(&self) -> bool {
-        true
-    }
-
-    fn owns(&self, object: &Value) -> bool {
-        MysqliObject::of(object).is_some()
-    }
-
-    fn address(&self, object: &Value) -> Option<usize> {
-        connection(object).map(Mysql::address)
-    }
-
-    fn is_root(&self, object: &Value) -> bool {
-        MysqliObject::of(object).is_some_and(MysqliObject::is_link)
+    fn sql(&self) -> Option<&dyn Sql> {
+        Some(self)
     }
 
     fn state(&self, object: &Value) -> State {
-        connection(object).map_or(State::IDLE, Mysql::state)
-    }
-
-    fn locks(&self, _: &Value) -> Option<Locks> {
-        Some(Locks::Rows)
+        mysql(object).map_or(State::IDLE, Mysql::state)
     }
 
     /// Connecting a link again swaps its connection, and its properties take no lock.
     fn connects_alone(&self, args: &Args) -> Option<Vec<usize>> {
-        let is_used = || call::objects(self, args).filter_map(MysqliObject::of).any(MysqliObject::is_used_link);
+        let is_used = || SPEC.driver.objects(args).filter_map(MysqliObject::of).any(MysqliObject::is_used_link);
         may_name_persistent_host(args).then(pooled_addresses).or_else(|| is_used().then(Vec::new))
-    }
-
-    fn after_hanging_up(&self, object: &Value) {
-        connection(object).inspect(|mysql| mysql.mark_dead());
     }
 
     fn roll_back(&self, root: &Value) -> PhpResult<Value> {
         root.call_method("rollback", &[])
     }
 
-    fn sql(&self, _: &Value, role: Role, args: &Args) -> Option<Value> {
-        args.all().find(|value| role == Role::Asks && value.as_bytes().is_some()).cloned()
+    fn copy_status(&self, object: &Value) -> Option<Rc<dyn Status>> {
+        Some(Rc::new(mysql(object)?.status()))
+    }
+}
+
+impl Sql for Mysqli {
+    fn dialect(&self, object: &Value) -> Dialect {
+        Dialect::Mysql { backslashes: mysql(object).is_none_or(Mysql::has_backslash_escapes) }
     }
 
-    fn has_status(&self) -> bool {
-        true
-    }
-
-    fn copy_status(&self, object: &Value) -> Option<Rc<dyn Any>> {
-        Some(Rc::new(connection(object)?.status()))
-    }
-
-    fn report(&self, link: &Value, args: &mut Args, native: Native) -> PhpResult<bool> {
-        Ok(show_own_status(link, || native.run(args)))
-    }
-
-    fn read_property(&self, object: &Value, name: &[u8], read: &mut dyn FnMut()) {
-        if !(STATUS.iter().any(|known| known.as_bytes() == name) && show_own_status(object, &mut *read)) {
-            read();
+    fn mark_dead(&self, object: &Value) {
+        if let Some(mysql) = mysql(object) {
+            mysql.mark_dead();
         }
     }
 }

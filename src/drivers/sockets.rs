@@ -1,17 +1,22 @@
 //! ext-sockets, whose `Socket` has one reader and one writer at a time, as a stream does.
 
-use super::driver::{Driver, Entry, Handling, Names, USUAL};
-use super::exchanges::Exchange;
+use super::spec::{DriverSpec, Entry, Handling};
+use crate::atomic;
+use crate::call::stream_lock::Need;
+use crate::call::{Call, DriverWait, stream_lock};
+use crate::connection::exchanges::Exchange;
+use crate::connection::{Driver, Handle};
 use crate::core::Signals;
 use crate::engine::drivers::socket::descriptor;
-use crate::engine::function::Native;
-use crate::engine::{Args, PhpResult, Value};
-use crate::hooks::catalog::{Access, Row};
-use crate::hooks::stream_lock::{self, Need};
-use crate::hooks::{Caller, DriverWait, atomic};
+use crate::engine::{Args, Native, PhpResult, Value};
+use crate::spec::DRIVER_CALL;
+use crate::spec::{Access, Caller, HookSpec};
 use std::os::fd::RawFd;
 
-pub struct Sockets;
+pub static SPEC: DriverSpec =
+    DriverSpec { function_prefix: Some("socket_"), extensions: &["sockets"], ..DriverSpec::of(&Sockets, entry) };
+
+struct Sockets;
 
 struct OnSocket(Option<RawFd>);
 
@@ -26,45 +31,47 @@ impl DriverWait for OnSocket {
 }
 
 fn run(caller: &Caller, args: &mut Args, native: Native) -> PhpResult {
-    let (access, socket) = (caller.row.access, args.get(0));
+    let (access, socket) = (caller.spec.access, args.get(0).cloned());
+    let socket = socket.as_ref();
     let descriptor = || socket.and_then(descriptor);
-    (caller.row.connects && caller.cooperates).then(|| atomic::note_connect(&caller.current, socket));
-    let call = || args.with_private_references(None, || caller.gated(&OnSocket(descriptor()), || native.run(args)));
+    if caller.spec.connects && caller.cooperates {
+        atomic::note_connect(&caller.current, socket);
+    }
+    let call = |args: &mut Args| {
+        args.with_private_references(None, |args| Call::of_driver(caller, &OnSocket(descriptor()), || native.run(args)))
+    };
     let (Some(socket), Some(fd), Access::Read | Access::Write) = (socket, descriptor(), access) else {
-        return call();
+        return call(args);
     };
     let exchange = Exchange::begin(caller, fd, args, || {})?;
     caller.give_way()?;
-    let _guard =
-        stream_lock::take(caller, socket.identity(), if access == Access::Read { Need::Read } else { Need::Write })?;
-    let outcome = call();
-    exchange.inspect(|exchange| exchange.end(&outcome, args));
+    let _guard = stream_lock::take(
+        caller,
+        stream_lock::Key::Object(socket.identity()),
+        if access == Access::Read { Need::Read } else { Need::Write },
+    )?;
+    let outcome = call(args);
+    if let Some(exchange) = exchange {
+        exchange.end(&outcome, args);
+    }
     outcome
 }
 
+fn entry(_: Option<&str>, name: &str) -> Option<Entry> {
+    let (access, signals) = match name {
+        "read" | "recv" | "recvfrom" | "recvmsg" => (Access::Read, Signals::InterruptUnlessRestarting),
+        "send" | "sendmsg" | "sendto" | "write" => (Access::Write, Signals::InterruptUnlessRestarting),
+        "accept" | "addrinfo_connect" | "addrinfo_lookup" | "connect" => {
+            (Access::Shared, Signals::InterruptUnlessRestarting)
+        }
+        "select" => (Access::None, Signals::Interrupt),
+        _ => return None,
+    };
+    Some((Handling::By(run), HookSpec { access, signals, connects: name == "connect", ..DRIVER_CALL }))
+}
+
 impl Driver for Sockets {
-    fn names(&self) -> Names {
-        Names { function_prefix: Some("socket_"), ..Names::default() }
-    }
-
-    fn extensions(&self) -> &'static [&'static str] {
-        &["sockets"]
-    }
-
-    fn entry(&self, _: Option<&str>, name: &str) -> Option<Entry> {
-        let (access, signals) = match name {
-            "read" | "recv" | "recvfrom" | "recvmsg" => (Access::Read, Signals::InterruptUnlessRestarting),
-            "send" | "sendmsg" | "sendto" | "write" => (Access::Write, Signals::InterruptUnlessRestarting),
-            "accept" | "addrinfo_connect" | "addrinfo_lookup" | "connect" => {
-                (Access::Shared, Signals::InterruptUnlessRestarting)
-            }
-            "select" => (Access::None, Signals::Interrupt),
-            _ => return None,
-        };
-        Some((Handling::By(run), Row { access, signals, connects: name == "connect", ..USUAL }))
-    }
-
-    fn owns(&self, object: &Value) -> bool {
-        descriptor(object).is_some()
+    fn handle(&self, value: &Value) -> Option<Handle> {
+        descriptor(value).map(|_| Handle::alone(value, false))
     }
 }

@@ -2,7 +2,7 @@
 
 use super::frame::SLOTS;
 use super::function::Function;
-use super::{Array, Class, Frame, FrameId, PhpResult, Thrown, Value, ffi, fiber};
+use super::{Array, Class, Frame, FrameId, PhpResult, Thrown, Value, ffi};
 use std::ffi::CStr;
 
 /// The running call of an internal function. Not to be kept beyond its return.
@@ -14,12 +14,10 @@ pub struct Args {
 impl Args {
     /// # Safety
     /// The two must be what the engine passed to a function's handler, which has not returned.
-    #[inline]
     pub unsafe fn new(call: *mut ffi::zend_execute_data, result: *mut ffi::zval) -> Self {
         Self { call, result }
     }
 
-    #[inline]
     pub fn frame(&self) -> Frame<'_> {
         // SAFETY: the call lasts longer than its `Args`.
         unsafe { FrameId(self.call).frame() }
@@ -30,29 +28,22 @@ impl Args {
         self.frame().function().map_or(&[], Function::name)
     }
 
-    /// The tag of the function that was called.
-    ///
-    /// # Safety
-    /// It must be a native function with a tag of type `T`.
-    #[inline(always)]
-    pub unsafe fn tag_of_callee<T>(&self) -> &'static T {
-        // SAFETY: the caller's promise.
-        unsafe {
-            &*(*(*self.call).func).internal_function.reserved.get_unchecked(fiber::slot(fiber::Slot::Task)).cast()
-        }
-    }
-
-    #[inline]
     pub fn len(&self) -> usize {
         // SAFETY: the frame is live, and keeps its argument count there.
         unsafe { (*self.call).This.u2.num_args as usize }
     }
 
-    /// The argument at `index`. One that was passed by reference may change when PHP code runs.
-    #[inline]
+    /// The argument at `index`. One that was passed by reference shows no content, since any PHP code could
+    /// free that: see [`Self::copy`].
     pub fn get(&self, index: usize) -> Option<&Value> {
-        // SAFETY: an internal call's arguments follow its frame, and live as long.
-        (index < self.len()).then(|| unsafe { Value::view(self.call.cast::<ffi::zval>().add(SLOTS + index)) })
+        // SAFETY: an internal call's arguments follow its frame. Only its own handler changes them, which takes `&mut self`.
+        (index < self.len()).then(|| unsafe { &*self.call.cast::<Value>().add(SLOTS + index) })
+    }
+
+    /// What the argument holds now, however it was passed.
+    pub fn copy(&self, index: usize) -> Option<Value> {
+        // SAFETY: it is copied at once.
+        self.get(index).map(|argument| unsafe { Value::view(argument.raw()) }.clone())
     }
 
     pub fn all(&self) -> impl Iterator<Item = &Value> {
@@ -67,7 +58,7 @@ impl Args {
     /// Runs `call` on copies of the arguments that were passed by reference, and then assigns them.
     /// Native code points into them while it waits, when other tasks could change them. What
     /// it appends to the argument at `appended` goes after what others have appended meanwhile.
-    pub fn with_private_references<T>(&self, appended: Option<usize>, call: impl FnOnce() -> T) -> T {
+    pub fn with_private_references<T>(&mut self, appended: Option<usize>, call: impl FnOnce(&mut Self) -> T) -> T {
         // SAFETY: the slots live as long as the call. Each owns one reference at all times: the
         // caller's, which `shared` takes over meanwhile, or a new one. The assignment consumes its value.
         unsafe {
@@ -86,7 +77,7 @@ impl Args {
                     (slot, shared, appended == Some(index))
                 })
                 .collect();
-            let result = call();
+            let result = call(self);
             for (slot, shared, appends) in shared {
                 let private = slot.replace(shared);
                 let (after, target) = (Value::view(private.raw()), Value::view(slot.cast()));
@@ -104,18 +95,15 @@ impl Args {
     }
 
     /// A required argument, of any type.
-    #[inline]
     pub fn any(&self, index: usize) -> &Value {
         self.get(index).expect("the count was checked")
     }
 
     /// An argument that was given and is not null.
-    #[inline]
     pub fn optional(&self, index: usize) -> Option<&Value> {
         self.get(index).filter(|value| !value.is_null())
     }
 
-    #[inline]
     pub(super) fn check_count(&self) -> PhpResult {
         // SAFETY: the frame is live, and the engine's error reads only that.
         unsafe {
@@ -130,7 +118,6 @@ impl Args {
     }
 
     /// An error such as `f(): Argument #1 ($x) {complaint}`.
-    #[cold]
     pub fn complain(&self, class: Class, index: usize, complaint: &str) -> Thrown {
         // SAFETY: an internal function has a C string for the name of each parameter.
         let name = unsafe {
@@ -142,7 +129,6 @@ impl Args {
         Thrown::new(class, &format!("{function}(): Argument #{} (${name}) {complaint}", index + 1))
     }
 
-    #[cold]
     pub fn wrong_type(&self, index: usize, expected: &str) -> Thrown {
         Thrown::check().err().unwrap_or_else(|| {
             let complaint = format!("must be of type {expected}, {} given", self.any(index).type_name());
@@ -150,7 +136,6 @@ impl Args {
         })
     }
 
-    #[inline]
     pub fn closure(&self, index: usize) -> PhpResult<&Value> {
         let value = self.any(index);
         value.is_a(Class::closure()).then_some(value).ok_or_else(|| self.wrong_type(index, "Closure"))
@@ -183,25 +168,39 @@ impl Args {
         value.as_int().or_else(convert).ok_or_else(|| self.wrong_type(index, expected))
     }
 
+    /// An optional bool, converted as the caller's `strict_types` allows.
+    pub fn flag(&self, index: usize) -> PhpResult<bool> {
+        let Some(value) = self.get(index).filter(|value| value.kind() != ffi::IS_FALSE) else { return Ok(false) };
+        let mut flag = true;
+        // SAFETY: the engine reads the argument and writes `flag`.
+        let is_bool =
+            value.is_true() || unsafe { ffi::zend_parse_arg_bool_slow(value.raw(), &mut flag, index as u32 + 1) };
+        is_bool.then_some(flag).ok_or_else(|| self.wrong_type(index, "bool"))
+    }
+
     /// False only when the call is a statement of its own, whose result nothing can see.
-    #[inline]
     pub fn result_is_used(&self) -> bool {
         self.frame().caller().is_none_or(|caller| self.frame().is_callback() || caller.uses_result_of_call())
     }
 
     /// What the function has returned so far.
-    #[inline]
     pub fn result(&self) -> &Value {
-        // SAFETY: the engine initialises the result before it calls a handler.
-        unsafe { Value::view(self.result) }
+        // SAFETY: the engine initialises it before it calls a handler, and all that changes it takes `&mut self`.
+        unsafe { &*self.result.cast() }
     }
 
-    #[inline]
+    /// Gives `act` a way to copy the result while the native function is still making it.
+    pub fn watching_result<T>(&mut self, act: impl FnOnce(&mut Self, &dyn Fn() -> Value) -> T) -> T {
+        let result = self.result;
+        // SAFETY: the slot outlasts `act`, and is copied at once.
+        act(self, &|| unsafe { Value::view(result) }.clone())
+    }
+
     pub fn set_result(&mut self, value: Value) {
         // SAFETY: the result slot is valid and owns its value.
-        unsafe {
-            ffi::zval_ptr_dtor(self.result);
-            value.move_to(self.result);
-        }
+        let old = unsafe { self.result.cast::<Value>().read() };
+        // SAFETY: as above.
+        unsafe { value.move_to(self.result) };
+        drop(old);
     }
 }

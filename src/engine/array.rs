@@ -71,13 +71,15 @@ impl FromIterator<Value> for Array {
 impl Value {
     /// The keys and values, if this is an array.
     pub fn entries(&self) -> impl Iterator<Item = (Value, Value)> + use<> {
-        let mut items = self.is_array().then(|| Items::Array { array: self.clone(), position: 0 });
+        let mut items = self.is_array().then(|| Items(Source::Array { array: self.clone(), position: 0 }));
         std::iter::from_fn(move || items.as_mut()?.draw().ok()?)
     }
 }
 
 /// The keys and values of an array or `Traversable`, each drawn only when asked for.
-pub enum Items {
+pub struct Items(Source);
+
+enum Source {
     Array { array: Value, position: u32 },
     Iterator { iterator: Value, started: bool },
 }
@@ -86,7 +88,7 @@ impl Items {
     /// `iterable` must be an array or a `Traversable`.
     pub fn of(iterable: &Value) -> PhpResult<Self> {
         if iterable.is_array() {
-            return Ok(Self::Array { array: iterable.clone(), position: 0 });
+            return Ok(Self(Source::Array { array: iterable.clone(), position: 0 }));
         }
         let class = iterable.class().filter(|class| class.extends(Class::traversable()));
         let class = class.expect("an iterable").raw();
@@ -97,15 +99,15 @@ impl Items {
         };
         Thrown::check()?;
         let iterator = iterator.ok_or_else(|| Thrown::error("The object did not create an Iterator"))?;
-        Ok(Self::Iterator { iterator, started: false })
+        Ok(Self(Source::Iterator { iterator, started: false }))
     }
 
     /// The next key and value. May run PHP code, which may wait.
     pub fn draw(&mut self) -> PhpResult<Option<(Value, Value)>> {
         let mut key = Value::null();
-        match self {
+        match &mut self.0 {
             // SAFETY: our reference keeps the array unchanged; the engine checks the position.
-            Self::Array { array, position } => unsafe {
+            Source::Array { array, position } => unsafe {
                 let table = (*array.raw()).value.arr;
                 let item = ffi::zend_hash_get_current_data_ex(table, position);
                 if item.is_null() {
@@ -116,7 +118,7 @@ impl Items {
                 Ok(Some((key, Value::view(item).clone())))
             },
             // SAFETY: follows the engine's protocol for `foreach`, checking for a throw at each step.
-            Self::Iterator { iterator, started } => unsafe {
+            Source::Iterator { iterator, started } => unsafe {
                 let iterator = (*iterator.raw()).value.obj.cast::<ffi::zend_object_iterator>();
                 let steps = *(*iterator).funcs;
                 let step = if ptr::replace(started, true) {
@@ -126,7 +128,9 @@ impl Items {
                     (*iterator).index = 0;
                     steps.rewind
                 };
-                step.inspect(|step| step(iterator));
+                if let Some(step) = step {
+                    step(iterator);
+                }
                 Thrown::check()?;
                 let valid = steps.valid.is_some_and(|valid| valid(iterator) == ffi::SUCCESS);
                 Thrown::check()?;

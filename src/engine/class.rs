@@ -1,12 +1,14 @@
-//! Finding classes, making their objects and calling their static methods.
+//! Classes, and the declared properties of their objects.
 
-use super::function::Function;
-use super::key::Key;
-use super::value::{call_function, string_bytes};
-use super::{PhpResult, Thrown, Value, eg, ffi, late};
+use super::tables::{find_pointer, has_attribute, string_bytes};
+use super::{Value, eg, ffi};
+use crate::request_local;
 use rustc_hash::FxHashMap;
 use std::cell::RefCell;
-use std::ptr::{self, NonNull};
+use std::ptr::NonNull;
+
+/// How the names of the PHP files that are built into the extension begin.
+pub(super) const OWN_FILES: &str = "phaenon:";
 
 /// A class. One that PHP code declared is valid until the request ends.
 #[derive(Clone, Copy, PartialEq)]
@@ -14,33 +16,11 @@ pub struct Class(NonNull<ffi::zend_class_entry>);
 
 macro_rules! builtin {
     ($($name:ident = $symbol:ident),*) => {$(
-        #[inline]
         pub fn $name() -> Self {
             // SAFETY: PHP sets these at start-up, before our module.
             unsafe { Self::from_raw(ffi::$symbol) }
         }
     )*};
-}
-
-/// The pointer stored under `key` in one of the engine's tables.
-///
-/// # Safety
-/// `table` must be valid and hold pointers to `T`.
-pub(super) unsafe fn find_pointer<T>(table: *const ffi::HashTable, key: &str) -> Option<NonNull<T>> {
-    // SAFETY: the caller's promise.
-    unsafe {
-        let found = ffi::zend_hash_str_find(table, key.as_ptr().cast(), key.len());
-        NonNull::new(found.as_ref()?.value.ptr.cast())
-    }
-}
-
-/// # Safety
-/// `attributes` must be null or a table of attributes.
-#[inline]
-pub(super) unsafe fn has_attribute(attributes: *mut ffi::HashTable, name: &str) -> bool {
-    // SAFETY: the caller's promise.
-    !attributes.is_null()
-        && !unsafe { ffi::zend_get_attribute_str(attributes, name.as_ptr().cast(), name.len()) }.is_null()
 }
 
 /// A declared property of one class, found by its name once.
@@ -52,13 +32,11 @@ pub struct Property {
 
 impl Property {
     /// Panics unless `object` is of the class.
-    #[inline]
     pub(super) fn slot(self, object: &Value) -> *mut ffi::zval {
         assert!(object.is_a(self.class));
         object.object().expect("an object").wrapping_byte_add(self.offset as usize).cast()
     }
 
-    #[inline]
     pub fn get(self, object: &Value) -> Value {
         // SAFETY: the slot is within the object, and is copied at once.
         unsafe { Value::view(self.slot(object)) }.clone()
@@ -75,7 +53,6 @@ impl Property {
     }
 
     /// With no check of the declared type, so only where that is known to allow the value.
-    #[inline]
     pub fn set(self, object: &Value, value: Value) {
         let slot = self.slot(object);
         // SAFETY: the slot owns its old value, which is released once the new one is in place.
@@ -103,13 +80,11 @@ impl Class {
 
     /// # Safety
     /// `entry` must be a valid class entry.
-    #[inline]
     pub(super) unsafe fn from_raw(entry: *mut ffi::zend_class_entry) -> Self {
         // SAFETY: a valid entry is not null.
         Self(unsafe { NonNull::new_unchecked(entry) })
     }
 
-    #[inline]
     pub(super) fn raw(self) -> *mut ffi::zend_class_entry {
         self.0.as_ptr()
     }
@@ -120,51 +95,22 @@ impl Class {
         Self(unsafe { find_pointer((*eg()).class_table, name) }?).if_linked()
     }
 
-    /// As [`Self::loaded`], but quicker.
-    #[inline(always)]
-    pub fn keyed(name: Key) -> Option<Self> {
-        // SAFETY: the class table holds class entries.
-        Self(NonNull::new(unsafe { name.find((*eg()).class_table).as_ref()?.value.ce })?).if_linked()
-    }
-
     fn if_linked(self) -> Option<Self> {
         // SAFETY: a plain read of a valid class.
         (unsafe { self.0.as_ref() }.ce_flags & ffi::ZEND_ACC_LINKED != 0).then_some(self)
     }
 
     /// A number that changes whenever a class is loaded.
-    #[inline(always)]
     pub fn generation() -> u32 {
         // SAFETY: a plain read of the live class table.
         unsafe { (*(*eg()).class_table).nNumOfElements }
     }
 
-    /// As [`Self::load_named`], which it asks once in each request.
-    pub fn load(name: &'static str) -> PhpResult<Self> {
-        crate::request_local! {
-            static FOUND: RefCell<FxHashMap<(usize, usize), Class>>;
-        }
-        let key = (name.as_ptr().addr(), name.len());
-        let remember = |&class: &Self| _ = FOUND.with_borrow_mut(|found| found.insert(key, class));
-        FOUND.with_borrow(|found| found.get(&key).copied()).map_or_else(|| Self::load_named(name).inspect(remember), Ok)
-    }
-
-    /// The class with this name, autoloaded if need be.
-    pub fn load_named(name: &str) -> PhpResult<Self> {
-        let string = Value::from(name);
-        // SAFETY: `string` is a string, and outlives the call.
-        let entry = unsafe { ffi::zend_lookup_class((*string.raw()).value.str_) };
-        Thrown::check()?;
-        NonNull::new(entry).map(Self).ok_or_else(|| Thrown::error(&format!("Class \"{name}\" not found")))
-    }
-
-    #[inline]
     pub fn address(self) -> usize {
         self.0.addr().get()
     }
 
     /// This class, its parent, and so on.
-    #[inline]
     pub fn and_parents(self) -> impl Iterator<Item = Self> {
         // SAFETY: a linked class has its parent's entry there, or null.
         let parent = |class: &Self| NonNull::new(unsafe { (*class.raw()).__bindgen_anon_1.parent }).map(Self);
@@ -172,12 +118,10 @@ impl Class {
     }
 
     /// The native class that this one is or extends at the very top, if any.
-    #[inline]
     pub fn native_ancestor(self) -> Option<Self> {
         self.and_parents().last().filter(|class| class.is_native())
     }
 
-    #[inline]
     pub fn is_native(self) -> bool {
         // SAFETY: a plain read of a valid class.
         u32::from(unsafe { (*self.raw()).type_ } as u8) == ffi::ZEND_INTERNAL_CLASS
@@ -209,8 +153,7 @@ impl Class {
     /// Whether the extension has supplied it, from its own PHP source.
     pub fn is_supplied(self) -> bool {
         // SAFETY: a user class has a file name.
-        !self.is_native()
-            && unsafe { string_bytes((*self.raw()).info.user.filename) }.starts_with(late::PREFIX.as_bytes())
+        !self.is_native() && unsafe { string_bytes((*self.raw()).info.user.filename) }.starts_with(OWN_FILES.as_bytes())
     }
 
     pub(super) fn property_info(self, name: &str) -> Option<&'static ffi::zend_property_info> {
@@ -222,12 +165,6 @@ impl Class {
     pub fn property(self, name: &str) -> Option<Property> {
         let info = self.property_info(name).filter(|info| info.flags & ffi::ZEND_ACC_STATIC == 0)?;
         (info.offset != u32::MAX).then_some(Property { class: self, offset: info.offset })
-    }
-
-    /// `name` is in lower case.
-    pub fn find_method(&self, name: &str) -> Option<Function<'_>> {
-        // SAFETY: a class's function table holds functions, which last as long as it does.
-        unsafe { Function::from_raw(find_pointer(&raw const (*self.raw()).function_table, name)?.as_ptr()) }
     }
 
     pub fn name_bytes(&self) -> &[u8] {
@@ -244,16 +181,9 @@ impl Class {
         String::from_utf8_lossy(name.unwrap_or_default()).into()
     }
 
-    #[inline]
     pub fn extends(self, other: Self) -> bool {
         // SAFETY: both are valid, linked classes.
         self == other || unsafe { ffi::instanceof_function_slow(self.raw(), other.raw()) }
-    }
-
-    pub(super) fn method(self, name: &str) -> PhpResult<*mut ffi::zend_function> {
-        self.find_method(name)
-            .map(Function::raw)
-            .ok_or_else(|| Thrown::error(&format!("Call to undefined method {}::{name}()", self.name())))
     }
 
     /// `name` is in lower case.
@@ -264,28 +194,46 @@ impl Class {
             method.is_some_and(|method| method.as_ref().common.fn_flags & ffi::ZEND_ACC_STATIC != 0)
         }
     }
+}
 
-    /// Calls a static method. `name` is in lower case.
-    pub fn call(self, name: &str, arguments: &[Value]) -> PhpResult<Value> {
-        // SAFETY: the method belongs to this class; callers name only static ones.
-        unsafe { call_function(self.method(name)?, ptr::null_mut(), self.raw(), arguments) }
+impl Value {
+    pub fn class(&self) -> Option<Class> {
+        // SAFETY: a live object has a class.
+        self.object().map(|object| unsafe { Class::from_raw((*object).ce) })
     }
 
-    /// A new object whose constructor has not run.
-    #[inline]
-    pub fn allocate(self) -> PhpResult<Value> {
-        let mut object = Value::null();
-        // SAFETY: writes an owned object to `object`, or throws and leaves it null.
-        unsafe { ffi::object_init_ex(object.raw_mut(), self.raw()) };
-        Thrown::check().map(|()| object)
+    pub fn is_a(&self, class: Class) -> bool {
+        self.class().is_some_and(|own| own.extends(class))
     }
 
-    pub fn construct(self, arguments: &[Value]) -> PhpResult<Value> {
-        let object = self.allocate()?;
-        // SAFETY: a plain read of a valid class.
-        if !unsafe { (*self.raw()).constructor }.is_null() {
-            object.call_keyed(const { Key::new("__construct") }, arguments)?;
+    /// The type as PHP's own errors name it.
+    pub fn type_name(&self) -> String {
+        if let Some(class) = self.class() {
+            return class.name();
         }
-        Ok(object)
+        // SAFETY: returns a static C string for any zval.
+        let name = unsafe { std::ffi::CStr::from_ptr(ffi::zend_zval_type_name(self.raw())) };
+        name.to_string_lossy().into()
+    }
+
+    pub fn declared(&self, name: &'static str) -> Property {
+        request_local! {
+            static FOUND: RefCell<FxHashMap<(usize, usize, usize), Property>>;
+        }
+        let class = self.class().expect("an object");
+        let find = || class.property(name).expect("one of our own classes, with that property");
+        FOUND.with_borrow_mut(|found| {
+            *found.entry((class.address(), name.as_ptr().addr(), name.len())).or_insert_with(find)
+        })
+    }
+
+    /// Reads a declared property of one of our own classes.
+    pub fn property(&self, name: &'static str) -> Value {
+        self.declared(name).get(self)
+    }
+
+    /// Writes a declared property of one of our own classes, with no type check.
+    pub fn set_property(&self, name: &'static str, value: Value) {
+        self.declared(name).set(self, value);
     }
 }

@@ -1,16 +1,22 @@
 //! Exceptions as Rust errors, and holding back warnings.
 
-use super::{Class, Frame, PhpResult, Value, eg, ffi, pg};
+use super::{Class, Frame, Value, eg, ffi, pg};
 use rustc_hash::FxHashSet;
 use std::marker::PhantomData;
 use std::mem::{self, ManuallyDrop};
 use std::ops::Deref;
 use std::ptr::{self, NonNull};
 
+pub type PhpResult<T = ()> = Result<T, Thrown>;
+
+/// Flags that mean nothing to the engine on the object of an exit.
+const MAY_BE_DROPPED: u32 = ffi::IS_OBJ_DESTRUCTOR_CALLED;
+const FROM_SIGNAL: u32 = ffi::GC_PROTECTED;
+
 /// What PHP code threw: a `Throwable`, or the internal object by which `exit()` and the destruction
-/// of a Fiber unwind the stack. One of the latter must always be thrown on.
+/// of a Fiber unwind the stack.
 ///
-/// It is one pointer, so that a [`PhpResult`] with no value is one register.
+/// The script's exit cannot be lost: dropping it, as `.ok()` would, throws it again. Only [`Self::dismiss`] ends it.
 pub struct Thrown(NonNull<ffi::zend_object>);
 
 /// The object of a [`Thrown`], as a value.
@@ -19,7 +25,6 @@ pub struct Lent<'a>(ManuallyDrop<Value>, PhantomData<&'a Thrown>);
 impl Deref for Lent<'_> {
     type Target = Value;
 
-    #[inline]
     fn deref(&self) -> &Value {
         &self.0
     }
@@ -32,9 +37,17 @@ impl Clone for Thrown {
 }
 
 impl Drop for Thrown {
-    #[inline]
     fn drop(&mut self) {
-        drop(ManuallyDrop::into_inner(self.value().0));
+        // SAFETY: a plain read of our object. Once the executor is down, it has freed everything itself.
+        let is_last = unsafe { (*eg()).active && (*self.object()).gc.refcount == 1 };
+        let is_lost = is_last && self.is_script_exit() && !self.has_flag(MAY_BE_DROPPED);
+        if is_lost && Frame::with_current(|top| top.function().is_some()) {
+            // Nothing else that is in flight may take its place.
+            Self::check().unwrap_or_else(Self::dismiss);
+            Self(self.0).throw();
+        } else {
+            drop(ManuallyDrop::into_inner(self.value().0));
+        }
     }
 }
 
@@ -50,7 +63,6 @@ impl Thrown {
     }
 
     /// Takes the pending exception, if there is one.
-    #[inline]
     pub fn check() -> PhpResult {
         // SAFETY: a plain read of this thread's globals.
         if unsafe { (*eg()).exception }.is_null() {
@@ -59,7 +71,6 @@ impl Thrown {
         Err(Self::take())
     }
 
-    #[cold]
     fn take() -> Self {
         // SAFETY: the engine's reference passes to us. A frame that the throw sent to its handler
         // goes back to where it was, as in `zend_clear_exception`.
@@ -86,14 +97,14 @@ impl Thrown {
 
     /// An exception of a class whose constructor is not needed.
     pub fn new(class: Class, message: &str) -> Self {
-        match class.allocate() {
-            Ok(object) => {
-                let thrown = Self::of(object);
-                thrown.set("message", &message.into());
-                thrown
-            }
-            Err(thrown) => thrown,
-        }
+        let mut object = Value::null();
+        // SAFETY: writes an owned object to `object`, or throws and leaves it null.
+        unsafe { ffi::object_init_ex(object.raw_mut(), class.raw()) };
+        Self::check().err().unwrap_or_else(|| {
+            let thrown = Self::of(object);
+            thrown.set("message", &message.into());
+            thrown
+        })
     }
 
     pub fn error(message: &str) -> Self {
@@ -112,6 +123,51 @@ impl Thrown {
     pub fn exit() -> Self {
         // SAFETY: we own the new object.
         Self::of(unsafe { Value::own_object(ffi::zend_create_unwind_exit()) })
+    }
+
+    /// As [`Self::exit`], for a task that has to go with another's exit, and where that ends.
+    pub fn exit_of_task() -> Self {
+        let exit = Self::exit();
+        exit.set_flag(MAY_BE_DROPPED);
+        exit
+    }
+
+    /// Drops it for good, even if it is an exit.
+    pub fn dismiss(self) {
+        if self.is_script_exit() {
+            self.set_flag(MAY_BE_DROPPED);
+        }
+    }
+
+    fn pending_exit() -> Option<ManuallyDrop<Self>> {
+        // SAFETY: the engine's reference is only borrowed.
+        let pending = NonNull::new(unsafe { (*eg()).exception }).map(|object| ManuallyDrop::new(Self(object)));
+        pending.filter(|pending| pending.is_script_exit())
+    }
+
+    pub(super) fn is_exit_pending() -> bool {
+        Self::pending_exit().is_some()
+    }
+
+    /// If an exit is in flight, notes that a signal handler has called it.
+    pub fn note_exit_by_signal() {
+        if let Some(exit) = Self::pending_exit() {
+            exit.set_flag(FROM_SIGNAL);
+        }
+    }
+
+    pub fn is_exit_by_signal(&self) -> bool {
+        self.is_script_exit() && self.has_flag(FROM_SIGNAL)
+    }
+
+    fn has_flag(&self, flag: u32) -> bool {
+        // SAFETY: a plain read of our object.
+        unsafe { (*self.object()).gc.u.type_info & flag != 0 }
+    }
+
+    fn set_flag(&self, flag: u32) {
+        // SAFETY: a plain write to our object.
+        unsafe { (*self.object()).gc.u.type_info |= flag };
     }
 
     /// Unwinds a stack as the destruction of a Fiber does: `finally` blocks run, `catch` blocks do not.
@@ -136,7 +192,6 @@ impl Thrown {
         unsafe { ffi::zend_is_unwind_exit(self.object()) }
     }
 
-    #[inline]
     pub fn value(&self) -> Lent<'_> {
         // SAFETY: our reference is only lent.
         Lent(ManuallyDrop::new(unsafe { Value::own_object(self.object()) }), PhantomData)
@@ -192,10 +247,14 @@ impl Thrown {
     }
 
     /// This one, with an earlier failure chained to it as by a `finally` block. An exit always wins.
-    #[cold]
     pub fn superseding<T>(self, earlier: &PhpResult<T>) -> Self {
         match earlier {
-            Err(exit) if exit.is_exit() => exit.clone(),
+            Err(exit) if exit.is_exit() => {
+                if self.0 != exit.0 {
+                    self.dismiss();
+                }
+                exit.clone()
+            }
             Err(earlier) if !self.is_exit() => self.with_failures([earlier.clone()]),
             _ => self,
         }
@@ -262,4 +321,10 @@ impl Drop for HeldWarnings {
                 self.last;
         }
     }
+}
+
+/// Raises an `E_WARNING`, whose handler may throw.
+pub fn warn(message: &str) {
+    // SAFETY: the message is a string that outlives the call.
+    unsafe { ffi::zend_error_zstr(ffi::E_WARNING as i32, (*Value::from(message).raw()).value.str_) };
 }

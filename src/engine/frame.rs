@@ -1,12 +1,10 @@
 //! Reading the PHP call stack.
 
 use super::function::Function;
-use super::value::string_bytes;
+use super::tables::string_bytes;
 use super::{Class, Value, eg, ffi};
-use crate::sys::prefetch::Trail;
 use std::fmt;
 use std::marker::PhantomData;
-use std::mem::offset_of;
 
 /// How many zvals a frame's header takes.
 pub(super) const SLOTS: usize = size_of::<ffi::zend_execute_data>().div_ceil(size_of::<ffi::zval>());
@@ -16,7 +14,6 @@ pub(super) const SLOTS: usize = size_of::<ffi::zend_execute_data>().div_ceil(siz
 pub struct FrameId(pub(super) *mut ffi::zend_execute_data);
 
 impl FrameId {
-    #[inline]
     pub fn current() -> Self {
         // SAFETY: a plain read of this thread's globals.
         Self(unsafe { (*eg()).current_execute_data })
@@ -24,7 +21,6 @@ impl FrameId {
 
     /// # Safety
     /// Its call, and those that led to it, must stay in progress for `'a`.
-    #[inline]
     pub unsafe fn frame<'a>(self) -> Frame<'a> {
         Frame(self.0, PhantomData)
     }
@@ -36,18 +32,9 @@ pub struct Frame<'a>(*mut ffi::zend_execute_data, PhantomData<&'a ffi::zend_exec
 
 impl<'a> Frame<'a> {
     /// Lets `read` see the stack of the running code. It cannot suspend, and keeps no frame.
-    #[inline]
     pub fn with_current<T>(read: impl FnOnce(Frame) -> T) -> T {
         // SAFETY: the calls that led here cannot return before `read` does.
         read(unsafe { FrameId::current().frame() })
-    }
-
-    /// Starts to load this frame's callers. A walk would take the misses one by one.
-    #[inline(always)]
-    pub fn prefetch_stack(self, trail: &Trail) {
-        const START: usize = offset_of!(ffi::zend_execute_data, func);
-        const END: usize = offset_of!(ffi::zend_execute_data, symbol_table);
-        trail.prefetch(self.stack().map(|frame| frame.0.addr() + START), END - START);
     }
 
     /// That of the running function. See [`Self::name`].
@@ -55,32 +42,27 @@ impl<'a> Frame<'a> {
         Self::with_current(|frame| frame.name())
     }
 
-    #[inline]
     pub fn id(self) -> FrameId {
         FrameId(self.0)
     }
 
-    #[inline]
     pub(super) fn data(self) -> Option<&'a ffi::zend_execute_data> {
         // SAFETY: the call is in progress for `'a`.
         unsafe { self.0.as_ref() }
     }
 
-    #[inline]
     pub(super) fn flags(self) -> u32 {
         // SAFETY: a frame keeps its flags in the type of `This`.
         self.data().map_or(0, |data| unsafe { data.This.u1.type_info })
     }
 
     /// The object whose method this is.
-    #[inline]
     pub fn this(self) -> Option<&'a Value> {
         // SAFETY: the frame's flags lie above the bits that give the type.
         Some(unsafe { Value::view(&self.data()?.This) }).filter(|this| this.class().is_some())
     }
 
     /// The class of `$this`, or what `static` means in a static method.
-    #[inline]
     pub fn called_class(self) -> Option<Class> {
         let declaring = self.function()?.class()?;
         // SAFETY: without an object, the field holds the called class or null.
@@ -128,14 +110,12 @@ impl<'a> Frame<'a> {
     }
 
     /// `None` for the engine's placeholder frames.
-    #[inline]
     pub fn function(self) -> Option<Function<'a>> {
         // SAFETY: a call in progress keeps its function alive.
         unsafe { Function::from_raw(self.data()?.func) }
     }
 
     /// The nearest frame below this one that has a function.
-    #[inline]
     pub fn caller(self) -> Option<Self> {
         let mut frame = Self(self.data()?.prev_execute_data, PhantomData);
         while frame.data()?.func.is_null() {
@@ -145,13 +125,11 @@ impl<'a> Frame<'a> {
     }
 
     /// This frame and its callers.
-    #[inline]
     pub fn stack(self) -> impl Iterator<Item = Self> + Clone {
         std::iter::successors(self.data().map(|_| self), |frame| frame.caller())
     }
 
     /// This frame and those below it, placeholders too, that lie above `bottom`.
-    #[inline(always)]
     pub fn down_to(mut self, bottom: FrameId) -> impl Iterator<Item = Self> {
         std::iter::from_fn(move || {
             let below = self.data().filter(|_| self.id() != bottom)?.prev_execute_data;
@@ -159,7 +137,6 @@ impl<'a> Frame<'a> {
         })
     }
 
-    #[inline]
     pub(super) fn instruction(self) -> Option<&'a ffi::zend_op> {
         self.function().filter(|function| function.is_user())?;
         // SAFETY: a user frame that made a call has saved its instruction pointer.
@@ -171,7 +148,6 @@ impl<'a> Frame<'a> {
         self.instruction().map(|instruction| std::ptr::from_ref(instruction).addr())
     }
 
-    #[inline]
     pub(super) fn uses_result_of_call(self) -> bool {
         self.instruction().is_none_or(|call| u32::from(call.result_type) != ffi::IS_UNUSED)
     }
@@ -200,55 +176,9 @@ impl<'a> Frame<'a> {
     }
 
     /// Whether C code called this function, not a call expression. Generators do not count.
-    #[inline]
     pub fn is_callback(self) -> bool {
         const CALLBACK: u32 = ffi::ZEND_CALL_TOP | ffi::ZEND_CALL_DYNAMIC;
         self.flags() & (CALLBACK | ffi::ZEND_CALL_GENERATOR) == CALLBACK && !self.is_rerouted_call()
-    }
-
-    /// Whether it is sure that no C code lies between this user function and its caller.
-    #[inline(always)]
-    pub fn is_called_by_expression(self) -> bool {
-        self.flags() & ffi::ZEND_CALL_TOP == 0
-    }
-
-    /// For a user function with no attributes: the addresses of its [called class](Self::called_class) and of its
-    /// name, each 0 if there is none, as for a closure.
-    #[inline(always)]
-    pub fn plain_identity(self) -> Option<(usize, usize)> {
-        let (data, function) = self.data().zip(self.function()).filter(|(_, function)| function.is_user())?;
-        // SAFETY: every kind of function has these fields. `This` is an object, the called class or null.
-        unsafe {
-            let common = &(*function.raw()).common;
-            if !common.attributes.is_null() {
-                return None;
-            }
-            let class = match (common.scope.is_null(), self.flags() & ffi::Z_TYPE_MASK == ffi::IS_OBJECT) {
-                (true, _) => 0,
-                (false, true) => (*data.This.value.obj).ce.addr(),
-                (false, false) if data.This.value.ce.is_null() => common.scope.addr(),
-                (false, false) => data.This.value.ce.addr(),
-            };
-            Some((class, if function.is_anonymous() { 0 } else { common.function_name.addr() }))
-        }
-    }
-
-    /// The first of this frame and its callers that is not just like `callee`, is `end`, or is the last.
-    #[inline(always)]
-    pub fn past_repeats_of(mut self, callee: Self, end: FrameId) -> Self {
-        // SAFETY: every variant of the union is plain bits.
-        let call = |it: &ffi::zend_execute_data| unsafe { (it.func, it.This.value.ptr, it.This.u1.type_info) };
-        let Some((function, this, flags)) = callee.data().map(call) else { return self };
-        let mut last = self;
-        while let Some(data) = self.data() {
-            let other = call(data);
-            if other.0 != function || other.1 != this || other.2 != flags || self.id() == end {
-                std::hint::cold_path();
-                break;
-            }
-            (last, self) = (self, Self(data.prev_execute_data, PhantomData));
-        }
-        if self.function().is_some() { self } else { last }
     }
 
     /// Debuggers replace the executor, and then `$f()` is flagged like a callback.
@@ -271,7 +201,6 @@ impl<'a> Frame<'a> {
     }
 
     /// Where the nearest PHP code at or below this frame is.
-    #[inline]
     pub fn site(self) -> Site {
         let found = self.stack().find_map(|frame| Some((frame.data()?.func, frame.instruction()?.lineno)));
         found.map_or_else(Site::default, |(function, line)| {
@@ -303,14 +232,13 @@ pub struct Site {
 
 impl Site {
     /// Where the running PHP code is.
-    #[inline]
     pub fn current() -> Self {
         Frame::with_current(|frame| frame.site())
     }
 
     /// Whether it is in the PHP code that is built into the extension.
     pub fn is_ours(&self) -> bool {
-        self.file.as_bytes().is_some_and(|file| file.starts_with(super::late::PREFIX.as_bytes()))
+        self.file.as_bytes().is_some_and(|file| file.starts_with(super::class::OWN_FILES.as_bytes()))
     }
 }
 

@@ -1,10 +1,9 @@
 //! Native functions: finding them, tagging them, replacing their handlers and giving them twins.
 
-use super::class::{find_pointer, has_attribute};
-use super::frame::SLOTS;
-use super::method::Handler;
-use super::value::{call_function, string_bytes};
-use super::{Args, Class, PhpResult, Value, cg, eg, ffi, fiber};
+use super::slots::{Slot, slot};
+use super::tables::{find_pointer, has_attribute, pointers, string_bytes};
+use super::{Class, Value, cg, ffi};
+use std::any::{Any, TypeId};
 use std::marker::PhantomData;
 use std::ptr::{self, NonNull};
 
@@ -12,34 +11,38 @@ use std::ptr::{self, NonNull};
 #[derive(Clone, Copy)]
 pub struct Function<'a>(NonNull<ffi::zend_function>, PhantomData<&'a ffi::zend_function>);
 
-/// The pointers in one of the engine's tables, with their keys.
-///
-/// # Safety
-/// `table` must hold pointers to `T` under string keys, and not change during the walk.
-pub(super) unsafe fn pointers<T>(table: *const ffi::HashTable) -> impl Iterator<Item = (&'static [u8], *mut T)> {
-    // SAFETY: the caller's promise; deleted buckets are skipped.
-    unsafe {
-        (0..(*table).nNumUsed as usize)
-            .map(move |index| &*(*table).__bindgen_anon_1.arData.add(index))
-            .filter(|bucket| bucket.val.u1.type_info != ffi::IS_UNDEF)
-            .map(|bucket| (string_bytes(bucket.key), bucket.val.value.ptr.cast()))
+pub type Handler = unsafe extern "C" fn(*mut ffi::zend_execute_data, *mut ffi::zval);
+
+/// A value that can be attached to native functions, and says what type it has.
+#[repr(C)]
+pub struct Tagged<T>(TypeId, T);
+
+impl<T: Any> Tagged<T> {
+    /// It is never freed.
+    pub fn leak(value: T) -> &'static Self {
+        Box::leak(Box::new(Self(TypeId::of::<T>(), value)))
+    }
+}
+
+impl Class {
+    /// `name` is in lower case.
+    pub fn find_method(&self, name: &str) -> Option<Function<'_>> {
+        // SAFETY: a class's function table holds functions, which last as long as it does.
+        unsafe { Function::from_raw(find_pointer(&raw const (*self.raw()).function_table, name)?.as_ptr()) }
     }
 }
 
 impl<'a> Function<'a> {
     /// # Safety
     /// `function` must be null, or valid for `'a`.
-    #[inline]
     pub(super) unsafe fn from_raw(function: *mut ffi::zend_function) -> Option<Self> {
         NonNull::new(function).map(|function| Self(function, PhantomData))
     }
 
-    #[inline]
     pub(super) fn raw(self) -> *mut ffi::zend_function {
         self.0.as_ptr()
     }
 
-    #[inline]
     fn closure_flags(self) -> u32 {
         // SAFETY: every kind of function has this field.
         unsafe { (*self.raw()).common.fn_flags & (ffi::ZEND_ACC_CLOSURE | ffi::ZEND_ACC_FAKE_CLOSURE) }
@@ -50,13 +53,11 @@ impl<'a> Function<'a> {
     }
 
     /// Whether it was written as a closure, and not made from a named function.
-    #[inline]
     pub fn is_anonymous(self) -> bool {
         self.closure_flags() == ffi::ZEND_ACC_CLOSURE
     }
 
     /// `name` is that of the attribute's class, in lower case.
-    #[inline]
     pub fn has_attribute(self, name: &str) -> bool {
         // SAFETY: every kind of function has this field, which is null or a table of attributes.
         unsafe { has_attribute((*self.raw()).common.attributes, name) }
@@ -92,19 +93,16 @@ impl<'a> Function<'a> {
         }
     }
 
-    #[inline]
-    fn native(self) -> *mut ffi::zend_internal_function {
+    pub(super) fn native(self) -> *mut ffi::zend_internal_function {
         self.0.as_ptr().cast()
     }
 
-    #[inline]
     pub fn is_user(self) -> bool {
         // SAFETY: every kind of function starts with its type.
         u32::from(unsafe { (*self.0.as_ptr()).type_ }) != ffi::ZEND_INTERNAL_FUNCTION
     }
 
     /// Empty for a file's top-level code and for the bottom of a Fiber.
-    #[inline]
     pub fn name(self) -> &'a [u8] {
         // SAFETY: every kind of function has this field, and keeps its name.
         unsafe {
@@ -113,28 +111,12 @@ impl<'a> Function<'a> {
         }
     }
 
-    #[inline]
     pub fn class(self) -> Option<Class> {
         // SAFETY: every kind of function has this field, which is null or a class.
         unsafe {
             let class = (*self.0.as_ptr()).common.scope;
             (!class.is_null()).then(|| Class::from_raw(class))
         }
-    }
-
-    /// Calls a global function.
-    pub fn call(self, arguments: &[Value]) -> PhpResult<Value> {
-        assert!(self.class().is_none());
-        // SAFETY: a global function needs no object or class.
-        unsafe { call_function(self.0.as_ptr(), ptr::null_mut(), ptr::null_mut(), arguments) }
-    }
-
-    /// Calls this very method, even if the class of `object` overrides it.
-    pub fn call_on(self, object: &Value) -> PhpResult<Value> {
-        let class = object.class().filter(|class| self.class().is_some_and(|own| class.extends(own)));
-        let (class, object) = class.zip(object.object()).expect("an object that has the method");
-        // SAFETY: the method belongs to the object's class or to a parent.
-        unsafe { call_function(self.0.as_ptr(), object, class.raw(), &[]) }
     }
 
     /// A native function's return type and parameters.
@@ -162,33 +144,24 @@ impl<'a> Function<'a> {
             .any(|info| info.type_.type_mask & ffi::ZEND_SEND_BY_REF << ffi::_ZEND_SEND_MODE_SHIFT != 0)
     }
 
-    /// What [`Self::set_tag`] attached to this native function, or to the one it was copied from.
-    ///
-    /// # Safety
-    /// `T` must be the type that was attached.
-    #[inline]
-    pub unsafe fn tag<T>(self) -> Option<&'static T> {
+    /// The `T` that [`Self::set_tag`] attached to this native function, or to the one it was copied from.
+    pub fn tag<T: Any>(self) -> Option<&'static T> {
         // Trampolines such as `Closure::__invoke` are built without clearing the slots.
-        // SAFETY: native functions have these fields; the slot is ours, and null or a `T`.
+        // SAFETY: native functions have these fields. The slot is ours, and is null or a `Tagged` of the type that it names.
         unsafe {
             if self.is_user() || (*self.native()).fn_flags & ffi::ZEND_ACC_CALL_VIA_TRAMPOLINE != 0 {
                 return None;
             }
-            (*self.native()).reserved[fiber::slot(fiber::Slot::Task)].cast::<T>().as_ref()
+            let tagged = (*self.native()).reserved[slot(Slot::Task)];
+            (*tagged.cast::<TypeId>().as_ref()? == TypeId::of::<T>()).then(|| &(*tagged.cast::<Tagged<T>>()).1)
         }
     }
 
     /// For start-up only, or for a function that belongs to this thread.
-    pub fn set_tag<T>(self, tag: &'static T) {
+    pub fn set_tag<T: Any + Sync>(self, tag: &'static Tagged<T>) {
         assert!(!self.is_user());
         // SAFETY: the slot was reserved for us, and no other thread reads it.
-        unsafe { (*self.native()).reserved[fiber::slot(fiber::Slot::Task)] = ptr::from_ref(tag).cast_mut().cast() };
-    }
-
-    pub fn handler(self) -> Native {
-        assert!(!self.is_user());
-        // SAFETY: a plain read of a native function.
-        Native(unsafe { (*self.native()).handler }.expect("no abstract method is hooked"))
+        unsafe { (*self.native()).reserved[slot(Slot::Task)] = ptr::from_ref(tag).cast_mut().cast() };
     }
 
     /// For start-up only, or for a function that belongs to this thread.
@@ -245,41 +218,6 @@ impl<'a> Function<'a> {
             let added = ffi::zend_hash_add((*cg()).function_table, key, &mut entry);
             Self::from_raw(twin.cast()).filter(|_| !added.is_null())
         }
-    }
-}
-
-/// The handler that PHP gave a function.
-#[derive(Clone, Copy)]
-pub struct Native(Handler);
-
-impl Native {
-    pub fn address(self) -> usize {
-        self.0 as usize
-    }
-
-    /// Runs it on a call of that same function.
-    #[inline]
-    pub fn run(self, args: &Args) {
-        // SAFETY: `args` is a call in progress, as the engine made it.
-        unsafe { self.0(args.call, args.result) }
-    }
-}
-
-impl Function<'_> {
-    /// Runs a native function that calls no PHP code. Unlike a call, this never runs a signal handler.
-    pub(super) fn run_directly(self, argument: &Value) -> Value {
-        let mut result = Value::null();
-        // SAFETY: a frame with one argument, as the engine would make it, which lasts as long as it is current.
-        unsafe {
-            let mut frame: [ffi::zval; SLOTS + 1] = std::mem::zeroed();
-            frame[SLOTS] = *argument.raw();
-            let call = frame.as_mut_ptr().cast::<ffi::zend_execute_data>();
-            ((*call).func, (*call).This.u2.num_args) = (self.raw(), 1);
-            (*call).prev_execute_data = ptr::replace(&raw mut (*eg()).current_execute_data, call);
-            self.handler().run(&Args::new(call, result.raw_mut()));
-            (*eg()).current_execute_data = (*call).prev_execute_data;
-        }
-        result
     }
 }
 

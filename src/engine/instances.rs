@@ -71,7 +71,9 @@ unsafe extern "C" fn list_values(
     unsafe {
         let buffer = ffi::zend_get_gc_buffer_create();
         let mut add = |value: &Value| {
-            ((*buffer).cur == (*buffer).end).then(|| ffi::zend_get_gc_buffer_grow(buffer));
+            if (*buffer).cur == (*buffer).end {
+                ffi::zend_get_gc_buffer_grow(buffer);
+            }
             (*buffer).cur.write(*value.raw());
             (*buffer).cur = (*buffer).cur.add(1);
         };
@@ -95,7 +97,6 @@ pub fn register<T: Instance + Default>(name: &str, methods: &[Method], interface
 
 impl Value {
     /// The state of this object, if it is of the class that was registered for `T`.
-    #[inline(always)]
     pub fn instance<T: Instance>(&self) -> Option<&T> {
         // SAFETY: only `create` gives an object such handlers, and `self` keeps it from being freed.
         unsafe {

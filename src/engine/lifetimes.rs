@@ -1,5 +1,6 @@
 //! Statics that forget their value when the request, or the run of the module, that set it is over.
 
+use std::cell::{Cell, RefCell};
 use std::ptr;
 use std::sync::atomic::{AtomicPtr, AtomicU32, Ordering::SeqCst};
 
@@ -17,6 +18,39 @@ macro_rules! request_local {
     };
     (@declare $(#[$doc:meta])* $name:ident: $type:ty = $constant:expr) => {
         $crate::local!($(#[$doc])* static $name: $type = const { <$type>::new($constant) });
+    };
+}
+
+/// Can be given its default value again while it is shared.
+pub trait Resettable {
+    fn reset(&self);
+}
+
+impl<T: Default> Resettable for Cell<T> {
+    fn reset(&self) {
+        self.take();
+    }
+}
+
+impl<T: Default> Resettable for RefCell<T> {
+    fn reset(&self) {
+        self.take();
+    }
+}
+
+/// Declares a struct that is [`Resettable`] because all its fields are.
+#[macro_export]
+macro_rules! resettable {
+    ($(#[$doc:meta])* $public:vis struct $name:ident { $($(#[$field_doc:meta])* $seen:vis $field:ident: $type:ty,)* }) => {
+        $(#[$doc])*
+        #[derive(Default)]
+        $public struct $name { $($(#[$field_doc])* $seen $field: $type,)* }
+
+        impl $crate::engine::lifetimes::Resettable for $name {
+            fn reset(&self) {
+                $($crate::engine::lifetimes::Resettable::reset(&self.$field);)*
+            }
+        }
     };
 }
 
@@ -43,7 +77,6 @@ impl<T: 'static> ModuleLocal<T> {
         Self(AtomicPtr::new(ptr::null_mut()))
     }
 
-    #[inline]
     pub fn get(&self) -> Option<&'static T>
     where
         T: Sync,
@@ -54,7 +87,6 @@ impl<T: 'static> ModuleLocal<T> {
     }
 
     /// Of two threads that both find it unset, the first to finish wins.
-    #[inline]
     pub fn get_or_init(&self, make: impl FnOnce() -> T) -> &'static T
     where
         T: Sync,
@@ -62,8 +94,6 @@ impl<T: 'static> ModuleLocal<T> {
         self.get().unwrap_or_else(|| self.init(make))
     }
 
-    #[cold]
-    #[inline(never)]
     fn init(&self, make: impl FnOnce() -> T) -> &'static T
     where
         T: Sync,

@@ -1,10 +1,9 @@
 //! Declaring final classes and functions.
 
+use super::function::Handler;
 use super::{Args, Class, PhpResult, Value, ffi, without_panic};
 use std::ffi::{CStr, c_char};
 use std::{mem, ptr};
-
-pub type Handler = unsafe extern "C" fn(*mut ffi::zend_execute_data, *mut ffi::zval);
 
 /// A declared type: built-in types, and at most one class.
 #[derive(Clone, Copy)]
@@ -78,7 +77,6 @@ macro_rules! method {
     }};
 }
 
-#[inline]
 pub fn handle(args: Args, function: impl FnOnce(&Args) -> PhpResult<Value>) {
     match without_panic(|| args.check_count().and_then(|()| function(&args))) {
         // SAFETY: the result slot is valid, and still null.

@@ -1,8 +1,7 @@
 //! Reading ini settings, and declaring ours.
 
-use super::class::find_pointer;
-use super::key::Key;
-use super::value::string_bytes;
+use super::tables::find_pointer;
+use super::tables::string_bytes;
 use super::{Value, eg, ffi};
 use crate::request_local;
 use ext_php_rs::ffi::{zend_ini_entry, zend_string};
@@ -16,7 +15,6 @@ request_local! {
 }
 
 /// Whether any of our settings may have changed since this was last asked in this request.
-#[inline]
 pub fn take_change() -> bool {
     !IS_UNCHANGED.replace(true)
 }
@@ -39,12 +37,11 @@ pub const fn declare(name: &'static CStr, default: &'static CStr) -> IniEntryDef
 }
 
 /// Valid until the setting changes.
-#[inline(always)]
-fn value(name: Key) -> Option<*mut ffi::zend_string> {
+fn value(name: &CStr) -> Option<*mut ffi::zend_string> {
     // SAFETY: the table is live, and its entries have valid or null values.
     unsafe {
-        let entry = name.find((*eg()).ini_directives).as_ref()?.value.ptr.cast::<ffi::zend_ini_entry>();
-        Some((*entry).value).filter(|value| !value.is_null())
+        let entry = find_pointer::<ffi::zend_ini_entry>((*eg()).ini_directives, name.to_str().ok()?)?;
+        Some(entry.as_ref().value).filter(|value| !value.is_null())
     }
 }
 
@@ -61,14 +58,13 @@ pub(super) fn place(name: &CStr) -> Option<(*mut u8, usize)> {
     }
 }
 
-#[inline(always)]
-pub fn flag(name: Key) -> bool {
+pub fn flag(name: &CStr) -> bool {
     // SAFETY: the string is valid.
     value(name).is_some_and(|value| unsafe { ffi::zend_ini_parse_bool(value) })
 }
 
 /// A copy of the value, or null.
-pub fn text(name: &'static CStr) -> Value {
+pub fn text(name: &CStr) -> Value {
     // SAFETY: the string is valid, and is copied at once.
-    value(Key::of_c_text(name)).map(|text| unsafe { string_bytes(text) }).into()
+    value(name).map(|text| unsafe { string_bytes(text) }).into()
 }

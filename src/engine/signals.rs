@@ -12,7 +12,6 @@ fn flag(field: *mut ffi::zend_atomic_bool) -> &'static AtomicBool {
 }
 
 /// Does what the VM does when it is interrupted. The time limit does not return.
-#[inline]
 pub fn dispatch() -> PhpResult {
     // SAFETY: the fields are this thread's, and the callback expects the current frame.
     unsafe {
@@ -60,7 +59,9 @@ pub fn on_interrupt(listener: fn()) {
         // SAFETY: both statics are only written at start-up.
         unsafe {
             // The listener may throw, and pcntl would then lose its signals.
-            NEXT.inspect(|next| next(frame));
+            if let Some(next) = NEXT {
+                next(frame);
+            }
             _ = std::panic::catch_unwind(LISTENER);
         }
     }

@@ -1,8 +1,8 @@
 //! Shallow copies of the properties of objects and classes.
 
-use super::function::pointers;
 use super::ownership::values;
-use super::value::string_bytes;
+use super::tables::pointers;
+use super::tables::string_bytes;
 use super::variable::{StaticProperty, direct};
 use super::{Class, Fingerprint, Value, ffi};
 

@@ -16,7 +16,6 @@ request_local! {
 pub struct StreamResource(NonNull<ffi::zend_resource>);
 
 impl Clone for StreamResource {
-    #[inline]
     fn clone(&self) -> Self {
         // SAFETY: we hold a reference.
         unsafe { Self::share(self.0) }
@@ -24,7 +23,6 @@ impl Clone for StreamResource {
 }
 
 impl Drop for StreamResource {
-    #[inline]
     fn drop(&mut self) {
         // SAFETY: we own one reference. Once the executor is down, it has freed everything itself.
         unsafe {
@@ -41,7 +39,6 @@ impl Drop for StreamResource {
 impl StreamResource {
     /// # Safety
     /// `resource` must be valid.
-    #[inline]
     unsafe fn share(resource: NonNull<ffi::zend_resource>) -> Self {
         // SAFETY: the caller's promise.
         unsafe { (*resource.as_ptr()).gc.refcount += 1 };
@@ -49,7 +46,6 @@ impl StreamResource {
     }
 
     /// `value` if it is an open stream, or the stream to which it is attached if it is a filter.
-    #[inline]
     pub fn of(value: &Value) -> Option<Self> {
         let resource = value.resource()?;
         // SAFETY: a resource's type says what it points to, and a closed one has no type.
@@ -58,7 +54,6 @@ impl StreamResource {
             if kind == ffi::php_file_le_stream() || kind == ffi::php_file_le_pstream() {
                 return Some(Self::share(NonNull::new_unchecked(resource)));
             }
-            std::hint::cold_path();
             if kind != ffi::php_file_le_stream_filter() {
                 return None;
             }
@@ -77,24 +72,20 @@ impl StreamResource {
         }
     }
 
-    #[inline]
     pub fn identity(&self) -> usize {
         self.raw().addr()
     }
 
-    #[inline]
     fn raw(&self) -> *mut ffi::zend_resource {
         self.0.as_ptr()
     }
 
     /// Only for uses that run no PHP code, which could close it.
-    #[inline]
     fn open(&self) -> Option<Stream<'_>> {
         // SAFETY: closing a resource clears its pointer.
         NonNull::new(unsafe { (*self.raw()).ptr }.cast()).map(|stream| Stream(stream, PhantomData))
     }
 
-    #[inline]
     pub fn is_open(&self) -> bool {
         self.open().is_some()
     }
@@ -122,7 +113,6 @@ impl StreamResource {
         self.open().is_some_and(|stream| stream.has_flag(ffi::PHP_STREAM_FLAG_NO_FCLOSE))
     }
 
-    #[inline]
     pub fn may_block(&self) -> bool {
         self.open().is_some_and(|stream| stream.is_unseekable() || stream.socket().is_some())
     }
@@ -133,7 +123,6 @@ impl StreamResource {
     }
 
     /// The descriptor, if this is one of PHP's socket streams.
-    #[inline]
     pub fn socket_descriptor(&self) -> Option<RawFd> {
         self.open()?.socket().map(Socket::descriptor)
     }
@@ -144,8 +133,10 @@ impl StreamResource {
     }
 
     pub fn discard_buffered_input(&self) {
-        // SAFETY: the stream is valid, and its unread part lies between the two positions.
-        self.open().inspect(|stream| unsafe { (*stream.raw()).readpos = (*stream.raw()).writepos });
+        if let Some(stream) = self.open() {
+            // SAFETY: the stream is valid, and its unread part lies between the two positions.
+            unsafe { (*stream.raw()).readpos = (*stream.raw()).writepos };
+        }
     }
 
     pub(super) fn context(&self) -> Option<*mut ffi::zend_resource> {
@@ -172,19 +163,16 @@ pub struct SocketFlags {
 }
 
 impl<'a> Stream<'a> {
-    #[inline]
     fn raw(self) -> *mut ffi::php_stream {
         self.0.as_ptr()
     }
 
-    #[inline]
     fn has_flag(self, flag: u32) -> bool {
         // SAFETY: the stream is valid.
         unsafe { (*self.raw()).flags & flag != 0 }
     }
 
     /// Of a stream on a plain descriptor: whether that is a pipe or a terminal, and not a file.
-    #[inline]
     pub fn is_unseekable(self) -> bool {
         self.has_flag(ffi::PHP_STREAM_FLAG_NO_SEEK | ffi::PHP_STREAM_FLAG_AVOID_BLOCKING)
     }
@@ -197,14 +185,6 @@ impl<'a> Stream<'a> {
             (*(*self.raw()).ops).cast?(self.raw(), ffi::PHP_STREAM_AS_FD_FOR_SELECT as i32, (&raw mut fd).cast())
         };
         (cast == ffi::SUCCESS && fd >= 0).then_some(fd)
-    }
-
-    /// Those of its resource, itself, its own data and its read buffer.
-    #[inline]
-    pub fn addresses(self) -> [usize; 4] {
-        // SAFETY: the stream is valid.
-        let stream = unsafe { self.0.as_ref() };
-        [stream.res.addr(), self.raw().addr(), stream.abstract_.addr(), stream.readbuf.addr()]
     }
 
     /// Puts `bytes`, which were the last ones read, back in front of the read buffer.
@@ -230,14 +210,12 @@ impl<'a> Stream<'a> {
     }
 
     /// The socket under this stream, if it is one of PHP's socket streams.
-    #[inline]
     pub fn socket(self) -> Option<Socket<'a>> {
         // SAFETY: the stream is valid, and its operations have a label.
         unsafe {
             let operations = (*self.raw()).ops;
             // Nearly all calls are on the same kind of stream as the last.
             if operations.addr() != LAST_SOCKET_OPERATIONS.get() {
-                std::hint::cold_path();
                 let label = CStr::from_ptr((*operations).label).to_bytes();
                 if !label.ends_with(b"_socket") && label != b"tcp_socket/ssl" {
                     return None;
@@ -263,7 +241,6 @@ impl Pin {
     const RESTORED: u32 = ffi::PHP_STREAM_FLAG_NO_FCLOSE | ffi::PHP_STREAM_FLAG_NO_SEEK;
 
     /// `None` if the stream is closed. A stream has at most one pin.
-    #[inline]
     pub fn new(resource: &StreamResource) -> Option<Self> {
         let stream = resource.open()?;
         // SAFETY: the stream is valid.
@@ -279,14 +256,12 @@ impl Pin {
         })
     }
 
-    #[inline]
     pub fn stream(&self) -> Stream<'_> {
         // SAFETY: the pin keeps the stream valid.
         debug_assert!(unsafe { self.stream.as_ref() }.in_free() != 0);
         Stream(self.stream, PhantomData)
     }
 
-    #[inline]
     pub fn socket(&self) -> Option<Socket<'_>> {
         self.socket.map(|socket| Socket(socket, PhantomData))
     }
@@ -307,7 +282,6 @@ impl Pin {
     }
 
     /// Finishes a close that came meanwhile, which may run PHP code.
-    #[inline(always)]
     pub fn release(self) {
         let stream = self.stream.as_ptr();
         // SAFETY: the pin kept the stream valid. The flags are those of the resource's destructor.
@@ -315,7 +289,6 @@ impl Pin {
             (*stream).set_in_free(0);
             (*stream).flags &= !self.unset_flags;
             if self.is_closed() && (*stream).is_persistent() == 0 {
-                std::hint::cold_path();
                 ffi::_php_stream_free(stream, (ffi::PHP_STREAM_FREE_CLOSE | ffi::PHP_STREAM_FREE_RSRC_DTOR) as i32);
             }
         }
@@ -327,13 +300,11 @@ impl Pin {
 pub struct Socket<'a>(NonNull<ffi::php_netstream_data_t>, PhantomData<&'a ffi::php_stream>);
 
 impl Socket<'_> {
-    #[inline]
     pub fn descriptor(self) -> RawFd {
         // SAFETY: the socket is valid.
         unsafe { (*self.0.as_ptr()).socket }
     }
 
-    #[inline]
     pub fn flags(self) -> SocketFlags {
         // SAFETY: the socket is valid; the fields are one byte, `char` or `bool` by PHP version.
         unsafe {
@@ -345,13 +316,11 @@ impl Socket<'_> {
     }
 
     /// Changes only what PHP believes, not the descriptor.
-    #[inline]
     pub fn set_blocking_flag(self, blocking: bool) {
         // SAFETY: as in `flags`.
         unsafe { *(&raw mut (*self.0.as_ptr()).is_blocked).cast::<bool>() = blocking };
     }
 
-    #[inline]
     pub fn set_timed_out(self, timed_out: bool) {
         // SAFETY: as in `flags`.
         unsafe { *(&raw mut (*self.0.as_ptr()).timeout_event).cast::<bool>() = timed_out };

@@ -74,7 +74,9 @@ pub fn listen(listener: fn()) {
         let listeners = LISTENERS.get().and_then(|listeners| listeners.lock().ok().map(|it| it.clone()));
         listeners.into_iter().flatten().for_each(|listener| listener());
     }
-    LISTENERS.get().is_none().then(|| signals::on_interrupt(tell_all));
+    if LISTENERS.get().is_none() {
+        signals::on_interrupt(tell_all);
+    }
     _ = LISTENERS.get_or_init(Mutex::default).lock().map(|mut listeners| listeners.push(listener));
 }
 

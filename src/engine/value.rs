@@ -1,9 +1,7 @@
-//! An owned PHP value, and calls on it.
+//! An owned PHP value.
 
-use super::key::Key;
-use super::{Class, PhpResult, Property, Thrown, eg, ffi};
-use rustc_hash::FxHashMap;
-use std::cell::RefCell;
+use super::tables::string_bytes;
+use super::{eg, ffi};
 use std::mem::{self, MaybeUninit};
 use std::ptr;
 
@@ -22,27 +20,17 @@ const _: () = assert!(size_of::<Value>() == size_of::<ffi::zval>());
 const REFCOUNTED: u32 = ffi::IS_TYPE_REFCOUNTED << ffi::Z_TYPE_FLAGS_SHIFT;
 const COLLECTABLE: u32 = REFCOUNTED | ffi::IS_TYPE_COLLECTABLE << ffi::Z_TYPE_FLAGS_SHIFT;
 
-/// # Safety
-/// `string` must stay valid and unchanged for `'a`.
-pub(super) unsafe fn string_bytes<'a>(string: *const ffi::zend_string) -> &'a [u8] {
-    // SAFETY: a zend_string holds `len` bytes from `val`.
-    unsafe { std::slice::from_raw_parts((&raw const (*string).val).cast(), (*string).len) }
-}
-
 impl Value {
-    #[inline]
     const fn new(type_info: u32, value: ffi::zend_value) -> Self {
         // SAFETY: both are one word that may hold any bits.
         Self { payload: unsafe { mem::transmute::<ffi::zend_value, MaybeUninit<*mut ()>>(value) }, type_info }
     }
 
-    #[inline]
-    fn payload(&self) -> ffi::zend_value {
+    pub(super) fn payload(&self) -> ffi::zend_value {
         // SAFETY: as above.
         unsafe { mem::transmute(self.payload) }
     }
 
-    #[inline]
     pub const fn null() -> Self {
         Self::new(ffi::IS_NULL, ffi::zend_value { lval: 0 })
     }
@@ -51,7 +39,6 @@ impl Value {
     ///
     /// # Safety
     /// The caller must own that reference.
-    #[inline]
     pub(super) unsafe fn own_object(obj: *mut ffi::zend_object) -> Self {
         Self::new(ffi::IS_OBJECT | COLLECTABLE, ffi::zend_value { obj })
     }
@@ -97,7 +84,6 @@ impl Value {
     ///
     /// # Safety
     /// `zval` must stay valid and unchanged for `'a`.
-    #[inline]
     pub(super) unsafe fn view<'a>(zval: *const ffi::zval) -> &'a Self {
         // SAFETY: `Value` has the layout of a zval, and a reference holds a valid one.
         unsafe {
@@ -109,12 +95,10 @@ impl Value {
         }
     }
 
-    #[inline]
     pub(super) fn raw(&self) -> *mut ffi::zval {
         ptr::from_ref(self).cast_mut().cast()
     }
 
-    #[inline]
     pub(super) fn raw_mut(&mut self) -> *mut ffi::zval {
         ptr::from_mut(self).cast()
     }
@@ -123,19 +107,16 @@ impl Value {
     ///
     /// # Safety
     /// `slot` must be valid for writes.
-    #[inline]
     pub(super) unsafe fn move_to(self, slot: *mut ffi::zval) {
         // SAFETY: the caller's promise.
         unsafe { ((*slot).value, (*slot).u1.type_info) = (self.payload(), self.type_info) };
         mem::forget(self);
     }
 
-    #[inline]
     pub(super) fn kind(&self) -> u32 {
         self.type_info & ffi::Z_TYPE_MASK
     }
 
-    #[inline]
     pub fn is_null(&self) -> bool {
         self.kind() <= ffi::IS_NULL
     }
@@ -168,154 +149,30 @@ impl Value {
         (self.kind() == ffi::IS_STRING).then(|| unsafe { string_bytes(self.payload().str_) })
     }
 
-    #[inline]
     pub(super) fn object(&self) -> Option<*mut ffi::zend_object> {
         // SAFETY: the type tag selects the variant.
         if self.kind() == ffi::IS_OBJECT { Some(unsafe { self.payload().obj }) } else { None }
     }
 
-    #[inline]
     pub(super) fn resource(&self) -> Option<*mut ffi::zend_resource> {
         // SAFETY: the type tag selects the variant.
         if self.kind() == ffi::IS_RESOURCE { Some(unsafe { self.payload().res }) } else { None }
     }
 
     /// The counter behind a string, array, object, resource or reference, unless that is immutable.
-    #[inline]
     pub(super) fn counted(&self) -> Option<*mut ffi::zend_refcounted> {
         // SAFETY: the flag selects the variant.
         if self.type_info & REFCOUNTED != 0 { Some(unsafe { self.payload().counted }) } else { None }
     }
 
     /// An address that is unique to this object or resource while it lives.
-    #[inline]
     pub fn identity(&self) -> usize {
         // SAFETY: every variant of the union is plain bits.
         unsafe { self.payload().lval as usize }
     }
-
-    #[inline]
-    pub fn class(&self) -> Option<Class> {
-        // SAFETY: a live object has a class.
-        self.object().map(|object| unsafe { Class::from_raw((*object).ce) })
-    }
-
-    #[inline]
-    pub fn is_a(&self, class: Class) -> bool {
-        self.class().is_some_and(|own| own.extends(class))
-    }
-
-    /// The type as PHP's own errors name it.
-    pub fn type_name(&self) -> String {
-        if let Some(class) = self.class() {
-            return class.name();
-        }
-        // SAFETY: returns a static C string for any zval.
-        let name = unsafe { std::ffi::CStr::from_ptr(ffi::zend_zval_type_name(self.raw())) };
-        name.to_string_lossy().into()
-    }
-
-    /// Calls a `Closure`.
-    #[inline]
-    pub fn call(&self, arguments: &[Value]) -> PhpResult<Value> {
-        let closure = self.object().filter(|_| self.is_a(Class::closure()));
-        let closure = closure.expect("only closures are called");
-        let (mut class, mut function, mut this) = (ptr::null_mut(), ptr::null_mut(), ptr::null_mut());
-        // SAFETY: a Closure's `get_closure` always fills in the three, which live as long as it does.
-        unsafe {
-            let get_closure = (*(*closure).handlers).get_closure.unwrap_unchecked();
-            get_closure(closure, &mut class, &mut function, &mut this, false);
-            call_function(function, this, class, arguments)
-        }
-    }
-
-    /// Calls a `Closure` with the items of an array, whose string keys name parameters.
-    pub fn call_unpacking(&self, arguments: &Value) -> PhpResult<Value> {
-        assert!(self.is_a(Class::closure()) && arguments.is_array());
-        let mut result = Value::null();
-        // SAFETY: what `call_user_func_array()` does; the engine writes one owned value to `result`.
-        unsafe {
-            let mut call: ffi::zend_fcall_info = mem::zeroed();
-            (call.size, call.function_name, call.retval) = (size_of_val(&call), *self.raw(), result.raw_mut());
-            call.named_params = arguments.payload().arr;
-            ffi::zend_call_function(&mut call, ptr::null_mut());
-        }
-        // SAFETY: `result` outlives the copy.
-        Thrown::check().map(|()| unsafe { Value::view(result.raw()) }.clone())
-    }
-
-    /// Calls a method, whatever its visibility. `name` is in lower case.
-    pub fn call_method(&self, name: &str, arguments: &[Value]) -> PhpResult<Value> {
-        let (Some(object), Some(class)) = (self.object(), self.class()) else {
-            return Err(Thrown::error(&format!("Call to {name}() on {}", self.type_name())));
-        };
-        // SAFETY: the method belongs to this object's class.
-        unsafe { call_function(class.method(name)?, object, class.raw(), arguments) }
-    }
-
-    /// As [`Self::call_method`], but quicker to find the method.
-    #[inline(always)]
-    pub fn call_keyed(&self, name: Key, arguments: &[Value]) -> PhpResult<Value> {
-        // SAFETY: the table of a live object's class holds its methods.
-        unsafe {
-            let found =
-                self.object().and_then(|it| Some((it, name.find(&raw const (*(*it).ce).function_table).as_ref()?)));
-            match found {
-                Some((object, method)) => call_function(method.value.func, object, (*object).ce, arguments),
-                None => self.call_method(name.text, arguments),
-            }
-        }
-    }
-
-    #[inline]
-    pub fn declared(&self, name: &'static str) -> Property {
-        crate::request_local! {
-            static FOUND: RefCell<FxHashMap<(usize, usize, usize), Property>>;
-        }
-        let class = self.class().expect("an object");
-        let find = || class.property(name).expect("one of our own classes, with that property");
-        FOUND.with_borrow_mut(|found| {
-            *found.entry((class.address(), name.as_ptr().addr(), name.len())).or_insert_with(find)
-        })
-    }
-
-    /// Reads a declared property of one of our own classes.
-    pub fn property(&self, name: &'static str) -> Value {
-        self.declared(name).get(self)
-    }
-
-    /// Writes a declared property of one of our own classes, with no type check.
-    pub fn set_property(&self, name: &'static str, value: Value) {
-        self.declared(name).set(self, value);
-    }
-}
-
-/// # Safety
-/// `function` must be callable with this object (or null) and class.
-#[inline]
-pub(super) unsafe fn call_function(
-    function: *mut ffi::zend_function,
-    this: *mut ffi::zend_object,
-    class: *mut ffi::zend_class_entry,
-    arguments: &[Value],
-) -> PhpResult<Value> {
-    let mut result = Value::null();
-    let (count, first) = (arguments.len() as u32, arguments.as_ptr().cast_mut().cast());
-    // SAFETY: the engine copies the arguments, and writes one owned value to `result`.
-    unsafe {
-        ffi::zend_call_known_function(function, this, class, result.raw_mut(), count, first, ptr::null_mut());
-    }
-    Thrown::check()?;
-    Ok(match result.kind() {
-        ffi::IS_UNDEF => Value::null(),
-        // SAFETY: `result` outlives the copy.
-        ffi::IS_REFERENCE => unsafe { Value::view(result.raw()) }.clone(),
-        _ => result,
-    })
 }
 
 impl Clone for Value {
-    #[inline]
     fn clone(&self) -> Self {
         if self.type_info & REFCOUNTED != 0 {
             // SAFETY: the flag says that the value points at a live counter.
@@ -326,10 +183,8 @@ impl Clone for Value {
 }
 
 impl Drop for Value {
-    #[inline]
     fn drop(&mut self) {
         // Taking no address lets a value stay in registers.
-        #[inline(never)]
         fn release(mut value: mem::ManuallyDrop<Value>) {
             // SAFETY: we own one reference. Once the executor is down, it has freed everything itself.
             unsafe { (*eg()).active.then(|| ffi::zval_ptr_dtor(value.raw_mut())) };
@@ -341,7 +196,6 @@ impl Drop for Value {
 }
 
 impl Default for Value {
-    #[inline]
     fn default() -> Self {
         Self::null()
     }

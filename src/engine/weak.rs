@@ -12,7 +12,7 @@ impl WeakObject {
     pub fn to(object: &Value) -> PhpResult<Self> {
         let create =
             Function::find("weakreference::create").ok_or_else(|| Thrown::error("WeakReference is disabled"))?;
-        let weak = create.run_directly(object);
+        let weak = create.handler().run_directly(create, object);
         Thrown::check().map(|()| Self(weak))
     }
 
@@ -32,5 +32,11 @@ impl WeakObject {
         let is_freed = unsafe { (*target).gc.u.type_info } & ffi::IS_OBJ_FREE_CALLED != 0;
         // SAFETY: as above.
         (!is_freed).then(|| act(&ManuallyDrop::new(unsafe { Value::own_object(target) })))
+    }
+}
+
+impl PartialEq for WeakObject {
+    fn eq(&self, other: &Self) -> bool {
+        self.0.identity() == other.0.identity()
     }
 }

@@ -9,7 +9,6 @@ request_local! {
     static SCOPE_WAS_USED: Cell<bool> = false;
 }
 
-#[inline]
 pub fn note_scope_use() {
     SCOPE_WAS_USED.set(true);
 }

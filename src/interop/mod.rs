@@ -12,8 +12,7 @@ pub use phasync::Phasync;
 pub use revolt::Revolt;
 
 use crate::core::Component;
-use crate::core::classes::PhpClass;
-use crate::engine::key::Key;
+use crate::core::PhpClass;
 use crate::engine::{Class, PhpResult, Thrown};
 use crate::php_class;
 use amp::{is_after_scope, is_needed, is_used};
@@ -56,8 +55,8 @@ impl Component for Interop {
 
 /// Such a coroutine swaps the stacks behind the engine's back, which no Fiber survives.
 pub fn refuse_foreign_coroutine() -> PhpResult {
-    const CLASSES: [Key; 2] = [Key::new("swoole\\coroutine"), Key::new("openswoole\\coroutine")];
-    for class in CLASSES.into_iter().filter_map(Class::keyed) {
+    const CLASSES: [&str; 2] = ["swoole\\coroutine", "openswoole\\coroutine"];
+    for class in CLASSES.into_iter().filter_map(Class::loaded) {
         if class.is_native() && class.call("getcid", &[])?.as_int().is_some_and(|id| id > 0) {
             return Err(Thrown::error(&format!(
                 "Cannot open a scope inside a {}: the two kinds of coroutine cannot be mixed",

@@ -1,8 +1,8 @@
 //! phasync's loop, which runs the scopes that its coroutines open. `PhasyncLoop.php` is the other half.
 
 use crate::core::EventLoop;
-use crate::engine::ambient::Ambient;
 use crate::engine::fiber::{Fiber, StackId};
+use crate::engine::swap::SetAside;
 use crate::engine::{Class, PhpResult, Value};
 
 pub struct Phasync;
@@ -14,7 +14,7 @@ fn call(method: &str) -> PhpResult<Value> {
 impl EventLoop for Phasync {
     fn coroutine(&self) -> Option<StackId> {
         Class::loaded("phasync")?;
-        let _pending_exception = Ambient::set_aside();
+        let _pending_exception = SetAside::call_globals();
         Some(Fiber::of(&call("coroutine").ok()?)?.stack().id())
     }
 

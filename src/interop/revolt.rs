@@ -30,7 +30,9 @@ fn call(method: &str) -> PhpResult<Value> {
 pub fn class_loaded(name: &[u8]) -> PhpResult {
     if name == b"revolt\\eventloop" {
         call("offerdriver")?;
-        core::existing().inspect(|scheduler| scheduler.hand_over());
+        if let Some(scheduler) = core::existing() {
+            scheduler.hand_over();
+        }
     }
     Ok(())
 }

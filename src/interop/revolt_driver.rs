@@ -1,6 +1,6 @@
 //! The native half of `Phaenon\Revolt\Driver`: stream watchers on the reactor.
 
-use super::runtime::failed;
+use crate::core::cannot_wait;
 use crate::core::{self, Listener};
 use crate::engine::method::{Method, Type};
 use crate::engine::stream::StreamResource;
@@ -75,7 +75,7 @@ fn watch(args: &Args) -> PhpResult<Value> {
     let fd = stream.descriptor();
     let id = scheduler.next_serial() as i64;
     // `RevoltLoop` watches the reactor itself; here, each turn serves it anyway.
-    if fd == Some(scheduler.descriptor().map_err(failed)?) {
+    if fd == Some(scheduler.descriptor().map_err(cannot_wait)?) {
         return Ok(id.into());
     }
     let watcher =
@@ -83,7 +83,7 @@ fn watch(args: &Args) -> PhpResult<Value> {
     let events = if is_reader { libc::EPOLLIN } else { libc::EPOLLOUT };
     match fd.map(|fd| scheduler.watch(fd, events as u32, watcher.clone())) {
         Some(Err(error)) if error.raw_os_error() == Some(libc::EPERM) => watcher.fd.set(None),
-        watching => watching.unwrap_or(Ok(())).map_err(failed)?,
+        watching => watching.unwrap_or(Ok(())).map_err(cannot_wait)?,
     }
     RECENT.with_borrow_mut(|recent| recent.push(watcher.clone()));
     WATCHERS.with_borrow_mut(|watchers| watchers.insert(id, watcher));

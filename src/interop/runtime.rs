@@ -1,11 +1,14 @@
 //! `Phaenon\Internal\Runtime`: what our PHP classes need of the scheduler. It is not public API.
 
 use super::{revolt_driver, signals};
-use crate::core::{self, Abort, Current, Listener, Wait};
+use crate::atomic;
+use crate::call::after_call;
+use crate::core::Condition;
+use crate::core::cannot_wait;
+use crate::core::{self, Current, Listener, Wait};
 use crate::engine::method::{Method, Type, register_class};
 use crate::engine::stream::StreamResource;
-use crate::engine::{Args, Array, PhpResult, Thrown, Value};
-use crate::hooks::{self, atomic};
+use crate::engine::{Args, Array, PhpResult, Value};
 use crate::sys::alarm::Alarm;
 use crate::sys::{self, Event, Instant, TimerKey};
 use crate::{method, request_local};
@@ -51,12 +54,14 @@ fn park(args: &Args) -> PhpResult<Value> {
     let key = args.any(0).identity();
     let futures =
         || args.optional(2).into_iter().flat_map(Value::entries).map(|(_, it)| it.identity()).chain([key]).collect();
-    let parked = atomic::wait_for_futures(&current, &Wait { key, cancellable, ..Wait::default() }, futures);
-    hooks::after_call(parked.map(|_| Value::null()).map_err(|abort| abort.into_thrown(&current)))
+    let parked = Condition::of(args.any(0), |it| {
+        atomic::wait_for_futures(&current, &Wait { condition: Some(it), cancellable, ..Wait::default() }, futures)
+    });
+    after_call(parked.map(|_| Value::null()).map_err(|abort| abort.into_thrown(&current)))
 }
 
 fn wake(args: &Args) -> PhpResult<Value> {
-    core::get().notify_key(args.any(0).identity());
+    Condition::notify_of(args.any(0));
     Ok(Value::null())
 }
 
@@ -106,12 +111,8 @@ fn tick(_: &Args) -> PhpResult<Value> {
     Ok(Array::from_iter([due_in.into(), ticked.has_descriptors.into()]).into())
 }
 
-pub(super) fn failed(error: std::io::Error) -> Thrown {
-    Abort::Failed(error).into_thrown(&Current::anywhere())
-}
-
 fn reactor_stream(_: &Args) -> PhpResult<Value> {
-    core::get().descriptor().map(StreamResource::borrowing).map_err(failed)
+    core::get().descriptor().map(StreamResource::borrowing).map_err(cannot_wait)
 }
 
 struct AlarmListener;
@@ -131,9 +132,11 @@ fn set_alarm(args: &Args) -> PhpResult<Value> {
     let alarm = match ALARM.take() {
         Some((born, alarm)) if born == forks => alarm,
         inherited => {
-            inherited.inspect(|(_, alarm)| core::get().closing(alarm.descriptor()));
-            let alarm = Alarm::new().map_err(failed)?;
-            core::get().watch(alarm.descriptor(), libc::EPOLLIN as u32, Rc::new(AlarmListener)).map_err(failed)?;
+            if let Some((_, alarm)) = inherited {
+                core::get().closing(alarm.descriptor());
+            }
+            let alarm = Alarm::new().map_err(cannot_wait)?;
+            core::get().watch(alarm.descriptor(), libc::EPOLLIN as u32, Rc::new(AlarmListener)).map_err(cannot_wait)?;
             alarm
         }
     };
@@ -144,5 +147,5 @@ fn set_alarm(args: &Args) -> PhpResult<Value> {
 
 /// The native functions that have a twin in `phasync\hooked`.
 fn catalog(_: &Args) -> PhpResult<Value> {
-    Ok(hooks::twin_names().map(Value::from).collect::<Array>().into())
+    Ok(crate::install::summary::twin_names().map(Value::from).collect::<Array>().into())
 }

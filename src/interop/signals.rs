@@ -1,6 +1,6 @@
 //! The native half of `SignalCancellation.php`.
 
-use super::runtime::failed;
+use crate::core::cannot_wait;
 use crate::core::{self, Listener};
 use crate::engine::method::{Method, Type};
 use crate::engine::{Args, PhpResult, Value};
@@ -45,7 +45,9 @@ impl Catch {
 
     fn stop_watching(self: &Rc<Self>) -> Value {
         let callback = self.callback.take();
-        (!callback.is_null()).then(|| core::get().stop_awaiting_signals(self.clone()));
+        if !callback.is_null() {
+            core::get().stop_awaiting_signals(self.clone());
+        }
         callback
     }
 }
@@ -68,7 +70,7 @@ fn can_catch(args: &Args) -> PhpResult<Value> {
 
 fn catch(args: &Args) -> PhpResult<Value> {
     let signals = args.any(0).entries().filter_map(|(_, signal)| caught::by_number(signal.as_int()?));
-    let catchers = signals.map(Catcher::new).collect::<Result<Vec<_>, _>>().map_err(failed)?.into();
+    let catchers = signals.map(Catcher::new).collect::<Result<Vec<_>, _>>().map_err(cannot_wait)?.into();
     let id = core::get().next_serial() as i64;
     CATCHES.with_borrow_mut(|catches| catches.insert(id, Rc::new(Catch { catchers, ..Catch::default() })));
     Ok(id.into())
@@ -84,7 +86,7 @@ fn on_signal(args: &Args) -> PhpResult<Value> {
     catch.stop_watching();
     if args.optional(1).is_some() {
         let callback = args.closure(1)?.clone();
-        core::get().await_signals(catch.clone()).map_err(failed)?;
+        core::get().await_signals(catch.clone()).map_err(cannot_wait)?;
         catch.callback.set(callback);
         catch.hear(Event::Due);
     }
@@ -93,6 +95,8 @@ fn on_signal(args: &Args) -> PhpResult<Value> {
 
 fn release(args: &Args) -> PhpResult<Value> {
     let id = args.int(0, "int")?;
-    CATCHES.with_borrow_mut(|catches| catches.remove(&id)).map(|catch| catch.stop_watching());
+    if let Some(catch) = CATCHES.with_borrow_mut(|catches| catches.remove(&id)) {
+        catch.stop_watching();
+    }
     Ok(Value::null())
 }

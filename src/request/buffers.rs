@@ -4,10 +4,10 @@
 //! that task or one that inherited them runs, and are set aside meanwhile. So levels, flushing into
 //! the buffer below and the start of output all work as they do natively.
 
-use super::context::{OutputState, RequestContext, same};
 use crate::engine::PhpResult;
 use crate::engine::request::output::{self, Stash};
 use crate::request_local;
+use std::any::Any;
 use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 
@@ -28,7 +28,11 @@ request_local! {
     static WORKER: Shown = None;
     static SERIAL: Cell<u64> = 0;
     /// What could not be dropped in the middle of a switch, where no destructor may run.
-    static DISCARDED: RefCell<Vec<RequestContext>> = Vec::new();
+    static DISCARDED: RefCell<Vec<Rc<dyn Any>>> = Vec::new();
+}
+
+pub fn same<T: ?Sized, U: ?Sized>(one: &Option<Rc<T>>, other: &Option<Rc<U>>) -> bool {
+    one.as_ref().map(|it| Rc::as_ptr(it).addr()) == other.as_ref().map(|it| Rc::as_ptr(it).addr())
 }
 
 fn serial(layer: Option<&Rc<Layer>>) -> u64 {
@@ -39,23 +43,20 @@ fn downwards(top: Option<&Rc<Layer>>) -> impl Iterator<Item = &Rc<Layer>> {
     std::iter::successors(top, |layer| layer.below.as_ref())
 }
 
-/// Puts the layers of `context`, whose request is in force, on the stack in place of any others.
-#[inline]
-pub fn show(context: &RequestContext) {
-    match &context.request {
-        Some(request) => restack(&request.shown, &context.locals.buffers),
-        None => WORKER.with(|shown| restack(shown, &context.locals.buffers)),
+/// Puts `wanted` on the stack of the request that is in force, or else of the worker, in place of any other layers.
+pub fn show(of_request: Option<&Shown>, wanted: &Option<Rc<Layer>>) {
+    match of_request {
+        Some(shown) => restack(shown, wanted),
+        None => WORKER.with(|shown| restack(shown, wanted)),
     }
 }
 
-#[inline(always)]
 fn restack(shown: &Shown, wanted: &Option<Rc<Layer>>) {
     if !same(&shown.borrow(), wanted) && output::is_at_rest() {
         replace_layers(shown, wanted);
     }
 }
 
-#[inline(never)]
 fn replace_layers(shown: &Shown, wanted: &Option<Rc<Layer>>) {
     let old = shown.replace(wanted.clone());
     let (mut leaving, mut coming, mut missing) = (old.as_ref(), wanted.as_ref(), Vec::new());
@@ -72,15 +73,12 @@ fn replace_layers(shown: &Shown, wanted: &Option<Rc<Layer>>) {
         layer.floor.set(output::depth());
         layer.stash.borrow_mut().put_back();
     }
-    if old.as_ref().is_some_and(|top| Rc::strong_count(top) == 1) {
-        let locals = OutputState { buffers: old, handlers: None };
-        discard_later(super::context::ContextParts { locals, ..Default::default() }.into());
-    }
+    discard_later(old);
 }
 
-pub fn discard_later(context: RequestContext) {
-    if context.is_last() {
-        DISCARDED.with_borrow_mut(|discarded| discarded.push(context));
+pub fn discard_later(value: Option<Rc<impl Any>>) {
+    if let Some(last) = value.filter(|value| Rc::strong_count(value) == 1) {
+        DISCARDED.with_borrow_mut(|discarded| discarded.push(last));
     }
 }
 
@@ -89,29 +87,20 @@ pub fn free_discarded() {
     drop(DISCARDED.take());
 }
 
-/// Prepares for an `ob_start()`, whose buffer is to be the caller's own if `is_own`.
-pub fn prepare(context: RequestContext, is_own: bool) {
-    if !output::is_at_rest() {
-        return;
-    }
+/// The layers to have, in place of `top`, for an `ob_start()` whose buffer is to be the caller's own if `is_own`.
+pub fn for_next_buffer(top: &Option<Rc<Layer>>, is_own: bool) -> Option<Rc<Layer>> {
     let depth = output::depth();
-    let mut buffers = downwards(context.locals.buffers.as_ref()).find(|layer| layer.floor.get() < depth).cloned();
-    if is_own {
-        SERIAL.set(SERIAL.get() + 1);
-        let (below, floor) = (buffers, depth.into());
-        buffers = Some(Rc::new(Layer { below, serial: SERIAL.get(), floor, stash: RefCell::default() }));
+    let below = downwards(top.as_ref()).find(|layer| layer.floor.get() < depth).cloned();
+    if !is_own {
+        return below;
     }
-    if !same(&buffers, &context.locals.buffers) {
-        let handlers = context.locals.handlers.clone();
-        context.set_locals(OutputState { buffers, handlers });
-    }
+    SERIAL.set(SERIAL.get() + 1);
+    Some(Rc::new(Layer { below, serial: SERIAL.get(), floor: depth.into(), stash: RefCell::default() }))
 }
 
-/// Flushes and closes the buffers that the running code has opened since it had `start`.
-pub fn end_since(start: &OutputState) -> PhpResult {
-    let context = RequestContext::current();
-    let own =
-        downwards(context.locals.buffers.as_ref()).take_while(|layer| layer.serial > serial(start.buffers.as_ref()));
+/// Flushes and closes the buffers up to `top` that the running code has opened since it had `start`.
+pub fn end_since(top: &Option<Rc<Layer>>, start: &Option<Rc<Layer>>) -> PhpResult {
+    let own = downwards(top.as_ref()).take_while(|layer| layer.serial > serial(start.as_ref()));
     own.last().map_or(Ok(()), |lowest| output::end_above(lowest.floor.get()))
 }
 

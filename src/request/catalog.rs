@@ -1,6 +1,6 @@
 //! The catalog's rows for the functions that work on a web request's own state.
 
-use crate::hooks::catalog::{Access, Kind, Row, direct, plain};
+use crate::spec::{Access, HookSpec, Kind, direct, plain};
 
 /// Their twins are only second names: the state under them is what differs by request.
 #[rustfmt::skip]
@@ -22,11 +22,11 @@ pub const SESSION: [&str; 22] = [
     "session_write_close",
 ];
 
-const fn in_request(name: &'static str) -> Row {
-    Row { kind: Kind::InRequest, ..plain(name, Access::None) }
+const fn in_request(name: &'static str) -> HookSpec {
+    HookSpec { kind: Kind::InRequest, ..plain(name, Access::None) }
 }
 
-const OTHERS: &[Row] = &[
+const OTHERS: &[HookSpec] = &[
     direct("session_register_shutdown", Access::None).twinned(),
     in_request("sessionhandler::read"),
     in_request("sessionhandler::write"),
@@ -40,10 +40,7 @@ const OTHERS: &[Row] = &[
     plain("readfile", Access::None).with_context().twinned(),
 ];
 
-pub fn rows() -> &'static [Row] {
-    static ROWS: std::sync::LazyLock<Vec<Row>> = std::sync::LazyLock::new(|| {
-        let immediate = IMMEDIATE.map(|name| direct(name, Access::None).twinned());
-        [&immediate[..], &SESSION.map(|name| in_request(name).twinned()), OTHERS].concat()
-    });
-    &ROWS
+pub fn specs() -> impl Iterator<Item = HookSpec> {
+    let immediate = IMMEDIATE.map(|name| direct(name, Access::None).twinned());
+    immediate.into_iter().chain(SESSION.map(|name| in_request(name).twinned())).chain(OTHERS.iter().copied())
 }

@@ -1,19 +1,24 @@
 //! Where the running code is (in which `\Scope`, which request, and under which buffers and error
 //! handlers), and keeping the engine's globals in step with that as fibers switch.
 
-use super::buffers::{self, Layer};
-use super::sapi::Request;
-use super::scope::ScopeState;
+use super::buffers::{self, Layer, Shown, same};
 use crate::core::is_callback_fiber;
-use crate::engine::fiber::{Stack, StackId, without_switching};
-use crate::engine::request::observers::{Kind, Observer, Switch, report_switches};
+use crate::engine::fiber::observers::Kind;
 use crate::engine::request::{ErrorHandlers, superglobals};
+use crate::engine::swap::{self, Extent, OwnState, Swapped};
 use crate::engine::{self, PhpResult, Value};
 use crate::request_local;
-use rustc_hash::FxHashMap;
+use std::any::Any;
 use std::cell::{Cell, RefCell};
 use std::ops::Deref;
 use std::rc::Rc;
+
+/// What a context needs of its request.
+pub trait RequestState: Any {
+    fn swap_in(&self);
+    fn swap_out(&self);
+    fn shown(&self) -> &Shown;
+}
 
 /// What a task has of its own. `None` stands for what the request or the worker has.
 #[derive(Clone, Default)]
@@ -25,8 +30,8 @@ pub struct OutputState {
 #[derive(Clone, Default)]
 pub struct ContextParts {
     /// The `\Scope` object, if it is of our class, and its state. `None` is the root scope.
-    pub scope: Option<(Value, ScopeState)>,
-    pub request: Option<Rc<Request>>,
+    pub scope: Option<(Value, Value)>,
+    pub request: Option<Rc<dyn RequestState>>,
     /// The id of the request whose `$sapi` object has been called here, or 0.
     pub adapter_of: i64,
     pub locals: OutputState,
@@ -38,30 +43,22 @@ pub struct ContextParts {
 #[derive(Clone, Default)]
 pub struct RequestContext(Option<Rc<ContextParts>>);
 
-/// Where a fiber was when it stopped running.
+/// The state of a stack that is not in the default context.
 #[derive(Default)]
-struct Left {
-    context: RequestContext,
-    /// Whether it resumed another without lending it its locals.
-    kept_locals: bool,
+struct StackContext {
+    /// Where it was when it stopped running.
+    context: Cell<RequestContext>,
+    /// Whether it resumed a Fiber without lending it its locals.
+    kept_locals: Cell<bool>,
 }
 
 request_local! {
-    /// False while all code is in the default context, so that a switch has nothing to do.
-    static IN_USE: Cell<bool> = false;
     static CURRENT: RefCell<RequestContext> = RequestContext(None);
-    /// The fibers that are not running, but for those whose entry would be the default.
-    static LEFT: RefCell<FxHashMap<StackId, Left>>;
-}
-
-pub fn same<T>(one: &Option<Rc<T>>, other: &Option<Rc<T>>) -> bool {
-    one.as_ref().map(Rc::as_ptr) == other.as_ref().map(Rc::as_ptr)
 }
 
 impl Deref for RequestContext {
     type Target = ContextParts;
 
-    #[inline]
     fn deref(&self) -> &ContextParts {
         const START: &ContextParts =
             &ContextParts { scope: None, request: None, adapter_of: 0, locals: OutputState::NONE, inherited: None };
@@ -85,22 +82,12 @@ impl From<ContextParts> for RequestContext {
 }
 
 impl RequestContext {
-    #[inline]
     pub fn current() -> Self {
-        if !IN_USE.get() {
-            return Self(None);
-        }
         CURRENT.with_borrow(Self::clone)
     }
 
-    #[inline]
     pub fn is_default(&self) -> bool {
         self.0.is_none()
-    }
-
-    /// Whether dropping this would drop its parts.
-    pub fn is_last(&self) -> bool {
-        self.0.as_ref().is_some_and(|parts| Rc::strong_count(parts) == 1)
     }
 
     pub fn parts(&self) -> ContextParts {
@@ -129,15 +116,21 @@ impl RequestContext {
 
     /// Makes this the current context, and returns the one that was. Runs no PHP code.
     #[must_use = "dropping a context may run destructors"]
-    #[inline(never)]
     pub fn enter(self) -> Self {
-        report_switches();
-        IN_USE.set(true);
+        if self.is_default() {
+            swap::remove::<StackContext>();
+        } else if swap::find::<StackContext>().is_none() {
+            swap::add(Rc::new(StackContext::default()));
+        }
+        self.put_in_force()
+    }
+
+    fn put_in_force(self) -> Self {
         let old = CURRENT.replace(self.clone());
         if same(&old.0, &self.0) {
             return old;
         }
-        let states = [&old, &self].map(|context| context.scope.as_ref().map(|(_, state)| state.object()));
+        let states = [&old, &self].map(|context| context.scope.as_ref().map(|(_, state)| state));
         if states[0].map(Value::identity) != states[1].map(Value::identity) {
             states.into_iter().flatten().for_each(superglobals::swap);
         }
@@ -149,15 +142,8 @@ impl RequestContext {
             let both = [&old.locals.handlers, &self.locals.handlers];
             both.into_iter().flatten().for_each(|handlers| handlers.borrow_mut().swap());
         }
-        buffers::show(&self);
+        buffers::show(self.request.as_ref().map(|request| request.shown()), &self.locals.buffers);
         old
-    }
-
-    /// Replaces the locals of this, the current context.
-    pub fn set_locals(self, locals: OutputState) {
-        let inherited = self.inherited.clone().or_else(|| Some(self.locals.clone()));
-        super::locals::end_with_task();
-        drop(Self::from(ContextParts { locals, inherited, ..self.parts() }).enter());
     }
 
     /// Runs `code` here, and comes back even from a fatal error. Changes that it makes to the locals
@@ -169,78 +155,66 @@ impl RequestContext {
         outcome.unwrap_or_else(|| engine::bail_out())
     }
 
-    /// Forgets all contexts. The locals in force stay so, for the engine to free.
+    /// Leaves the context. The locals in force stay so, for the engine to free.
     pub fn shut_down() {
-        if IN_USE.get() {
-            let locals = Self::current().locals.clone();
-            let kept = Self::from(ContextParts { locals, ..ContextParts::default() });
-            let dropped = (kept.enter(), LEFT.take());
-            drop(dropped);
-            // Swapped in, these hold what they displaced, which is theirs to free.
-            CURRENT.take();
-            buffers::shut_down();
-            IN_USE.set(false);
-        }
+        let locals = Self::current().locals.clone();
+        drop(Self::from(ContextParts { locals, ..ContextParts::default() }).enter());
+        swap::remove::<StackContext>();
+        swap::forget_stopped::<StackContext>();
+        // Swapped in, these hold what they displaced, which is theirs to free.
+        CURRENT.take();
+        buffers::shut_down();
     }
 }
 
-pub struct Tracker;
+impl Swapped for StackContext {
+    fn extent(&self) -> Extent {
+        Extent::Stack
+    }
 
-impl Tracker {
-    /// A plain Fiber borrows the locals of the code that resumes it, and hands them back as they then
-    /// are, just as when PHP has only one set. That stops at the border of a request or of a scope.
-    #[inline(never)]
-    fn switch(switch: Switch) {
-        let from = RequestContext::current();
-        let Left { context: left, kept_locals } =
-            LEFT.with_borrow_mut(|left| left.remove(&switch.to.id())).unwrap_or_default();
-        let kind = switch.kind();
-        let takes_locals = match kind {
-            Kind::Start(_) => true,
-            Kind::Resume(fiber) => !fiber.stack().is_in_scope(),
-            Kind::Suspend(fiber) => !fiber.stack().is_in_scope() && !kept_locals,
-            Kind::End => !kept_locals,
-            // The error's message is in the buffers that were open, which PHP will flush.
-            Kind::Fatal => true,
-            Kind::Other => false,
-        };
-        let to = match kind {
-            // Revolt reuses its Fibers for all callbacks, whoever happened to start them.
-            Kind::Start(fiber) if !is_callback_fiber(fiber) => from.clone(),
-            _ if takes_locals => left.clone().carrying(&from),
-            _ => left.clone(),
-        };
-        let is_call = matches!(kind, Kind::Start(_) | Kind::Resume(_));
-        let kept_locals = is_call && !(takes_locals && to.adjoins(&from));
-        buffers::discard_later(left);
+    fn leave(&self) {
+        self.context.set(RequestContext::default().put_in_force());
+    }
 
-        let is_default = to.is_default();
-        let context = to.enter();
-        LEFT.with_borrow_mut(|left| {
-            if kept_locals || !context.is_default() {
-                left.insert(switch.from.id(), Left { context, kept_locals });
-            }
-            IN_USE.set(!is_default || !left.is_empty());
-        });
+    /// Tasks of one request then swap none of its globals.
+    fn leave_for(&self, next: &OwnState) {
+        if next.find::<Self>().is_some() { self.context.set(RequestContext::current()) } else { self.leave() }
+    }
+
+    fn enter(&self) {
+        buffers::discard_later(self.context.take().put_in_force().0);
     }
 }
 
-impl Observer for Tracker {
-    #[inline]
-    fn switching(switch: Switch) {
-        if IN_USE.get() {
-            Self::switch(switch);
-        }
+/// A plain Fiber borrows the locals of the code that resumes it, and hands them back as they then
+/// are, just as when PHP has only one set. That stops at the border of a request or of a scope.
+pub fn hand_over(kind: Kind, leaving: &mut OwnState, coming: &mut OwnState) {
+    let from = RequestContext::current();
+    let (left, kept_locals) =
+        coming.remove::<StackContext>().map(|it| (it.context.take(), it.kept_locals.get())).unwrap_or_default();
+    let takes_locals = match kind {
+        Kind::Start(_) => true,
+        Kind::Resume(fiber) => !fiber.stack().is_in_scope(),
+        Kind::Suspend(fiber) => !fiber.stack().is_in_scope() && !kept_locals,
+        Kind::End => !kept_locals,
+        // The error's message is in the buffers that were open, which PHP will flush.
+        Kind::Fatal => true,
+        Kind::Other => false,
+    };
+    let to = match kind {
+        // Revolt reuses its Fibers for all callbacks, whoever happened to start them.
+        Kind::Start(fiber) if !is_callback_fiber(fiber) => from.clone(),
+        _ if takes_locals => left.clone().carrying(&from),
+        _ => left.clone(),
+    };
+    buffers::discard_later(left.0);
+    let keeps_locals = matches!(kind, Kind::Start(_) | Kind::Resume(_)) && !(takes_locals && to.adjoins(&from));
+    match leaving.find::<StackContext>() {
+        Some(own) => own.kept_locals.set(keeps_locals),
+        None if keeps_locals => leaving.add(Rc::new(StackContext { kept_locals: true.into(), ..Default::default() })),
+        None => {}
     }
-
-    fn destroying(stack: Stack) {
-        if IN_USE.get() {
-            let context = LEFT.with_borrow_mut(|left| left.remove(&stack.id()));
-            without_switching(|| drop(context));
-        }
-    }
-
-    fn raising() {
-        super::locals::before_handler_is_held();
+    if !to.is_default() {
+        coming.add(Rc::new(StackContext { context: to.into(), ..Default::default() }));
     }
 }

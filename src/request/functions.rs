@@ -2,13 +2,16 @@
 
 use super::context::RequestContext;
 use super::lock::RequestLock;
-use super::{delivery, isolation, locals, scope};
-use crate::engine::function::Native;
+use super::outcomes::both;
+use super::serving::Request;
+use super::{locals, scope};
+use crate::call::gate;
+use crate::engine::Around;
+use crate::engine::Native;
 use crate::engine::request::directory::{self, Directory};
-use crate::engine::request::intercept::{Around, intercept};
-use crate::engine::request::{IsolatedGlobals, RequestGlobals, errors, request_headers, server, session};
+use crate::engine::request::{IsolatedGlobals, RequestGlobals, request_headers, server, session};
 use crate::engine::{Args, PhpResult, Thrown, Value};
-use crate::hooks::gate;
+use crate::spec::{Access, HookSpec, direct};
 use crate::{core, request_local, sys};
 use std::cell::RefCell;
 use std::rc::Rc;
@@ -42,14 +45,12 @@ request_local! {
     static WORKER: RefCell<Rc<RequestLock>>;
 }
 
-/// Must run before the catalog wraps these functions and makes their twins.
-pub fn install() {
-    #[cfg(not(php84))]
-    crate::engine::function::Function::find("phasync\\hooked\\request_parse_body")
-        .inspect(|function| function.show_as("request_parse_body"));
+/// They come before the catalog's own specs of these functions, which then stand around them.
+pub fn specs() -> impl Iterator<Item = HookSpec> {
     let writers = WRITERS.iter().map(|&name| (name, write as Around));
     let sessions = super::catalog::SESSION.into_iter().map(|name| (name, use_session as Around));
-    intercept(writers.chain(sessions).chain(OTHERS.iter().copied()));
+    let all = writers.chain(sessions).chain(OTHERS.iter().copied());
+    all.map(|(name, around)| direct(name, Access::None).around(around))
 }
 
 fn change_handler(args: &mut Args, native: Native) -> PhpResult {
@@ -66,7 +67,7 @@ fn start_buffer(args: &mut Args, native: Native) -> PhpResult {
 
 fn write(args: &mut Args, native: Native) -> PhpResult {
     native.run(args);
-    delivery::catch_up()
+    super::server::catch_up()
 }
 
 fn name_sapi(args: &mut Args, native: Native) -> PhpResult {
@@ -79,7 +80,7 @@ fn name_sapi(args: &mut Args, native: Native) -> PhpResult {
 fn ask_server(args: &mut Args, native: Native) -> PhpResult {
     native.run(args);
     Thrown::check()?;
-    if let (Some(request), Some(status)) = (&RequestContext::current().request, args.result().as_int()) {
+    if let (Some(request), Some(status)) = (Request::current(), args.result().as_int()) {
         args.set_result((status | i64::from(request.client.is_gone()?)).into());
     }
     Ok(())
@@ -88,7 +89,7 @@ fn ask_server(args: &mut Args, native: Native) -> PhpResult {
 fn set_locale(args: &mut Args, native: Native) -> PhpResult {
     // All threads of a threaded server have one locale, which each switch would change under the others.
     if cfg!(not(php_zts)) || sys::process::is_main_thread() {
-        isolation::with_current(|isolation| isolation.globals.borrow_mut().own_locale());
+        Request::with_isolation(|isolation| isolation.globals.borrow_mut().own_locale());
     }
     native.run(args);
     Ok(())
@@ -100,12 +101,12 @@ fn change_directory(args: &mut Args, native: Native) -> PhpResult {
     }
     let refuse =
         |error| Thrown::error(&format!("chdir(): Cannot keep the working directories of requests apart: {error}"));
-    isolation::with_current(|_| Directory::keep_workers()).transpose().map_err(refuse)?;
+    Request::with_isolation(|_| Directory::keep_workers()).transpose().map_err(refuse)?;
     native.run(args);
     if !args.result().is_true() {
         return Ok(());
     }
-    let noted = isolation::with_current(|isolation| isolation.globals.borrow_mut().directory.note_change());
+    let noted = Request::with_isolation(|isolation| isolation.globals.borrow_mut().directory.note_change());
     noted.unwrap_or_else(Directory::note_workers_change).map_err(refuse)
 }
 
@@ -116,7 +117,7 @@ pub fn headers(_: &Args) -> PhpResult<Value> {
 
 /// For those of a real SAPI that has them.
 fn list_headers(args: &mut Args, native: Native) -> PhpResult {
-    match isolation::with_current(|_| request_headers(true)).filter(|_| args.get(0).is_none()) {
+    match Request::with_isolation(|_| request_headers(true)).filter(|_| args.get(0).is_none()) {
         Some(headers) => args.set_result(headers),
         None => native.run(args),
     }
@@ -125,15 +126,13 @@ fn list_headers(args: &mut Args, native: Native) -> PhpResult {
 
 fn dispatch_signals(args: &mut Args, native: Native) -> PhpResult {
     native.run(args);
-    errors::pending_exit().into_iter().for_each(isolation::note_workers_exit);
+    Thrown::note_exit_by_signal();
     Ok(())
 }
 
 /// A request's session is closed at its end anyway, and the worker's shutdown functions would pile up.
 fn close_session_at_end(args: &mut Args, native: Native) -> PhpResult {
-    if RequestContext::current().request.as_ref().is_none_or(|request| request.isolation.is_some())
-        || args.get(0).is_some()
-    {
+    if Request::current().is_none_or(|request| request.isolation.is_some()) || args.get(0).is_some() {
         native.run(args);
     }
     Ok(())
@@ -141,17 +140,17 @@ fn close_session_at_end(args: &mut Args, native: Native) -> PhpResult {
 
 /// Runs `call`, which may park with pointers into the session or the form, when no other task is
 /// inside one of those. **Suspends.**
-fn locked(args: &Args, call: impl FnOnce()) -> PhpResult {
+fn locked(args: &mut Args, call: impl FnOnce(&mut Args)) -> PhpResult {
     let take = |lock: &RequestLock| {
         let call = || {
-            call();
+            call(args);
             Ok(())
         };
         // A save handler may call the session functions.
         if lock.is_ours() { call().map(Some) } else { lock.take(true, call) }
     };
-    let context = RequestContext::current();
-    let called = match &context.request {
+    let request = Request::current();
+    let called = match &request {
         Some(request) => take(&request.native),
         None => take(&WORKER.with_borrow(Rc::clone)),
     };
@@ -159,8 +158,8 @@ fn locked(args: &Args, call: impl FnOnce()) -> PhpResult {
         let name = args.frame().name();
         Thrown::error(&format!("{name}(): Cannot wait here for another task to finish with the session or the form"))
     })?;
-    match &context.request {
-        Some(request) if request.has_ended() => super::both(Thrown::check(), request.release()),
+    match &request {
+        Some(request) if request.has_ended() => both(Thrown::check(), request.release()),
         _ => Ok(()),
     }
 }
@@ -170,7 +169,7 @@ fn use_session(args: &mut Args, native: Native) -> PhpResult {
         native.run(args);
         return Ok(());
     }
-    locked(args, || {
+    locked(args, |args| {
         native.run(args);
         // The files handler goes on without the lock when its wait for that is cancelled.
         if gate::call_is_aborted() && !server::is_throwing() {
@@ -180,12 +179,11 @@ fn use_session(args: &mut Args, native: Native) -> PhpResult {
 }
 
 fn parse_body(args: &mut Args, native: Native) -> PhpResult {
-    let Some(request) = RequestContext::current().request.clone() else {
+    let Some(request) = Request::current() else {
         native.run(args);
         return Ok(());
     };
-    let args = &*args;
-    locked(args, || {
+    locked(args, |args| {
         let replaced = RequestGlobals::parse_again(|| native.run(args));
         request.bodies.borrow_mut().extend(replaced);
         let fields = args.result().entries().next().filter(|_| request.isolation.is_some());

@@ -1,7 +1,8 @@
 //! Which request each `php://input` stream belongs to.
 
-use super::context::{RequestContext, same};
-use super::sapi::Request;
+use super::buffers::same;
+use super::context::RequestContext;
+use super::serving::Request;
 use crate::engine::PhpResult;
 use crate::engine::request::input::Owners;
 use crate::engine::request::{RequestGlobals, server};
@@ -18,7 +19,7 @@ pub struct Inputs;
 
 impl Owners for Inputs {
     fn adopt(stream: usize) -> bool {
-        let request = RequestContext::current().request.clone();
+        let request = Request::current();
         request.map(|request| OWNERS.with_borrow_mut(|owners| owners.insert(stream, request))).is_some()
     }
 

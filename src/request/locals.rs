@@ -1,10 +1,12 @@
 //! Giving a task output buffers and error handlers of its own, when it first changes them.
 
 use super::buffers;
-use super::context::{ContextParts, OutputState, RequestContext, same};
+use super::buffers::same;
+use super::context::{ContextParts, OutputState, RequestContext};
+use super::serving::Request;
 use crate::core::{self, Child, Current, Locals, Task, TaskState};
 use crate::engine::fiber::Stack;
-use crate::engine::request::ErrorHandlers;
+use crate::engine::request::{ErrorHandlers, output};
 use crate::engine::{PhpResult, Thrown};
 use std::cell::RefCell;
 use std::rc::Rc;
@@ -19,7 +21,7 @@ pub fn own_handlers() {
     if (context.request.is_some() || context.adapter_of != 0 || is_in_scope()) && context.shares_handlers() {
         let handlers = Some(Rc::new(RefCell::new(ErrorHandlers::copy())));
         let buffers = context.locals.buffers.clone();
-        context.set_locals(OutputState { buffers, handlers });
+        set_locals(context, OutputState { buffers, handlers });
     }
 }
 
@@ -34,18 +36,22 @@ pub fn before_handler_is_held() {
 /// Call this before an output buffer is started.
 pub fn own_next_buffer() {
     let context = RequestContext::current();
-    let is_own = context.request.as_ref().map_or_else(is_in_scope, |request| request.is_shared.get());
-    if is_own || context.locals.buffers.is_some() {
-        buffers::prepare(context, is_own);
+    let is_own = Request::of(&context).map_or_else(is_in_scope, |request| request.is_shared.get());
+    if (is_own || context.locals.buffers.is_some()) && output::is_at_rest() {
+        let buffers = buffers::for_next_buffer(&context.locals.buffers, is_own);
+        if !same(&buffers, &context.locals.buffers) {
+            let handlers = context.locals.handlers.clone();
+            set_locals(context, OutputState { buffers, handlers });
+        }
         buffers::free_discarded();
     }
 }
 
 /// Passes on the output of code that began with `start` and has now ended. **Suspends.**
 pub fn flush(failure: Option<&Thrown>, start: &OutputState) -> PhpResult {
-    buffers::end_since(start)?;
+    buffers::end_since(&RequestContext::current().locals.buffers, &start.buffers)?;
     // After an exit, the end of the request decides what the server still gets.
-    if failure.is_some_and(Thrown::is_exit) { Ok(()) } else { super::delivery::catch_up() }
+    if failure.is_some_and(Thrown::is_exit) { Ok(()) } else { super::server::catch_up() }
 }
 
 /// The context in which a task starts, on a fiber that is in the default one.
@@ -55,7 +61,7 @@ struct TaskContext(RequestContext);
 /// A scope's body simply stays where it is.
 pub fn inherit(_: &Locals, child: Child) -> Option<Rc<dyn TaskState>> {
     let context = Some(RequestContext::current()).filter(|context| child == Child::Task && !context.is_default())?;
-    context.request.iter().for_each(|request| request.is_shared.set(true));
+    Request::of(&context).iter().for_each(|request| request.is_shared.set(true));
     let Some(inherited) = &context.inherited else {
         return Some(Rc::new(TaskContext(context)));
     };
@@ -65,9 +71,14 @@ pub fn inherit(_: &Locals, child: Child) -> Option<Rc<dyn TaskState>> {
     Some(Rc::new(TaskContext(ContextParts { locals, inherited: None, ..context.parts() }.into())))
 }
 
-/// Sees to it that the running task, which is leaving the default context, goes back there when it ends.
-pub fn end_with_task() {
-    Task::spawned().map(|task| task.locals.get_or_insert(TaskContext::default));
+/// Replaces the locals of `context`, the current one.
+fn set_locals(context: RequestContext, locals: OutputState) {
+    // A task that is leaving the default context must go back there when it ends.
+    if let Some(task) = Task::spawned() {
+        task.locals.get_or_insert(TaskContext::default);
+    }
+    let inherited = context.inherited.clone().or_else(|| Some(context.locals.clone()));
+    drop(RequestContext::from(ContextParts { locals, inherited, ..context.parts() }).enter());
 }
 
 impl TaskState for TaskContext {
@@ -81,7 +92,7 @@ impl TaskState for TaskContext {
             return Ok(());
         }
         let flushed = flush(failure, &self.0.locals);
-        if let Some((request, exit)) = self.0.request.as_ref().zip(failure) {
+        if let Some((request, exit)) = Request::of(&self.0).zip(failure) {
             request.note_end_of_task(exit);
         }
         drop(RequestContext::default().enter());

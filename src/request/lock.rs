@@ -1,9 +1,9 @@
 //! The right to be inside something that the tasks of one request share.
 
+use crate::atomic;
 use crate::core::{Current, Lock, Task};
 use crate::engine::PhpResult;
 use crate::engine::fiber::StackId;
-use crate::hooks::gate;
 use std::cell::Cell;
 use std::rc::Rc;
 
@@ -35,7 +35,7 @@ impl RequestLock {
         let current = found.unwrap_or_else(Current::anywhere);
         let _guard = self
             .0
-            .acquire(&current, || gate::terms(&current, cancellable))
+            .acquire(&current, || atomic::terms(&current, cancellable))
             .map_err(|abort| abort.into_thrown(&current))?;
         self.1.set(Some(StackId::current()));
         let outcome = code();

@@ -9,21 +9,25 @@ mod delivery;
 mod form;
 mod functions;
 mod input;
+mod isolated_page;
 mod isolation;
 mod locals;
 mod lock;
+mod outcomes;
 mod sapi;
 mod scope;
+mod server;
+mod serving;
 mod time_limit;
 
-pub use context::Tracker;
-pub use locals::{before_handler_is_held, inherit};
+pub use context::hand_over;
+pub use locals::inherit;
 
 use crate::core::Component;
-use crate::core::classes::PhpClass;
+use crate::core::PhpClass;
 use crate::engine::method::{self, Method, Type};
-use crate::engine::{self, PhpResult};
-use crate::{hooks, method, php_class};
+use crate::engine::{self};
+use crate::{install, method, php_class};
 
 const SCOPE: Type = Type::class(c"Scope");
 
@@ -64,13 +68,16 @@ impl Component for Requests {
     }
 
     fn install(&self) {
-        functions::install();
-        isolation::install();
-        hooks::declare(catalog::rows());
+        #[cfg(not(php84))]
+        if let Some(function) = engine::function::Function::find("phasync\\hooked\\request_parse_body") {
+            function.show_as("request_parse_body");
+        }
+        isolated_page::install();
+        install::declare(functions::specs().chain(catalog::specs()));
     }
 
     fn end_request(&self) {
-        sapi::shut_down();
+        serving::shut_down();
         input::shut_down();
         context::RequestContext::shut_down();
     }
@@ -80,17 +87,11 @@ impl Component for Requests {
         self.end_request();
     }
 
+    fn suspending_error_handler(&self) {
+        locals::before_handler_is_held();
+    }
+
     fn classes(&self) -> &'static [PhpClass] {
         CLASSES
-    }
-}
-
-/// `first`, unless `then` failed as well or instead. No failure is lost, and an exit always wins.
-fn both<T>(first: PhpResult<T>, then: PhpResult) -> PhpResult<T> {
-    match (first, then) {
-        (first, Ok(())) => first,
-        (Err(first), Err(_)) if first.is_exit() => Err(first),
-        (Err(first), Err(then)) if !then.is_exit() => Err(first.with_failures([then])),
-        (_, Err(then)) => Err(then),
     }
 }

@@ -1,9 +1,10 @@
 //! The native half of `\Scope`, and the SAPI name.
 
-use super::context::{ContextParts, OutputState, RequestContext, same};
+use super::buffers::same;
+use super::context::{ContextParts, OutputState, RequestContext};
 use super::locals::flush;
-use super::sapi::Request;
-use crate::engine::key::Key;
+use super::outcomes::both;
+use super::serving::Request;
 use crate::engine::request::{server, superglobals};
 use crate::engine::{Args, Class, PhpResult, Property, Value};
 use crate::request_local;
@@ -36,7 +37,7 @@ impl ScopeState {
     pub fn new() -> PhpResult<Self> {
         let state = Self(state_class()?.allocate()?);
         superglobals::copy_to(&state.0);
-        if let Some(request) = &RequestContext::current().request {
+        if let Some(request) = Request::current() {
             state.links().belongs_to.set(&state.0, request.id.into());
         }
         Ok(state)
@@ -67,11 +68,11 @@ impl ScopeState {
         if let Some(class) = foreign_class() {
             return Self::of(&class.call("getcurrent", &[])?);
         }
-        RequestContext::current().scope.as_ref().map_or_else(Self::root, |(_, state)| Ok(state.clone()))
+        RequestContext::current().scope.as_ref().map_or_else(Self::root, |(_, state)| Ok(Self(state.clone())))
     }
 
-    pub fn object(&self) -> &Value {
-        &self.0
+    pub fn into_object(self) -> Value {
+        self.0
     }
 
     fn request(&self, link: Property) -> Option<std::rc::Rc<Request>> {
@@ -90,7 +91,7 @@ impl ScopeState {
 /// The loaded `\Scope` class, if it is a library's take on ours.
 pub fn foreign_class() -> Option<Class> {
     let is_alike = |class: &Class| ["getcurrent", "getrootscope"].into_iter().all(|name| class.has_static_method(name));
-    Class::keyed(const { Key::new("scope") }).filter(|class| !class.is_supplied() && is_alike(class))
+    Class::loaded("scope").filter(|class| !class.is_supplied() && is_alike(class))
 }
 
 pub fn new_state(_: &Args) -> PhpResult<Value> {
@@ -113,24 +114,25 @@ pub fn run(args: &Args) -> PhpResult<Value> {
     }
     let (state, call) = (ScopeState(state.clone()), || closure.call_unpacking(args.any(3)));
     let (from, root) = (RequestContext::current(), ScopeState::root()?);
-    if state.0.identity() == from.scope.as_ref().map_or(&root, |(_, current)| current).0.identity() {
+    if state.0.identity() == from.scope.as_ref().map_or(&root.0, |(_, current)| current).identity() {
         return call();
     }
 
     let request = state.running().or_else(|| state.request(state.links().belongs_to));
-    let scope = (state.0.identity() != root.0.identity()).then(|| (scope.clone(), state));
+    let scope = (state.0.identity() != root.0.identity()).then(|| (scope.clone(), state.0));
     if same(&request, &from.request) {
         let context = RequestContext::from(ContextParts { scope, ..from.parts() });
         drop(from);
         return context.run(call);
     }
     let locals = request.as_ref().map_or_else(OutputState::default, |request| request.admit());
+    let request = request.map(|request| request as _);
     let context =
         RequestContext::from(ContextParts { scope, request, locals: locals.clone(), ..ContextParts::default() });
     context.run(|| {
         let outcome = call();
         let flushed = flush(outcome.as_ref().err(), &locals);
-        super::both(outcome, flushed)
+        both(outcome, flushed)
     })
 }
 
@@ -142,7 +144,7 @@ pub fn sapi_name() -> PhpResult<Option<Value>> {
     }
     let state = ScopeState::current()?;
     let own = Some(state.0.property(SAPI_NAME)).filter(|name| !name.is_null());
-    let request = context.request.as_ref().map(|request| request.name.borrow().clone()).filter(|name| !name.is_null());
+    let request = Request::of(&context).map(|request| request.name.borrow().clone()).filter(|name| !name.is_null());
     Ok(if same(&state.running(), &context.request) { request.or(own) } else { own.or(request) })
 }
 
@@ -160,6 +162,8 @@ pub fn set_sapi_name(args: &Args) -> PhpResult<Value> {
     }
     let state = ScopeState::of(args.any(0))?;
     state.0.set_property(SAPI_NAME, name.clone());
-    state.running().inspect(|request| drop(request.name.replace(name.clone())));
+    if let Some(request) = state.running() {
+        drop(request.name.replace(name.clone()));
+    }
     Ok(Value::null())
 }

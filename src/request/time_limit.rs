@@ -27,13 +27,17 @@ impl TimeLimit {
     /// Starts it anew, or lifts it, for the request that is running in `scope`.
     pub fn set(&self, seconds: i64, scope: Option<&Rc<CancelScope>>) {
         let limit = (seconds > 0).then(|| Limit::starting_now(seconds, Place::current()));
-        scope.inspect(|scope| scope.set_limit(limit.as_ref().and_then(|limit| limit.deadline)));
+        if let Some(scope) = scope {
+            scope.set_limit(limit.as_ref().and_then(|limit| limit.deadline));
+        }
         self.0.replace(limit);
     }
 
     pub fn impose(&self, scope: &Rc<CancelScope>) {
         let deadline = self.0.borrow().as_ref().and_then(|limit| limit.deadline);
-        deadline.inspect(|_| scope.set_limit(deadline));
+        if deadline.is_some() {
+            scope.set_limit(deadline);
+        }
     }
 
     /// Says whether it has ended `scope`. What runs after the page then gets as long again.

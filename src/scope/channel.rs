@@ -1,10 +1,10 @@
 //! `Phaenon\Concurrent\Channel`: its methods, and the checks on their arguments.
 
-use super::methods::throw_if_cancelled;
+use crate::atomic;
+use crate::call::after_call;
 use crate::core::{self, Channel, ChannelFailure, Current};
 use crate::engine::method::{Method, Type};
 use crate::engine::{Args, Array, Class, PhpResult, Thrown, Value, instances};
-use crate::hooks::{self, gate};
 use crate::method;
 
 const NAME: &str = "Phaenon\\Concurrent\\Channel";
@@ -26,12 +26,10 @@ pub fn register() {
     instances::register::<Channel>(NAME, METHODS, &[Class::iterator_aggregate(), Class::countable()]);
 }
 
-#[inline(always)]
 fn this(args: &Args) -> &Channel {
     args.this().and_then(Value::instance).expect("the class is final")
 }
 
-#[cold]
 fn into_thrown(failure: ChannelFailure, current: &Current) -> Thrown {
     match failure {
         ChannelFailure::Aborted(abort) => abort.into_thrown(current),
@@ -42,35 +40,15 @@ fn into_thrown(failure: ChannelFailure, current: &Current) -> Thrown {
 
 /// Runs an operation that may wait. Whatever can throw comes first, since an item that has been passed
 /// must be reported. **Suspends.**
-#[inline(always)]
 fn exchange<T>(operation: impl FnOnce(&Current) -> Result<T, ChannelFailure>) -> PhpResult<T> {
-    Current::with_worker(
-        #[inline(always)]
-        |current| match current {
-            Some(current) if !current.is_hogging() && current.is_calm() => {
-                operation(current).or_else(|failure| fail(failure, current))
-            }
-            _ => exchange_with_checks(operation),
-        },
-    )
-}
-
-/// **Suspends.**
-#[inline(never)]
-fn exchange_with_checks<T>(operation: impl FnOnce(&Current) -> Result<T, ChannelFailure>) -> PhpResult<T> {
     let current = Current::anywhere();
     // A loop that never has to wait must not starve the others.
-    if current.is_hogging() && gate::may_park(&current) {
+    if current.is_hogging() && atomic::may_park(&current) {
         current.give_way()?;
     }
-    throw_if_cancelled(&current).or_else(|thrown| hooks::after_call(Err(thrown)))?;
-    operation(&current).or_else(|failure| fail(failure, &current))
-}
-
-/// **Suspends.**
-#[cold]
-fn fail<T>(failure: ChannelFailure, current: &Current) -> PhpResult<T> {
-    hooks::after_call(Err(into_thrown(failure, current)))
+    let outcome =
+        current.throw_if_cancelled().and_then(|()| operation(&current).map_err(|it| into_thrown(it, &current)));
+    outcome.or_else(|thrown| after_call(Err(thrown)))
 }
 
 fn construct(args: &Args) -> PhpResult<Value> {
@@ -81,11 +59,7 @@ fn construct(args: &Args) -> PhpResult<Value> {
 }
 
 fn send(args: &Args) -> PhpResult<Value> {
-    exchange(
-        #[inline(always)]
-        |current| this(args).send(current, args.any(0)),
-    )
-    .map(|()| Value::null())
+    exchange(|current| this(args).send(current, args.any(0))).map(|()| Value::null())
 }
 
 fn try_send(args: &Args) -> PhpResult<Value> {
@@ -96,11 +70,8 @@ fn try_send(args: &Args) -> PhpResult<Value> {
 }
 
 fn receive(args: &Args) -> PhpResult<Value> {
-    exchange(
-        #[inline(always)]
-        |current| Channel::receive(current, &[this(args)], &mut [None], || gate::may_park(current)),
-    )
-    .map(|(_, item)| item)
+    exchange(|current| Channel::receive(current, &[this(args)], &mut [None], || atomic::may_park(current)))
+        .map(|(_, item)| item)
 }
 
 fn select(args: &Args) -> PhpResult<Value> {
@@ -120,7 +91,7 @@ fn select(args: &Args) -> PhpResult<Value> {
     }
     let mut tickets = vec![None; channels.len()];
     let (index, item) =
-        exchange(|current| Channel::receive(current, &channels, &mut tickets, || gate::may_park(current)))?;
+        exchange(|current| Channel::receive(current, &channels, &mut tickets, || atomic::may_park(current)))?;
     Ok(Array::from_iter([entries[index].0.clone(), item]).into())
 }
 

@@ -1,88 +1,17 @@
 //! `map`, `settle`, `each` and `first`: scopes whose body only starts tasks.
 
+use super::collector::{Collector, Goal};
 use super::futures;
-use super::methods::throw_if_cancelled;
-use super::outcome::is_interruption;
 use super::supervisor::{self, Scope};
-use crate::core::{self, Current, Limits, NewTask, Reason, Wait};
-use crate::engine::{Args, Array, Class, Items, PhpResult, Thrown, Value};
-use crate::hooks;
-use std::cell::{Cell, OnceCell, RefCell};
+use crate::call::after_call;
+use crate::core::{self, Current, Limits, NewTask, Wait};
+use crate::engine::{Args, Class, Items, PhpResult, Value};
 use std::rc::Rc;
 
 /// `each` lets its tasks start after this many, or an endless source would only ever queue them.
 const BATCH: usize = 64;
 
-#[derive(Clone, Copy, PartialEq)]
-enum Goal {
-    Values,
-    Futures,
-    Nothing,
-    First,
-}
-
-pub struct Collector {
-    goal: Goal,
-    /// Holds a null for each task still under way, which keeps the order of the input.
-    results: RefCell<Array>,
-    under_way: Cell<usize>,
-    wants_room: Cell<bool>,
-    /// The outcome of the first to finish.
-    decided: OnceCell<PhpResult<Value>>,
-    lost: OnceCell<Thrown>,
-}
-
 impl Collector {
-    fn new(goal: Goal) -> Rc<Self> {
-        Rc::new(Self {
-            goal,
-            results: RefCell::default(),
-            under_way: 0.into(),
-            wants_room: false.into(),
-            decided: OnceCell::new(),
-            lost: OnceCell::new(),
-        })
-    }
-
-    pub fn method(&self) -> &'static str {
-        match self.goal {
-            Goal::Values => "map",
-            Goal::Futures => "settle",
-            Goal::Nothing => "each",
-            Goal::First => "first",
-        }
-    }
-
-    pub fn is_decided(&self) -> bool {
-        self.decided.get().is_some()
-    }
-
-    /// Takes a task's outcome. An error is a failure of the scope.
-    pub fn collect(&self, scope: &Scope, key: &Value, outcome: PhpResult<Value>) -> PhpResult {
-        self.under_way.update(|count| count - 1);
-        if self.wants_room.take() {
-            scope.cancel_scope.notify_opener();
-        }
-        let result = match (self.goal, outcome) {
-            (Goal::First, outcome) => {
-                _ = self.decided.set(outcome.clone());
-                // A failure cancels the scope as it is recorded; before that it would look like a result of it.
-                return outcome.map(|_| scope.cancel_scope.cancel(Reason::Ended));
-            }
-            (Goal::Nothing, outcome) => return outcome.map(drop),
-            (Goal::Values, outcome) => outcome?,
-            (Goal::Futures, Err(thrown)) if is_interruption(&scope.cancel_scope, &thrown) => return Err(thrown),
-            (Goal::Futures, outcome) => futures::completed(outcome)?,
-        };
-        self.results.borrow_mut().set(key, &result);
-        Ok(())
-    }
-
-    pub fn lose(&self, error: Thrown) {
-        self.under_way.update(|count| count - 1);
-        _ = self.lost.set(error);
-    }
-
     fn start(
         &self,
         current: &Current,
@@ -122,12 +51,12 @@ impl Collector {
             self.wants_room.set(true);
             current.wait(&Wait { cancellable: true, joins: true, ..Wait::default() })?;
         }
-        throw_if_cancelled(current)
+        current.throw_if_cancelled()
     }
 
     fn open(self: &Rc<Self>, body: impl FnOnce(&Rc<Scope>, &Current) -> PhpResult) -> PhpResult {
         let body = |scope: &Rc<Scope>, current: &Current| body(scope, current).map(|()| Value::null());
-        hooks::after_call(supervisor::open(Limits::default(), Some(self.clone()), body))?;
+        after_call(supervisor::open(Limits::default(), Some(self.clone()), body))?;
         self.lost.get().cloned().map_or(Ok(()), Err)
     }
 }
@@ -193,7 +122,7 @@ pub fn first(args: &Args) -> PhpResult<Value> {
     }
     let collector = Collector::new(Goal::First);
     let joined = collector.open(|scope, current| {
-        throw_if_cancelled(current)?;
+        current.throw_if_cancelled()?;
         closures.into_iter().try_for_each(|closure| collector.start(current, scope, closure, None, true.into()))
     });
     match (collector.decided.get().cloned(), joined) {

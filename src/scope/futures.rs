@@ -1,7 +1,8 @@
 //! Making and completing an `Amp\Future`, which is amp's own or our stand-in.
 
+use crate::core::Condition;
 use crate::engine::{Args, Class, PhpResult, Property, Thrown, Value};
-use crate::{core, interop, request_local};
+use crate::{interop, request_local};
 use std::cell::Cell;
 
 #[derive(Clone, Copy)]
@@ -22,12 +23,10 @@ request_local! {
     static CLASSES: Cell<Option<Classes>> = None;
 }
 
-#[inline]
 fn classes() -> PhpResult<Classes> {
     CLASSES.get().map_or_else(load_classes, Ok)
 }
 
-#[cold]
 fn load_classes() -> PhpResult<Classes> {
     let future = Class::load("Amp\\Future")?;
     let property = |name| future.property(name).expect("the stand-in declares it");
@@ -44,7 +43,6 @@ fn load_classes() -> PhpResult<Classes> {
 }
 
 /// A ticket for [`complete`], and its future.
-#[inline]
 pub fn pending() -> PhpResult<(Value, Value)> {
     let classes = classes()?;
     let Completion::Amp(deferred) = classes.completion else {
@@ -62,7 +60,7 @@ fn deliver(classes: Classes, ticket: &Value, is_success: bool, value: Value) -> 
     };
     succeeded.set(ticket, is_success.into());
     outcome.set(ticket, value);
-    core::get().notify_key(ticket.identity());
+    Condition::notify_of(ticket);
     if !callbacks.get(ticket).is_null() {
         ticket.call_method("runcallbacks", &[])?;
     }

@@ -1,10 +1,12 @@
 //! `Phaenon\Concurrent\Scope`: its methods, and the checks on their arguments.
 
 use super::{debugging, fan_out, futures, supervisor};
-use crate::core::{self, Abort, Current, Limits, NewTask, Timeout, Wait, Woken};
+use crate::atomic;
+use crate::atomic::check;
+use crate::call::after_call;
+use crate::core::{self, Current, Limits, NewTask, Timeout, Wait, Woken};
 use crate::engine::method::{Method, Type};
 use crate::engine::{Args, Class, PhpResult, Thrown, Value};
-use crate::hooks::{self, atomic, gate};
 use crate::sys::Instant;
 use crate::{interop, method};
 
@@ -86,13 +88,13 @@ fn sleep(args: &Args) -> PhpResult<Value> {
     let deadline = (seconds > 0.0).then(|| Instant::after_seconds(seconds).unwrap_or(Instant::NEVER));
     let (current, wait) =
         (Current::anywhere(), Wait { deadline, yields: deadline.is_none(), cancellable: true, ..Wait::default() });
-    let may_park = gate::may_park(&current);
+    let may_park = atomic::may_park(&current);
     loop {
-        let woken = if may_park { gate::park(&current, &wait) } else { atomic::wait(&current, &wait, &Vec::new) };
+        let woken = if may_park { check::watching(&current, || current.park(&wait)) } else { current.block(&wait) };
         match woken.map_err(|abort| abort.into_thrown(&current)) {
-            Ok(_) if wait.yields => return hooks::after_call(throw_if_cancelled(&current)).map(|()| Value::null()),
+            Ok(_) if wait.yields => return after_call(current.throw_if_cancelled()).map(|()| Value::null()),
             Ok(woken) if woken != Woken::TimedOut => {}
-            slept => return hooks::after_call(slept).map(|_| Value::null()),
+            slept => return after_call(slept).map(|_| Value::null()),
         }
     }
 }
@@ -102,22 +104,18 @@ fn atomically(args: &Args) -> PhpResult<Value> {
     args.closure(0)?.call(&[])
 }
 
-pub fn throw_if_cancelled(current: &Current) -> PhpResult {
-    current.scope.as_ref().map_or(Ok(()), |scope| scope.refresh())?;
-    if current.is_cancelled() { Err(Abort::Cancelled.into_thrown(current)) } else { Ok(()) }
-}
-
 /// Keeps a loop that only polls for cancellation from starving what would cancel it.
 fn after_giving_way() -> PhpResult<Option<Current>> {
     let current = Current::find().filter(|current| current.scope.is_some());
-    if let Some(current) = current.as_ref().filter(|current| current.has_used_its_slice() && gate::may_park(current)) {
+    if let Some(current) = current.as_ref().filter(|current| current.has_used_its_slice() && atomic::may_park(current))
+    {
         current.give_way()?;
     }
     Ok(current)
 }
 
 fn checkpoint(_: &Args) -> PhpResult<Value> {
-    hooks::after_call(after_giving_way()?.as_ref().map_or(Ok(()), throw_if_cancelled)).map(|()| Value::null())
+    after_call(after_giving_way()?.as_ref().map_or(Ok(()), Current::throw_if_cancelled)).map(|()| Value::null())
 }
 
 fn cancelled(_: &Args) -> PhpResult<Value> {

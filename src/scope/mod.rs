@@ -1,6 +1,7 @@
 //! The public classes of `Phaenon\Concurrent`.
 
 mod channel;
+mod collector;
 mod debugging;
 mod fan_out;
 mod futures;
@@ -12,7 +13,7 @@ mod properties;
 mod supervisor;
 pub mod task_local;
 
-use crate::core::classes::PhpClass;
+use crate::core::PhpClass;
 use crate::core::{Component, Limits, ScopeBody};
 use crate::engine::method::register_class;
 use crate::engine::{PhpResult, Value};
@@ -29,7 +30,7 @@ const CLASSES: &[PhpClass] = &[
 
 /// **Suspends.**
 pub fn open(limits: Limits, body: ScopeBody) -> PhpResult<Value> {
-    supervisor::open(limits, None, |scope, current| body(&scope.cancel_scope, current))
+    supervisor::open(limits, None, |scope, _| body(&scope.cancel_scope))
 }
 
 pub struct Scopes;

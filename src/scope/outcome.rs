@@ -66,7 +66,9 @@ impl Failures {
             Some(_) => self.beyond_limit.update(|count| count + 1),
             None => {}
         }
-        is_real.then(|| scope.cancel(Reason::Ended));
+        if is_real {
+            scope.cancel(Reason::Ended);
+        }
     }
 
     /// The first failure is kept however long its chain, which then is no longer than it was.

@@ -1,9 +1,10 @@
 //! The permits of `Semaphore` and `Pool` objects.
 
+use crate::atomic;
+use crate::call::after_call;
 use crate::core::{Current, Semaphore};
 use crate::engine::method::{Method, Type};
 use crate::engine::{Args, PhpResult, Thrown, Value};
-use crate::hooks::{self, gate};
 use crate::{method, request_local};
 use rustc_hash::FxHashMap;
 use std::cell::RefCell;
@@ -21,7 +22,7 @@ request_local! {
 
 /// Runs `body` with one of the `count` permits of `owner`. **Suspends.**
 pub fn with_permit(owner: &Value, count: usize, body: impl FnOnce(&Current) -> PhpResult<Value>) -> PhpResult<Value> {
-    hooks::after_call(with_permit_as(&Current::anywhere(), owner, count, body))
+    after_call(with_permit_as(&Current::anywhere(), owner, count, body))
 }
 
 /// Whether any task has or wants a permit of `owner`.
@@ -39,10 +40,12 @@ pub fn with_permit_as(
     let permits = PERMITS.with_borrow_mut(|all| all.entry(owner.identity()).or_default().clone());
     let refreshed = || current.scope.as_ref().map_or(Ok(()), |scope| scope.refresh());
     let permit = refreshed().and_then(|()| {
-        permits.acquire(current, count, || gate::terms(current, true)).map_err(|abort| abort.into_thrown(current))
+        permits.acquire(current, count, || atomic::terms(current, true)).map_err(|abort| abort.into_thrown(current))
     });
     let result = permit.and_then(|_permit| body(current));
-    (Rc::strong_count(&permits) == 2).then(|| PERMITS.with_borrow_mut(|all| all.remove(&owner.identity())));
+    if Rc::strong_count(&permits) == 2 {
+        PERMITS.with_borrow_mut(|all| all.remove(&owner.identity()));
+    }
     Thrown::check().map_err(|late| late.superseding(&result)).and(result)
 }
 

@@ -1,10 +1,10 @@
 //! `Phaenon\Internal\Tasks`, through which the framework packages keep the state of tasks apart.
 
+use crate::atomic::{magic, properties};
 use crate::core::Task;
 use crate::engine::method::{Method, Type};
 use crate::engine::weak::WeakObject;
 use crate::engine::{Args, Class, PhpResult, Thrown, Value};
-use crate::hooks::atomic::{magic, properties};
 use crate::method;
 
 #[rustfmt::skip]

@@ -1,12 +1,13 @@
 //! An open scope: running its body, hearing from its tasks, and joining them.
 
-use super::fan_out::Collector;
+use super::collector::Collector;
 use super::futures;
 use super::outcome::{Failures, note_spawn};
+use crate::atomic;
 use crate::core::{self, CancelScope, Child, Current, Limits, Reason, Supervisor, Wait};
 use crate::engine::method::{Method, Type};
 use crate::engine::{self, Args, PhpResult, Site, Thrown, Value};
-use crate::hooks::{self, atomic};
+use crate::shims::require_shims;
 use crate::{interop, method, request_local};
 use rustc_hash::FxHashMap;
 use std::cell::{Cell, RefCell};
@@ -66,7 +67,7 @@ impl Supervisor for Scope {
 
     fn finished(&self, ticket: Value, outcome: PhpResult<Value>) -> PhpResult {
         let reported = match &self.collector {
-            Some(collector) if is_collected(&ticket) => collector.collect(self, &ticket, outcome),
+            Some(collector) if is_collected(&ticket) => collector.collect(&self.cancel_scope, &ticket, outcome),
             _ if ticket.is_null() => outcome.map(drop),
             _ => futures::complete(&ticket, outcome),
         };
@@ -155,7 +156,6 @@ impl Scope {
 }
 
 /// Refuses a task that its scope could never wait for.
-#[inline]
 pub fn check_can_join(cancel_scope: &CancelScope) -> PhpResult {
     if cancel_scope.can_join.get() {
         return Ok(());
@@ -171,7 +171,7 @@ pub fn open(
 ) -> PhpResult<Value> {
     interop::note_scope_use();
     let scheduler = core::get();
-    hooks::require_shims()?;
+    require_shims()?;
     interop::refuse_foreign_coroutine()?;
     let outer = Current::find();
     let source = limits.source.clone();
@@ -229,7 +229,6 @@ pub fn open(
 }
 
 /// Goes on unwinding the code around a scope that has ended, unless that was a shield in a `finally` block.
-#[cold]
 fn leave_into_expired(outer: &Current, ended: &CancelScope, result: PhpResult<Value>) -> PhpResult<Value> {
     let is_cleaning_up = outer.has_been_unwound() && !ended.has_expired();
     let unwinding = outer.expiry();

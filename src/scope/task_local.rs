@@ -60,14 +60,12 @@ pub fn inherit(_: &Locals, child: Child) -> Option<Rc<dyn TaskState>> {
     if child == Child::Body || BOUND.with_borrow(FxHashMap::is_empty) {
         return None;
     }
-    std::hint::cold_path();
     let mut visible: Vec<Binding> = Vec::new();
     with_visible(|all| {
         for binding in all {
-            visible
-                .iter()
-                .all(|(local, _)| local.identity() != binding.0.identity())
-                .then(|| visible.push(binding.clone()));
+            if visible.iter().all(|(local, _)| local.identity() != binding.0.identity()) {
+                visible.push(binding.clone());
+            }
         }
     });
     (!visible.is_empty()).then(|| Rc::new(Inherited(visible)) as _)
@@ -93,7 +91,9 @@ fn bind(args: &Args) -> PhpResult<Value> {
     let result = body.call(&[]);
     let _dropped_after_the_borrow = BOUND.with_borrow_mut(|bound| {
         let binding = bound.get_mut(&stack)?.pop();
-        bound[&stack].is_empty().then(|| bound.remove(&stack));
+        if bound[&stack].is_empty() {
+            bound.remove(&stack);
+        }
         binding
     });
     result

@@ -23,8 +23,12 @@ extern "C" fn count(signal: libc::c_int) {
     let errno = nix::errno::Errno::last_raw();
     [0, signal as usize].iter().filter_map(|&index| COUNTS.get(index)).for_each(|it| _ = it.fetch_add(1, SeqCst));
     // SAFETY: it is null or comes from a static reference.
-    unsafe { FLAG.load(SeqCst).as_ref() }.inspect(|flag| flag.store(true, SeqCst));
-    BELL.get().inspect(|bell| _ = bell.write(1));
+    if let Some(flag) = unsafe { FLAG.load(SeqCst).as_ref() } {
+        flag.store(true, SeqCst);
+    }
+    if let Some(bell) = BELL.get() {
+        _ = bell.write(1);
+    }
     nix::errno::Errno::set_raw(errno);
 }
 
@@ -38,7 +42,6 @@ pub fn descriptor() -> io::Result<RawFd> {
 }
 
 /// A number that changes whenever a signal is caught here.
-#[inline]
 pub fn total() -> u32 {
     COUNTS[0].load(SeqCst)
 }
@@ -122,7 +125,9 @@ impl Drop for Catcher {
             unsafe {
                 // A handler that the script has set meanwhile stays.
                 let replaced = sigaction(self.signal, before).ok().filter(|action| !is_ours(action));
-                replaced.inspect(|action| _ = sigaction(self.signal, action));
+                if let Some(action) = replaced {
+                    _ = sigaction(self.signal, &action);
+                }
             }
             catchers.remove(&self.signal);
         }

@@ -11,25 +11,21 @@ impl Instant {
     /// A deadline that never comes, for a wait that is meant to last and so is no deadlock.
     pub const NEVER: Self = Self(i64::MAX as u64);
 
-    #[inline]
     pub fn now() -> Self {
         Self::on(ClockId::CLOCK_MONOTONIC)
     }
 
     /// Up to a few milliseconds behind, and several times as cheap.
-    #[inline]
     pub fn roughly_now() -> Self {
         Self::on(ClockId::CLOCK_MONOTONIC_COARSE)
     }
 
-    #[inline]
     fn on(clock: ClockId) -> Self {
         let time = clock.now().expect("Linux has this clock");
         Self(time.tv_sec() as u64 * 1_000_000_000 + time.tv_nsec() as u64)
     }
 
     /// `None` if that is too far away to ever come.
-    #[inline]
     pub fn after(duration: Duration) -> Option<Self> {
         let at = Self::now().0.checked_add(duration.as_nanos().try_into().ok()?)?;
         (at <= i64::MAX as u64).then_some(Self(at))
@@ -37,7 +33,6 @@ impl Instant {
 
     /// As [`Self::after`], for a timeout that seldom passes. A long one is taken from the cheaper clock, which
     /// adds at most 0.1% to it. The kernel allows itself as much in `poll`.
-    #[inline]
     pub fn after_timeout(milliseconds: u32) -> Self {
         const MILLISECOND: u64 = 1_000_000;
         /// Twice the longest tick.
@@ -60,15 +55,9 @@ impl Instant {
     }
 
     /// Zero if `earlier` is not.
-    #[inline]
     pub fn since(self, earlier: Self) -> Duration {
         Duration::from_nanos(self.0.saturating_sub(earlier.0))
     }
-}
-
-/// How long this thread has run. It takes a system call.
-pub fn thread_time() -> Duration {
-    Instant::on(ClockId::CLOCK_THREAD_CPUTIME_ID).since(Instant::default())
 }
 
 pub fn timespec(duration: Duration) -> libc::timespec {

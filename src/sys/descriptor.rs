@@ -25,13 +25,11 @@ pub fn wanting(fd: RawFd, events: c_short) -> pollfd {
 }
 
 /// Blocks the process, and returns what `poll` does.
-#[inline]
 pub fn poll(descriptors: &mut [pollfd], deadline: Option<Instant>) -> nix::Result<c_int> {
     nix::poll::ppoll(as_nix(descriptors), deadline.map(|deadline| deadline.remaining().into()), None)
 }
 
 /// As `poll` with no timeout: how many are ready now, or -1.
-#[inline]
 pub fn count_ready(descriptors: &mut [pollfd]) -> c_int {
     loop {
         match nix::poll::poll(as_nix(descriptors), 0u8) {
@@ -41,7 +39,6 @@ pub fn count_ready(descriptors: &mut [pollfd]) -> c_int {
     }
 }
 
-#[inline]
 fn as_nix(descriptors: &mut [pollfd]) -> &mut [nix::poll::PollFd<'_>] {
     // SAFETY: `PollFd` is a transparent `pollfd`, which nix only hands to the kernel.
     unsafe { std::slice::from_raw_parts_mut(descriptors.as_mut_ptr().cast(), descriptors.len()) }

@@ -34,7 +34,6 @@ impl Epoll {
     }
 
     /// Whether this set is shared with the parent process, and so must not be changed.
-    #[inline]
     pub fn is_inherited(&self) -> bool {
         self.forks != fork_count()
     }
@@ -63,7 +62,6 @@ impl Epoll {
     }
 
     /// Collects events, and returns how many. Fails when a signal arrives.
-    #[inline]
     pub fn wait(&mut self, timeout: Option<Duration>) -> io::Result<usize> {
         let timeout = match timeout {
             None => PollTimeout::NONE,
@@ -80,7 +78,6 @@ impl Epoll {
     }
 
     /// The descriptor and the events of the `index`th result of the last wait.
-    #[inline]
     pub fn event(&self, index: usize) -> (RawFd, u32) {
         (self.events[index].data() as RawFd, self.events[index].events().bits() as u32)
     }

@@ -7,7 +7,6 @@ static FORKS: AtomicU32 = AtomicU32::new(0);
 
 /// How many forks lie between this process and the one that first asked. Whatever noted another
 /// number was inherited from a parent.
-#[inline]
 pub fn fork_count() -> u32 {
     static WATCH: Once = Once::new();
     extern "C" fn count() {

@@ -34,7 +34,6 @@ macro_rules! local {
 static FAVOURITE: AtomicUsize = AtomicUsize::new(0);
 
 /// Not 0, and unlike that of any other living thread.
-#[inline(always)]
 fn this_thread() -> usize {
     #[cfg(target_arch = "x86_64")]
     // SAFETY: the ABI has each thread's control block start with its own address.
@@ -68,15 +67,12 @@ impl<T, H: Deref<Target = T>> Local<T, H> {
         Self { favourite, others }
     }
 
-    #[inline(always)]
     pub fn with<R>(&self, act: impl FnOnce(&T) -> R) -> R {
         let value = if FAVOURITE.load(Relaxed) == this_thread() { &raw const *self.favourite } else { self.of_other() };
         // SAFETY: a thread's value lasts until the thread ends.
         act(unsafe { &*value })
     }
 
-    #[cold]
-    #[inline(never)]
     fn of_other(&self) -> *const T {
         self.others.with(std::ptr::from_ref)
     }
@@ -88,7 +84,6 @@ impl<T, H: Deref<Target = T>> Local<T, H> {
 }
 
 impl<T, H: Deref<Target = Cell<T>>> Local<Cell<T>, H> {
-    #[inline(always)]
     pub fn get(&self) -> T
     where
         T: Copy,
@@ -96,17 +91,14 @@ impl<T, H: Deref<Target = Cell<T>>> Local<Cell<T>, H> {
         self.with(Cell::get)
     }
 
-    #[inline(always)]
     pub fn replace(&self, value: T) -> T {
         self.with(|cell| cell.replace(value))
     }
 
-    #[inline(always)]
     pub fn set(&self, value: T) {
         self.replace(value);
     }
 
-    #[inline(always)]
     pub fn take(&self) -> T
     where
         T: Default,
@@ -116,15 +108,10 @@ impl<T, H: Deref<Target = Cell<T>>> Local<Cell<T>, H> {
 }
 
 impl<T, H: Deref<Target = RefCell<T>>> Local<RefCell<T>, H> {
-    #[inline(always)]
     pub fn with_borrow<R>(&self, read: impl FnOnce(&T) -> R) -> R {
-        self.with(
-            #[inline(always)]
-            |cell| read(&cell.borrow()),
-        )
+        self.with(|cell| read(&cell.borrow()))
     }
 
-    #[inline(always)]
     pub fn with_borrow_mut<R>(&self, act: impl FnOnce(&mut T) -> R) -> R {
         self.with(|cell| act(&mut cell.borrow_mut()))
     }

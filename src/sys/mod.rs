@@ -2,7 +2,6 @@
 //! PHP, and is what a port to kqueue would replace.
 
 pub mod alarm;
-mod batch;
 pub mod caught;
 mod clock;
 pub mod descriptor;
@@ -14,19 +13,15 @@ mod jobs;
 pub mod linking;
 mod local;
 pub mod mounts;
-pub mod prefetch;
 pub mod process;
 mod reactor;
 pub mod semaphore;
 pub mod signals;
 mod timers;
-mod trial;
 
-pub use batch::Batch;
 pub use clock::{Instant, timespec};
 pub use fork::fork_count;
 pub use jobs::Job;
 pub use local::{Local, favour_this_thread};
 pub use reactor::{Event, Reactor};
 pub use timers::TimerKey;
-pub use trial::Trial;

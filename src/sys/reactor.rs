@@ -9,7 +9,6 @@ mod tests;
 use super::Instant;
 use super::epoll::Epoll;
 use super::timers::Timers;
-use std::hint::cold_path;
 use std::io;
 use std::os::fd::RawFd;
 use std::time::Duration;
@@ -43,7 +42,6 @@ impl<W> Descriptor<W> {
         self.waiters.iter().fold(0, |all, (events, _)| all | events)
     }
 
-    #[inline(never)]
     fn arm(&mut self, epoll: &Epoll, fd: RawFd, events: u32) -> io::Result<()> {
         let changed = epoll.change(fd, self.armed, events);
         self.armed = if changed.is_ok() { events } else { 0 };
@@ -53,7 +51,6 @@ impl<W> Descriptor<W> {
 
 /// The time, and when to look again for a timer that is `due`. While that is far off, as a socket's
 /// timeout is, the cheaper clock will do until shortly before.
-#[inline]
 fn now_and_next_look(due: Instant) -> (Instant, Instant) {
     const SECOND: u64 = 1_000_000_000;
     let roughly = Instant::roughly_now();
@@ -77,7 +74,6 @@ impl<W> Default for Reactor<W> {
 impl<W: Clone + PartialEq> Reactor<W> {
     /// Makes sure that this process has an epoll set of its own, and returns its descriptor, which
     /// is readable whenever [`Self::turn`] has a descriptor to report.
-    #[inline]
     pub fn open(&mut self) -> io::Result<RawFd> {
         match &self.epoll {
             Some(epoll) if !epoll.is_inherited() => Ok(epoll.fd()),
@@ -85,7 +81,6 @@ impl<W: Clone + PartialEq> Reactor<W> {
         }
     }
 
-    #[cold]
     fn open_anew(&mut self) -> io::Result<RawFd> {
         let Some(epoll) = &mut self.epoll else {
             return Ok(self.epoll.insert(Epoll::new()?).fd());
@@ -102,12 +97,10 @@ impl<W: Clone + PartialEq> Reactor<W> {
 
     /// Reports `waiter` at every turn at which `fd` has one of `events`, until it is unwatched.
     /// `lasting` promises a call of [`Self::forget`] before `fd` is closed.
-    #[inline(always)]
     pub fn watch(&mut self, fd: RawFd, events: u32, lasting: bool, waiter: W) -> io::Result<()> {
         self.open()?;
         let index = usize::try_from(fd).map_err(|_| io::Error::from_raw_os_error(libc::EBADF))?;
         if index >= self.descriptors.len() {
-            cold_path();
             let unused = || Descriptor { armed: 0, lasting: false, misses: 0, waiters: Vec::new() };
             self.descriptors.resize_with(index + 1, unused);
         }
@@ -122,7 +115,6 @@ impl<W: Clone + PartialEq> Reactor<W> {
         Ok(())
     }
 
-    #[inline]
     pub fn unwatch(&mut self, fd: RawFd, waiter: &W) {
         let Some(descriptor) = self.descriptors.get_mut(fd as usize) else {
             return;
@@ -141,12 +133,6 @@ impl<W: Clone + PartialEq> Reactor<W> {
         }
     }
 
-    /// Where [`Self::unwatch`] will look.
-    #[inline]
-    pub fn waiters_address(&self, fd: RawFd) -> usize {
-        self.descriptors.get(fd as usize).map_or(0, |descriptor| descriptor.waiters.as_ptr().addr())
-    }
-
     /// Drops the watches and timers for which `keep` is false.
     pub fn retain(&mut self, keep: impl Fn(&W) -> bool) {
         self.timers.retain(&keep);
@@ -157,14 +143,12 @@ impl<W: Clone + PartialEq> Reactor<W> {
     }
 
     /// Stops reporting readiness to the waiters that `have_heard`. They still hear of a close.
-    #[cold]
     pub fn mute(&mut self, have_heard: impl Fn(&W) -> bool) {
         let waiters = self.descriptors.iter_mut().flat_map(|descriptor| &mut descriptor.waiters);
         waiters.filter(|(_, waiter)| have_heard(waiter)).for_each(|(wanted, _)| *wanted = 0);
     }
 
     /// Takes `fd`, which is about to be closed, out of the set, and returns who was waiting on it.
-    #[inline(never)]
     pub fn forget(&mut self, fd: RawFd) -> Vec<W> {
         let (Some(descriptor), Some(epoll)) = (self.descriptors.get_mut(fd as usize), &self.epoll) else {
             return Vec::new();
@@ -179,7 +163,6 @@ impl<W: Clone + PartialEq> Reactor<W> {
 
     /// Whether `fd` has had to be waited for so regularly that looking first would waste a system
     /// call. Watching it without a look is always correct, only less direct if it is ready.
-    #[inline]
     pub fn is_busy(&mut self, fd: RawFd) -> bool {
         self.descriptors.get_mut(fd as usize).is_some_and(|descriptor| {
             if descriptor.misses >= BUSY_AFTER + UNCHECKED_WAITS {

@@ -45,7 +45,9 @@ impl Application {
                 outcome = apply(set, step);
             }
             has_acquired.store(outcome.is_ok(), SeqCst);
-            (is_over.swap(true, SeqCst) && outcome.is_ok()).then(|| undo(set, step));
+            if is_over.swap(true, SeqCst) && outcome.is_ok() {
+                undo(set, step);
+            }
             outcome
         })?;
         Ok(Self { job, is_over, has_acquired, set, step, forks: fork_count() })

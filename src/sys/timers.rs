@@ -50,7 +50,6 @@ impl<W> Default for Timers<W> {
 }
 
 impl<W> Timers<W> {
-    #[inline(always)]
     pub fn add(&mut self, at: Instant, waiter: W) -> TimerKey {
         self.serial += 1;
         let due = Due { at, serial: self.serial };
@@ -59,7 +58,6 @@ impl<W> Timers<W> {
         match self.slots.get_mut(slot as usize) {
             Some(free) => *free = timer,
             None => {
-                std::hint::cold_path();
                 self.slots.push(timer);
             }
         }
@@ -73,7 +71,6 @@ impl<W> Timers<W> {
         TimerKey { slot, serial: self.serial }
     }
 
-    #[inline]
     pub fn remove(&mut self, key: TimerKey) -> Option<W> {
         let timer = self.slots.get(key.slot as usize)?;
         (timer.due.serial == key.serial && timer.waiter.is_some()).then(|| self.release(key.slot))?
@@ -87,18 +84,15 @@ impl<W> Timers<W> {
         }
     }
 
-    #[inline]
     pub fn next(&self) -> Option<Instant> {
         self.earliest().map(|(due, _)| due.at)
     }
 
-    #[inline]
     pub fn pop_due(&mut self, now: Instant) -> Option<W> {
         let (_, slot) = self.earliest().filter(|(due, _)| due.at <= now)?;
         self.release(slot)
     }
 
-    #[inline]
     fn earliest(&self) -> Option<(Due, u32)> {
         let listed = self.slots.get(self.first as usize).map(|timer| (timer.due, self.first));
         match (listed, self.heap.first()) {
@@ -107,13 +101,11 @@ impl<W> Timers<W> {
         }
     }
 
-    #[inline]
     fn comes_after(&self, slot: u32, at: Instant) -> bool {
         self.slots.get(slot as usize).is_some_and(|timer| timer.due.at > at)
     }
 
     /// One distant deadline must not keep all nearer ones off the list. Returns whether `at` can now go on it.
-    #[inline(never)]
     fn make_room(&mut self, at: Instant) -> bool {
         let last = self.last;
         if let Position::List { before, .. } = self.slots[last as usize].position
@@ -126,7 +118,6 @@ impl<W> Timers<W> {
     }
 
     /// Makes two timers neighbours on the list, where `NONE` stands for either end.
-    #[inline]
     fn link(&mut self, earlier: u32, later: u32) {
         match self.slots.get_mut(earlier as usize) {
             Some(Slot { position: Position::List { after, .. }, .. }) => *after = later,
@@ -138,7 +129,6 @@ impl<W> Timers<W> {
         }
     }
 
-    #[inline(always)]
     fn release(&mut self, slot: u32) -> Option<W> {
         match self.slots[slot as usize].position {
             Position::List { before, after } => self.link(before, after),
@@ -148,14 +138,12 @@ impl<W> Timers<W> {
         self.slots[slot as usize].waiter.take()
     }
 
-    #[inline(never)]
     fn push(&mut self, slot: u32) {
         let entry = (self.slots[slot as usize].due, slot);
         self.heap.push(entry);
         self.rise(self.heap.len() - 1, entry);
     }
 
-    #[inline(never)]
     fn close_gap(&mut self, mut position: usize) {
         let Some(last) = self.heap.pop().filter(|_| position < self.heap.len()) else { return };
         // The last entry belongs near the bottom, so move the gap all the way down first.
@@ -176,7 +164,6 @@ impl<W> Timers<W> {
         self.put(position, entry);
     }
 
-    #[inline]
     fn put(&mut self, position: usize, entry: (Due, u32)) {
         self.heap[position] = entry;
         self.slots[entry.1 as usize].position = Position::Heap(position as u32);

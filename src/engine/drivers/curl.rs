@@ -14,7 +14,9 @@ pub fn streams(handle: &Value) -> Vec<StreamResource> {
     let (mut first, mut count) = (std::ptr::null_mut(), 0);
     // SAFETY: the handler gives `count` values, which are copied before it can be called again.
     unsafe {
-        (*(*object).handlers).get_gc.inspect(|list| _ = list(object, &mut first, &mut count));
+        if let Some(list) = (*(*object).handlers).get_gc {
+            _ = list(object, &mut first, &mut count);
+        }
         (0..count as usize).filter_map(|index| StreamResource::of(Value::view(first.add(index)))).collect()
     }
 }

@@ -5,7 +5,6 @@
 
 pub mod clients;
 pub mod curl;
-pub mod globals;
 #[cfg(php_mysqlnd)]
 pub mod mysql;
 pub mod objects;
@@ -17,7 +16,7 @@ pub mod socket;
 pub mod sqlite;
 pub mod versions;
 
-use super::function::pointers;
+use super::tables::pointers;
 use super::{Value, eg, ffi};
 
 /// What a connection is in the middle of, between two calls. `None` is what cannot be told just now.
@@ -35,7 +34,6 @@ impl State {
 }
 
 /// Which of `classes` is the native class at the top of the line of `object`'s parents.
-#[inline(always)]
 fn index_among(object: &Value, classes: &[&str]) -> Option<usize> {
     let class = object.class()?.native_ancestor()?;
     classes.iter().position(|name| class.is_named(name))
@@ -47,7 +45,6 @@ pub fn is_of(object: &Value, classes: &[&str]) -> bool {
 }
 
 /// The driver's own struct, at whose end `object` lies.
-#[inline]
 fn container<T>(object: &Value) -> *mut T {
     let object = object.object().expect("an object");
     // SAFETY: the engine frees an object by this same offset.
@@ -59,7 +56,6 @@ fn container<T>(object: &Value) -> *mut T {
 ///
 /// # Safety
 /// `pointer` must be null, or point to a struct that starts with a pointer.
-#[inline]
 unsafe fn first_field<T, U>(pointer: *mut T) -> *mut U {
     // SAFETY: the caller's promise.
     if pointer.is_null() { std::ptr::null_mut() } else { unsafe { *pointer.cast() } }

@@ -1,9 +1,9 @@
 //! mysqlnd's connections, under mysqli and PDO.
 
 use super::{State, container, first_field, index_among};
-use crate::engine::class::find_pointer;
-use crate::engine::function::pointers;
 use crate::engine::lifetimes::ModuleLocal;
+use crate::engine::tables::find_pointer;
+use crate::engine::tables::pointers;
 use crate::engine::{Value, eg, ffi};
 use std::ffi::{CStr, c_char};
 use std::marker::PhantomData;
@@ -65,7 +65,6 @@ pub struct MysqlStatus {
 
 /// pdo_mysql can also be built on libmysqlclient.
 #[cfg(php_pdo)]
-#[inline]
 fn pdo_uses_mysqlnd() -> bool {
     static USES: ModuleLocal<bool> = ModuleLocal::new();
     // SAFETY: the registry holds modules, whose lists of dependencies end in one with no name.
@@ -81,7 +80,6 @@ impl Mysql<'_> {
     /// # Safety
     /// `server` must be null or the connection of a pdo_mysql handle.
     #[cfg(php_pdo)]
-    #[inline]
     pub(super) unsafe fn of_pdo(server: *mut ()) -> Option<Self> {
         let server = NonNull::new(server.cast::<ffi::MYSQLND>()).filter(|_| pdo_uses_mysqlnd())?;
         // SAFETY: the caller's promise.
@@ -99,6 +97,11 @@ impl Mysql<'_> {
         let has_unread = !is_dead && state > ffi::CONN_READY;
         let in_transaction = !is_dead && flags & ffi::SERVER_STATUS_IN_TRANS != 0;
         State { in_transaction: Some(in_transaction), has_unread: Some(has_unread), is_dead }
+    }
+
+    pub fn has_backslash_escapes(self) -> bool {
+        // SAFETY: a plain read of a valid connection.
+        unsafe { (*self.0.as_ref().upsert_status).server_status & ffi::SERVER_STATUS_NO_BACKSLASH_ESCAPES == 0 }
     }
 
     /// As mysqlnd does itself when its socket fails, except in the middle of a result.

@@ -1,10 +1,10 @@
 //! The ways into a driver that are no calls: releasing an object, reading a property, and `foreach`.
 
-use crate::engine::ambient::Ambient;
-use crate::engine::class::find_pointer;
 use crate::engine::function::Function;
 use crate::engine::lifetimes::{FunctionTable, ModuleLocal};
-use crate::engine::value::string_bytes;
+use crate::engine::swap::SetAside;
+use crate::engine::tables::find_pointer;
+use crate::engine::tables::string_bytes;
 use crate::engine::{Class, PhpResult, Thrown, Value, cg, eg, ffi, without_panic};
 use std::ffi::{c_int, c_void};
 use std::mem::ManuallyDrop;
@@ -87,7 +87,9 @@ unsafe extern "C" fn destroy(object: Object) {
     // SAFETY: the engine holds the object meanwhile.
     unsafe {
         let (native, interceptor) = handlers_of(object);
-        native.dtor_obj.inspect(|destroy| destroy(object));
+        if let Some(destroy) = native.dtor_obj {
+            destroy(object);
+        }
         with_object(object, |value| {
             interceptor.releasing(value);
             Ok(())
@@ -137,7 +139,9 @@ unsafe extern "C" fn get_method(
         let method = native.get_method.unwrap_unchecked()(object, name, key);
         let is_of_object =
             |found: &Function| !found.is_user() && (*method).common.fn_flags & KINDS == ffi::ZEND_ACC_NEVER_CACHE;
-        Function::from_raw(method).filter(is_of_object).inspect(|&found| interceptor.found_method(found));
+        if let Some(found) = Function::from_raw(method).filter(is_of_object) {
+            interceptor.found_method(found);
+        }
         method
     }
 }
@@ -145,7 +149,7 @@ unsafe extern "C" fn get_method(
 /// Routes the objects of the class with this lower-case name through `interceptor`. For start-up, or for
 /// one thread at a time, once for each start of the module.
 pub fn intercept_class(class: &str, interceptor: &'static dyn Interceptor) {
-    let _pending_exception = Ambient::set_aside();
+    let _pending_exception = SetAside::call_globals();
     // A class keeps its handlers to itself, and shows them only on an object.
     let Some(sample) = Class::loaded(class).filter(|class| class.is_native()).and_then(|class| class.allocate().ok())
     else {
@@ -173,12 +177,14 @@ pub fn intercept_class(class: &str, interceptor: &'static dyn Interceptor) {
 /// An object that is part of a cycle outlives the reference that put its freeing off, and the engine would
 /// not say again that it is going. This has it do so, unless that would repeat a destructor.
 pub fn intercept_next_release(object: &Value) {
-    // SAFETY: plain accesses to a valid object.
-    object.object().inspect(|&object| unsafe {
-        if (*object).gc.refcount > 1 && (*(*object).ce).destructor.is_null() {
-            (*object).gc.u.type_info &= !ffi::IS_OBJ_DESTRUCTOR_CALLED;
-        }
-    });
+    if let Some(object) = object.object() {
+        // SAFETY: plain accesses to a valid object.
+        unsafe {
+            if (*object).gc.refcount > 1 && (*(*object).ce).destructor.is_null() {
+                (*object).gc.u.type_info &= !ffi::IS_OBJ_DESTRUCTOR_CALLED;
+            }
+        };
+    }
 }
 
 /// Routes the freeing of this one object through `interceptor`, for a class that rewrites its table

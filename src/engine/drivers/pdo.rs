@@ -26,7 +26,6 @@ pub enum Client<'a> {
 }
 
 impl<'a> PdoObject<'a> {
-    #[inline]
     pub fn of(object: &'a Value) -> Option<Self> {
         index_among(object, &["PDO", "PDOStatement"]).map(|class| Self { object, is_statement: class == 1 })
     }
@@ -41,7 +40,6 @@ impl<'a> PdoObject<'a> {
     }
 
     /// `None` until it has connected.
-    #[inline(always)]
     fn handle(self) -> Option<*mut ffi::pdo_dbh_t> {
         if let Some(statement) = self.statement() {
             return Some(statement.dbh).filter(|handle| !handle.is_null());
@@ -59,7 +57,6 @@ impl<'a> PdoObject<'a> {
     }
 
     /// The first field of the driver's own data, if it is the one with this name.
-    #[inline(always)]
     fn client_of(self, driver: &[u8]) -> Option<*mut ()> {
         // SAFETY: a driver has a name, and the data of those that are asked for starts with a pointer.
         unsafe {
@@ -70,23 +67,19 @@ impl<'a> PdoObject<'a> {
         }
     }
 
-    #[inline(always)]
     fn postgres(self) -> Option<Postgres<'a>> {
         // SAFETY: pdo_pgsql's data starts with its connection.
         self.client_of(b"pgsql").and_then(|server| unsafe { Postgres::from_raw(server.cast()) })
     }
 
-    #[inline(always)]
     pub fn is_postgres(self) -> bool {
         self.postgres().is_some()
     }
 
-    #[inline(always)]
     pub fn is_sqlite(self) -> bool {
         self.client_of(b"sqlite").is_some()
     }
 
-    #[inline(always)]
     pub fn client(self) -> Client<'a> {
         // SAFETY: pdo_mysql's data starts with its connection.
         #[cfg(php_mysqlnd)]
@@ -129,8 +122,10 @@ impl<'a> PdoObject<'a> {
 
     /// For when a call on it has been abandoned.
     pub fn unlock_sqlite(self) {
-        // SAFETY: pdo_sqlite's data starts with its database.
-        self.client_of(b"sqlite").map(|database| unsafe { sqlite::reset_statements(database.cast()) });
+        if let Some(database) = self.client_of(b"sqlite") {
+            // SAFETY: pdo_sqlite's data starts with its database.
+            unsafe { sqlite::reset_statements(database.cast()) };
+        }
     }
 
     /// The `PDO` that this is, or that made this statement.
@@ -173,6 +168,8 @@ pub fn disown_result(object: &Value) {
     let object = unsafe { (*eg()).active }.then(|| PdoObject::of(object)).flatten();
     if let Some(statement) = object.filter(|object| object.is_postgres()).and_then(PdoObject::statement) {
         // SAFETY: pdo_pgsql's data is null, or starts with its connection and then its result, which may be null.
-        unsafe { statement.driver_data.cast::<[*mut (); 2]>().as_mut() }.map(|[_, result]| std::mem::take(result));
+        if let Some([_, result]) = unsafe { statement.driver_data.cast::<[*mut (); 2]>().as_mut() } {
+            std::mem::take(result);
+        }
     }
 }

@@ -11,6 +11,7 @@ type Handle = *mut c_void;
 
 struct Libpq {
     transaction_status: unsafe extern "C" fn(Handle) -> c_int,
+    parameter_status: unsafe extern "C" fn(Handle, *const c_char) -> *const c_char,
     exec: unsafe extern "C" fn(Handle, *const c_char) -> Handle,
     rows: unsafe extern "C" fn(Handle) -> c_int,
     value: unsafe extern "C" fn(Handle, c_int, c_int) -> *const c_char,
@@ -26,6 +27,7 @@ fn libpq() -> Option<&'static Libpq> {
     let find = || unsafe {
         Some(Libpq {
             transaction_status: symbol(c"PQtransactionStatus")?,
+            parameter_status: symbol(c"PQparameterStatus")?,
             exec: symbol(c"PQexec")?,
             rows: symbol(c"PQntuples")?,
             value: symbol(c"PQgetvalue")?,
@@ -88,6 +90,14 @@ impl Postgres<'_> {
         unsafe { (self.1.transaction_status)(self.0.as_ptr()) }
     }
 
+    pub fn has_backslash_escapes(self) -> bool {
+        // SAFETY: the connection is valid, and gives null or a C string of its own.
+        unsafe {
+            let conforms = (self.1.parameter_status)(self.0.as_ptr(), c"standard_conforming_strings".as_ptr());
+            !conforms.is_null() && std::ffi::CStr::from_ptr(conforms) == c"off"
+        }
+    }
+
     pub fn state(self) -> State {
         let status = self.transaction_status();
         let has_unread = status == PQTRANS_ACTIVE;
@@ -122,7 +132,9 @@ impl Postgres<'_> {
 
     /// Does nothing outside a transaction.
     pub fn roll_back(self) {
-        matches!(self.transaction_status(), PQTRANS_INTRANS | PQTRANS_INERROR).then(|| self.ask(c"ROLLBACK"));
+        if matches!(self.transaction_status(), PQTRANS_INTRANS | PQTRANS_INERROR) {
+            self.ask(c"ROLLBACK");
+        }
     }
 
     /// A job, for any thread, that has the server stop the running statement. A server does not

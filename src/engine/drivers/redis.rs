@@ -4,7 +4,6 @@ use super::{container, first_field, index_among};
 use crate::engine::{Value, symbol};
 use std::ffi::c_int;
 
-#[inline]
 pub fn is_client(object: &Value) -> bool {
     index_among(object, &["Redis", "RedisArray", "RedisCluster", "RedisSentinel"]).is_some()
 }

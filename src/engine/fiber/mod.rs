@@ -1,42 +1,19 @@
 //! Fibers, ours or not, and the stacks of execution behind them.
 
+pub mod observers;
 mod owned;
 
 pub use owned::{Back, FiberId, OwnedFiber, Work, is_allocating_stack, take_is_freeing_stack};
 
+use super::slots::{Slot, slot};
 use super::{Class, FrameId, Value, eg, ffi};
 use crate::request_local;
 use std::cell::Cell;
 use std::ffi::c_void;
 use std::marker::PhantomData;
 use std::ptr::{self, NonNull};
-use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
-
-/// The two pointers that we may keep in every fiber, the main one included. Both start null.
-#[derive(Clone, Copy)]
-pub enum Slot {
-    Task,
-    Call,
-}
-
-static SLOT_INDEXES: [AtomicUsize; 2] = [const { AtomicUsize::new(0) }; 2];
-
-/// Returns false if other extensions have taken all the slots. For module start-up only.
-pub fn reserve_slots() -> bool {
-    SLOT_INDEXES.iter().all(|index| {
-        // SAFETY: called at start-up, with a static name.
-        let reserved = unsafe { ffi::zend_get_resource_handle(c"phaenon".as_ptr()) };
-        usize::try_from(reserved).map(|reserved| index.store(reserved, Relaxed)).is_ok()
-    })
-}
-
-#[inline]
-pub(super) fn slot(slot: Slot) -> usize {
-    SLOT_INDEXES[slot as usize].load(Relaxed)
-}
 
 /// Whether PHP forbids a fiber switch here.
-#[inline]
 pub fn switching_is_forbidden() -> bool {
     // SAFETY: a plain read of a counter.
     unsafe { ffi::zend_fiber_switch_blocked() }
@@ -48,7 +25,6 @@ request_local! {
 }
 
 /// Runs `code` with Fiber switches forbidden, so that its waits block.
-#[inline]
 pub fn without_switching<T>(code: impl FnOnce() -> T) -> T {
     OWN_BANS.set(OWN_BANS.get() + 1);
     // SAFETY: it only counts.
@@ -85,7 +61,6 @@ pub fn lifting_ban<T>(wait: impl FnOnce() -> T) -> T {
 pub struct StackId(NonNull<ffi::zend_fiber_context>);
 
 impl StackId {
-    #[inline]
     pub fn current() -> Self {
         // SAFETY: there is always a current stack during a request.
         Self(unsafe { NonNull::new_unchecked((*eg()).current_fiber_context) })
@@ -109,20 +84,17 @@ pub struct Stack<'a>(NonNull<ffi::zend_fiber_context>, PhantomData<&'a ffi::zend
 impl<'a> Stack<'a> {
     /// # Safety
     /// `context` must be valid for `'a`.
-    #[inline]
     pub(super) unsafe fn from_raw(context: *mut ffi::zend_fiber_context) -> Self {
         debug_assert!(!context.is_null());
         // SAFETY: a valid context is not null.
         Self(unsafe { NonNull::new_unchecked(context) }, PhantomData)
     }
 
-    #[inline]
     pub fn with_current<T>(read: impl FnOnce(Stack) -> T) -> T {
         // SAFETY: `read` runs on this very stack.
         read(unsafe { Stack::from_raw((*eg()).current_fiber_context) })
     }
 
-    #[inline]
     pub fn id(self) -> StackId {
         StackId(self.0)
     }
@@ -136,7 +108,6 @@ impl<'a> Stack<'a> {
         !self.get(Slot::Task).is_null()
     }
 
-    #[inline]
     pub fn get(self, which: Slot) -> *const c_void {
         // SAFETY: the stack is valid, and the slot is ours.
         unsafe { (*self.raw()).reserved[slot(which)] }
@@ -144,7 +115,6 @@ impl<'a> Stack<'a> {
 
     /// # Safety
     /// `value` must be null, or what the slot's one reader takes it for, until it is replaced.
-    #[inline]
     pub unsafe fn set(self, which: Slot, value: *const c_void) {
         // SAFETY: the stack is valid, and the slot is ours.
         unsafe { (*self.raw()).reserved[slot(which)] = value.cast_mut() };
@@ -156,7 +126,6 @@ impl<'a> Stack<'a> {
     }
 
     /// `None` for the main stack.
-    #[inline]
     pub fn fiber(self) -> Option<Fiber<'a>> {
         // SAFETY: a context of this kind is a field of a Fiber object.
         unsafe {
@@ -166,7 +135,6 @@ impl<'a> Stack<'a> {
     }
 
     /// This running stack, the one that resumed it, and so on down to the main one.
-    #[inline]
     pub fn and_resumers(self) -> impl Iterator<Item = Self> {
         debug_assert!(self.id() == StackId::current());
         // SAFETY: it is running.
@@ -175,7 +143,6 @@ impl<'a> Stack<'a> {
 
     /// # Safety
     /// `top` must be running, or be where a switch is going.
-    #[inline]
     pub(super) unsafe fn chain(top: Option<Self>) -> impl Iterator<Item = Self> {
         std::iter::successors(top, |stack| {
             // SAFETY: a running Fiber's caller is running too.
@@ -195,19 +162,16 @@ impl<'a> Fiber<'a> {
         NonNull::new(object.object()?.cast()).filter(|_| is_fiber).map(|fiber| Self(fiber, PhantomData))
     }
 
-    #[inline]
     pub(super) fn raw(self) -> *mut ffi::zend_fiber {
         self.0.as_ptr()
     }
 
-    #[inline]
     pub fn stack(self) -> Stack<'a> {
         // SAFETY: a field of a valid Fiber.
         unsafe { Stack::from_raw(&raw mut (*self.raw()).context) }
     }
 
     /// The frame below all that this Fiber runs.
-    #[inline]
     pub fn bottom(self) -> FrameId {
         // SAFETY: a plain read of a valid Fiber.
         FrameId(unsafe { (*self.raw()).stack_bottom })
@@ -217,6 +181,12 @@ impl<'a> Fiber<'a> {
     pub fn top(self) -> FrameId {
         // SAFETY: a plain read of a valid Fiber.
         FrameId(unsafe { (*self.raw()).execute_data })
+    }
+
+    /// Whether PHP code made it. Ours were given no callable.
+    fn is_plain(self) -> bool {
+        // SAFETY: a plain read of a valid Fiber.
+        unsafe { (*self.raw()).fci.size != 0 }
     }
 
     /// Whether `Fiber::suspend()` stopped it.
@@ -243,7 +213,6 @@ impl<'a> Fiber<'a> {
     }
 
     /// Sets or clears the flag that keeps the engine from unwinding this Fiber at shutdown.
-    #[inline]
     fn hide_from_shutdown(self, hidden: bool) {
         // SAFETY: a plain write of a valid object's flags.
         let flags = unsafe { &mut (*self.raw()).std.gc.u.type_info };
@@ -253,12 +222,10 @@ impl<'a> Fiber<'a> {
 
 /// Runs `wait` as though `base`, which must be running, were the current stack. If `wait` suspends
 /// that one, the Fibers that it was running stop and go on with it, and see nothing.
-#[inline(always)]
 pub fn acting_as<T>(base: StackId, wait: impl FnOnce() -> T) -> T {
     if base == StackId::current() {
         return wait();
     }
-    std::hint::cold_path();
     let active = carry(base, true);
     let result = wait();
     // SAFETY: we are back in the Fiber that was active.
@@ -268,7 +235,6 @@ pub fn acting_as<T>(base: StackId, wait: impl FnOnce() -> T) -> T {
 }
 
 /// Begins or ends the carrying of the Fibers above `base`, and returns the one that was active.
-#[inline(never)]
 fn carry(base: StackId, begins: bool) -> *mut ffi::zend_fiber {
     assert!(base.is_running());
     // A carried Fiber cannot be unwound on its own.

@@ -3,7 +3,6 @@
 use super::{Fiber, StackId, acting_as};
 use crate::engine::frame::SLOTS;
 use crate::engine::{Class, PhpResult, Thrown, Value, eg, ffi};
-use crate::sys::prefetch::prefetch;
 use ext_php_rs::zend::{CatchError, try_catch_first};
 use std::cell::Cell;
 use std::marker::PhantomData;
@@ -13,13 +12,6 @@ use std::ptr::{self, NonNull};
 /// Fiber starts with 16 KiB, so that 8,000 of them exceed the default `memory_limit`.
 const FIRST_VM_PAGE: usize = 3072;
 const LATER_VM_PAGES: usize = 16 * 1024;
-/// About how much of each stack a task that waits in a hooked call is using.
-const C_STACK_IN_USE: usize = 2304;
-/// The calls that set up its next wait go this much deeper than the switch did.
-const C_STACK_BEYOND: usize = 128;
-const PHP_STACK_IN_USE: usize = 1024;
-/// The frame of that call, with its arguments.
-const PHP_STACK_BEYOND: usize = 192;
 const VM_PAGE_HEADER: usize = size_of::<ffi::_zend_vm_stack>().div_ceil(size_of::<ffi::zval>());
 
 /// How a Fiber came back to the code that resumed it.
@@ -34,7 +26,6 @@ pub enum Back {
 ///
 /// # Safety
 /// `context` must be suspended or new, and expect what is sent.
-#[inline(always)]
 unsafe fn switch(context: *mut ffi::zend_fiber_context, throwing: Option<Thrown>) -> Back {
     // SAFETY: the transfer owns its value on the way there and on the way back.
     unsafe {
@@ -45,7 +36,7 @@ unsafe fn switch(context: *mut ffi::zend_fiber_context, throwing: Option<Thrown>
             transfer.flags = ffi::ZEND_FIBER_TRANSFER_FLAG_ERROR as u8;
             thrown.value().clone().move_to(&mut transfer.value);
         }
-        switch_context(&mut transfer);
+        ffi::zend_fiber_switch_context(&mut transfer);
         let value = ptr::read((&raw const transfer.value).cast::<Value>());
         match u32::from(transfer.flags) {
             0 => Back::Normally,
@@ -53,42 +44,6 @@ unsafe fn switch(context: *mut ffi::zend_fiber_context, throwing: Option<Thrown>
             _ => Back::BailingOut,
         }
     }
-}
-
-/// The engine's switch ends in a call that never returns, which leaves one address too many on the
-/// processor's stack of predicted returns. Entering it by a jump evens that out, so that the returns of a
-/// task that waited at the same place as the last one are foreseen. A shadow stack, which `rdsspq`
-/// shows, needs a true call.
-///
-/// # Safety
-/// As for [`switch`].
-#[inline(always)]
-unsafe fn switch_context(transfer: &mut ffi::zend_fiber_transfer) {
-    #[cfg(target_arch = "x86_64")]
-    // SAFETY: a call in all but name, on a stack that is aligned for one.
-    unsafe {
-        std::arch::asm!(
-            "xor eax, eax",
-            "rdsspq rax",
-            "test rax, rax",
-            "jz 3f",
-            "call rsi",
-            "jmp 2f",
-            "3:",
-            "lea rax, [rip + 2f]",
-            "push rax",
-            "jmp rsi",
-            "2:",
-            in("rdi") transfer,
-            in("rsi") ffi::zend_fiber_switch_context as *const (),
-            clobber_abi("C"),
-        );
-    }
-    #[cfg(not(target_arch = "x86_64"))]
-    // SAFETY: the caller's promise.
-    unsafe {
-        ffi::zend_fiber_switch_context(transfer)
-    };
 }
 
 thread_local! {
@@ -144,19 +99,16 @@ impl OwnedFiber {
         Thrown::check().map(|()| owned)
     }
 
-    #[inline]
     pub fn fiber(&self) -> Fiber<'_> {
         // SAFETY: `self.0` is a Fiber object.
         Fiber(unsafe { NonNull::new_unchecked((*self.0.raw()).value.obj.cast()) }, PhantomData)
     }
 
-    #[inline]
     pub fn id(&self) -> FiberId {
         FiberId(self.fiber().0)
     }
 
     /// Whether PHP code holds this Fiber, strongly or weakly, and so could tie data to it.
-    #[inline]
     pub fn is_known_to_php(&self) -> bool {
         // SAFETY: plain reads of a valid object.
         unsafe {
@@ -169,7 +121,6 @@ impl OwnedFiber {
     ///
     /// # Safety
     /// It must be new or parked; or, if `throwing` is given, suspended by PHP.
-    #[inline]
     pub unsafe fn resume(&self, throwing: Option<Thrown>) -> Back {
         let fiber = self.fiber().raw();
         // SAFETY: what `Fiber::resume()` does, given the caller's promise.
@@ -186,26 +137,7 @@ impl OwnedFiber {
         }
     }
 
-    /// Starts to load what resuming this parked Fiber will touch.
-    #[inline]
-    pub fn prefetch(&self) {
-        let fiber = self.fiber().raw();
-        // SAFETY: plain reads of a valid Fiber. The addresses are only hints.
-        let (c_stack, bottom, top) =
-            unsafe { ((*fiber).context.handle, (*fiber).stack_bottom.addr(), (*fiber).execute_data.addr()) };
-        let below = top.wrapping_sub(bottom).min(PHP_STACK_IN_USE);
-        prefetch(top.wrapping_sub(below), below + PHP_STACK_BEYOND);
-        prefetch(c_stack.addr().wrapping_sub(C_STACK_BEYOND), C_STACK_BEYOND + C_STACK_IN_USE);
-    }
-
-    /// As [`Self::prefetch`], for what that reads.
-    #[inline]
-    pub fn prefetch_object(&self) {
-        prefetch(self.fiber().raw().addr(), size_of::<ffi::zend_fiber>());
-    }
-
     /// Whether `stack` is the one that this running Fiber goes back to.
-    #[inline]
     pub fn was_resumed_from(&self, stack: StackId) -> bool {
         // SAFETY: a plain read of a valid Fiber.
         unsafe { (*self.fiber().raw()).caller == stack.0.as_ptr() }
@@ -216,7 +148,6 @@ impl OwnedFiber {
     ///
     /// # Safety
     /// `successor` must be parked, and outlive its run.
-    #[inline(always)]
     pub unsafe fn park(&self, successor: Option<FiberId>) {
         let fiber = self.fiber().raw();
         // SAFETY: what `Fiber::suspend()` does, and the successor restores its own globals. The caller field

@@ -53,7 +53,7 @@ fn enter(directory: &Handle) {
     _ = directory.enter();
     let Some(chdir) = Function::find("chdir") else { return };
     IS_ANNOUNCING.set(true);
-    errors::quietly(|| _ = chdir.run_directly(&".".into()));
+    errors::quietly(|| _ = chdir.handler().run_directly(chdir, &".".into()));
     IS_ANNOUNCING.set(false);
     forget_last_stat();
 }
@@ -77,7 +77,9 @@ impl Directory {
     }
 
     pub(super) fn swap_out(&self) {
-        self.0.is_some().then(enter_workers);
+        if self.0.is_some() {
+            enter_workers();
+        }
     }
 
     /// Call this in a request, before it changes its directory.

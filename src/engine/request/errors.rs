@@ -70,7 +70,9 @@ pub fn report_timeout(seconds: i64, Place(file, line): &Place) {
     // SAFETY: both values are strings, and outlive the call.
     unsafe {
         (*pg()).connection_status |= ffi::PHP_CONNECTION_TIMEOUT as i16;
-        ffi::zend_error_cb.inspect(|report| report(kind, (*file.raw()).value.str_, *line, (*message.raw()).value.str_));
+        if let Some(report) = ffi::zend_error_cb {
+            report(kind, (*file.raw()).value.str_, *line, (*message.raw()).value.str_);
+        }
     }
     status.apply();
 }
@@ -91,28 +93,21 @@ pub fn make_room() {
     }
 }
 
-/// The exit that is on its way, if any. It stays there.
-pub fn pending_exit() -> Option<Value> {
-    // SAFETY: the engine keeps the exception alive, and the reference that we pretend to own is not given up.
-    unsafe {
-        let object = Some((*eg()).exception).filter(|&it| !it.is_null() && ffi::zend_is_unwind_exit(it))?;
-        Some(Value::clone(&mem::ManuallyDrop::new(Value::own_object(object))))
-    }
-}
-
-/// Has `listener` told of each exit that a signal handler starts between two instructions. For start-up only,
+/// Marks each exit that a signal handler starts between two instructions. For start-up only,
 /// after all extensions.
-pub fn on_exit_by_signal(listener: fn(Value)) {
-    static mut LISTENER: fn(Value) = drop;
+pub fn watch_for_exits_by_signal() {
     static mut NEXT: Option<unsafe extern "C" fn(*mut ffi::zend_execute_data)> = None;
     unsafe extern "C" fn interrupted(frame: *mut ffi::zend_execute_data) {
         let was_throwing = Thrown::is_pending();
-        // SAFETY: both statics are only written at start-up.
-        unsafe {
-            NEXT.inspect(|next| next(frame));
-            pending_exit().filter(|_| !was_throwing).map(LISTENER);
+        // SAFETY: the static is only written at start-up.
+        if let Some(next) = unsafe { NEXT } {
+            // SAFETY: the engine's argument, passed on.
+            unsafe { next(frame) };
+        }
+        if !was_throwing {
+            Thrown::note_exit_by_signal();
         }
     }
     // SAFETY: start-up has one thread.
-    unsafe { (LISTENER, NEXT) = (listener, ptr::replace(&raw mut ffi::zend_interrupt_function, Some(interrupted))) };
+    unsafe { NEXT = ptr::replace(&raw mut ffi::zend_interrupt_function, Some(interrupted)) };
 }

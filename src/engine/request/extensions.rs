@@ -3,7 +3,7 @@
 
 use super::ini::{self, Setting};
 use super::{is_executing, retain, retain_value, superglobals};
-use crate::engine::key::Key;
+use crate::engine::tables::find_entry;
 use crate::engine::{Value, cg, eg, ffi};
 use std::cell::{Cell, RefCell};
 use std::ptr;
@@ -175,7 +175,7 @@ impl ExtensionGlobals {
         // SAFETY: both saved values are ours, and the table holds constants.
         unsafe {
             superglobals::swap_one(superglobals::SESSION, &mut self.session);
-            if let Some(entry) = const { Key::new("SID") }.find((*eg()).zend_constants).as_ref() {
+            if let Some(entry) = find_entry((*eg()).zend_constants, "SID").as_ref() {
                 self.swap_constant(&raw mut (*entry.value.ptr.cast::<ffi::zend_constant>()).value);
             }
         }
@@ -200,8 +200,10 @@ impl ExtensionGlobals {
             std::mem::take(&mut (*session).auto_start)
         });
         Layout::get().extensions.iter().for_each(|extension| extension.run(extension.module.request_startup_func));
-        // SAFETY: as above.
-        session_globals().inspect(|&session| unsafe { (*session).auto_start = wants_session });
+        if let Some(session) = session_globals() {
+            // SAFETY: as above.
+            unsafe { (*session).auto_start = wants_session };
+        }
         wants_session
     }
 

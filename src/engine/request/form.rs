@@ -1,8 +1,8 @@
 //! Running PHP's form parsers on demand, which only PHP 8.4 and later offer themselves.
 
 use super::{exchange, sg};
-use crate::engine::class::find_pointer;
-use crate::engine::value::string_bytes;
+use crate::engine::tables::find_pointer;
+use crate::engine::tables::string_bytes;
 use crate::engine::{Array, Class, Value, eg, ffi, pg};
 use std::ffi::CStr;
 use std::ptr;
@@ -67,7 +67,9 @@ pub fn parse(media_type: &str) -> Option<Value> {
         let parser = find_pointer::<ffi::sapi_post_entry>(&raw const (*sg()).known_post_content_types, media_type)?;
         (*sg()).request_info.post_entry = parser.as_ptr();
         (*sg()).request_info.content_type_dup = ffi::_estrndup(full_type.as_ptr().cast(), full_type.len());
-        parser.as_ref().post_reader.inspect(|read| read());
+        if let Some(read) = parser.as_ref().post_reader {
+            read();
+        }
 
         let slots = [ffi::TRACK_VARS_POST, ffi::TRACK_VARS_FILES]
             .map(|index| (&raw mut (*pg()).http_globals[index as usize]).cast::<Value>());

@@ -3,7 +3,7 @@
 //! This only suits settings whose effects lie wholly in globals that are swapped along with them.
 
 use super::{exchange, is_executing, release, retain};
-use crate::engine::function::pointers;
+use crate::engine::tables::pointers;
 use crate::engine::{eg, ffi};
 
 /// The entries for which `wanted` holds. They are valid on this thread until the request ends.
@@ -44,7 +44,6 @@ impl Setting {
         Self { entry, inherited: value, value, original: value, modified: 0 }
     }
 
-    #[inline]
     pub fn swap(&mut self) {
         // SAFETY: plain swaps of a valid entry.
         unsafe {

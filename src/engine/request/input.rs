@@ -2,8 +2,8 @@
 //!
 //! PHP's own read from whichever request is in force, and point to a body that they do not own.
 
-use crate::engine::class::find_pointer;
 use crate::engine::lifetimes::ModuleLocal;
+use crate::engine::tables::find_pointer;
 use crate::engine::{PhpResult, Thrown, ffi, without_panic};
 use std::ffi::{CStr, c_char};
 use std::{mem, ptr};

@@ -6,7 +6,7 @@ use super::locale::Locale;
 use super::overrides::Overrides;
 use super::superglobals::{self, COOKIE, GET, POST, SERVER};
 use super::{exchange, is_executing};
-use crate::engine::class::find_pointer;
+use crate::engine::tables::find_pointer;
 use crate::engine::{Array, Value, eg, ffi, pg};
 use crate::request_local;
 use std::cell::Cell;

@@ -6,8 +6,8 @@
 
 use super::extensions::{is_copied, note_changed_settings};
 use super::{errors, exchange, ini, is_executing, release, retain};
-use crate::engine::class::find_pointer;
-use crate::engine::value::string_bytes;
+use crate::engine::tables::find_pointer;
+use crate::engine::tables::string_bytes;
 use crate::engine::{eg, ffi, pg};
 use std::ffi::c_void;
 use std::ptr;

@@ -13,7 +13,7 @@ pub fn id() -> Option<Vec<u8>> {
     // SAFETY: the globals hold a string or null, which is copied at once.
     let id = unsafe { (*session_globals()?).id };
     // SAFETY: as above.
-    (!id.is_null()).then(|| unsafe { crate::engine::value::string_bytes(id) }.to_vec())
+    (!id.is_null()).then(|| unsafe { crate::engine::tables::string_bytes(id) }.to_vec())
 }
 
 /// Whether a method of a user's save handler is running.
@@ -29,8 +29,10 @@ pub fn abort() {
     };
     // SAFETY: an active session has a save handler, which is open if it has data or is a user's.
     unsafe {
-        if !(*session).mod_data.is_null() || (*session).mod_user_implemented {
-            (*(*session).mod_).s_close.inspect(|close| _ = close(&raw mut (*session).mod_data));
+        if (!(*session).mod_data.is_null() || (*session).mod_user_implemented)
+            && let Some(close) = (*(*session).mod_).s_close
+        {
+            _ = close(&raw mut (*session).mod_data);
         }
         (*session).session_status = ffi::php_session_none;
     }

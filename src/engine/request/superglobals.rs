@@ -1,32 +1,30 @@
 //! The superglobals, which are entries in the table of global variables.
 
-use crate::engine::key::Key;
+use crate::engine::tables::find_entry;
 use crate::engine::{Array, Property, Value, cg, eg, ffi};
 use crate::request_local;
 use std::cell::RefCell;
 
-pub(super) const GET: Key = Key::new("_GET");
-pub(super) const POST: Key = Key::new("_POST");
-pub(super) const COOKIE: Key = Key::new("_COOKIE");
-pub(super) const SERVER: Key = Key::new("_SERVER");
-pub(super) const SESSION: Key = Key::new("_SESSION");
-const REQUEST: Key = Key::new("_REQUEST");
+pub(super) const GET: &str = "_GET";
+pub(super) const POST: &str = "_POST";
+pub(super) const COOKIE: &str = "_COOKIE";
+pub(super) const SERVER: &str = "_SERVER";
+pub(super) const SESSION: &str = "_SESSION";
+const REQUEST: &str = "_REQUEST";
 
 /// Those that a `\Scope` owns. A *holder* keeps them in properties of the same names. All holders are of one class.
-const SCOPED: [Key; 6] = [GET, POST, COOKIE, Key::new("_FILES"), REQUEST, SERVER];
+const SCOPED: [&str; 6] = [GET, POST, COOKIE, "_FILES", REQUEST, SERVER];
 
 request_local! {
     static PROPERTIES: RefCell<Option<[Property; 6]>> = None;
 }
 
-#[inline(always)]
-fn find(name: Key) -> *mut ffi::zval {
+fn find(name: &str) -> *mut ffi::zval {
     // SAFETY: the table is live. Superglobals are never compiled variables, so none is indirect.
-    unsafe { name.find(&raw const (*eg()).symbol_table) }
+    unsafe { find_entry(&raw const (*eg()).symbol_table, name) }
 }
 
-#[inline(always)]
-pub(super) fn get(name: Key) -> Option<Value> {
+pub(super) fn get(name: &str) -> Option<Value> {
     // SAFETY: the entry is valid, and is copied at once.
     unsafe { find(name).as_ref().map(|entry| Value::view(entry).clone()) }
 }
@@ -44,9 +42,8 @@ pub(super) unsafe fn swap_values(one: *mut ffi::zval, other: *mut ffi::zval) {
 ///
 /// # Safety
 /// `saved` must be valid and own its value.
-#[inline(always)]
-pub(super) unsafe fn swap_one(name: Key, saved: *mut ffi::zval) {
-    let (entry, text, length) = (find(name), name.text.as_ptr().cast(), name.text.len());
+pub(super) unsafe fn swap_one(name: &str, saved: *mut ffi::zval) {
+    let (entry, text, length) = (find(name), name.as_ptr().cast(), name.len());
     // SAFETY: values only move; an entry is deleted once it holds null, so no destructor runs.
     unsafe {
         let table = &raw mut (*eg()).symbol_table;
@@ -71,7 +68,7 @@ pub(super) fn materialize() {
     for name in [SERVER, REQUEST] {
         // SAFETY: the table holds such entries, and the engine only reads the name.
         unsafe {
-            let entry = name.find((*cg()).auto_globals).as_ref();
+            let entry = find_entry((*cg()).auto_globals, name).as_ref();
             if let Some(global) = entry.map(|it| it.value.ptr.cast::<ffi::zend_auto_global>()).filter(|&it| (*it).armed)
             {
                 ffi::zend_is_auto_global((*global).name);
@@ -80,9 +77,8 @@ pub(super) fn materialize() {
     }
 }
 
-#[inline(always)]
-fn for_each_scoped(holder: &Value, act: impl Fn(Key, Property)) {
-    let find = || SCOPED.map(|name| holder.declared(name.text));
+fn for_each_scoped(holder: &Value, act: impl Fn(&str, Property)) {
+    let find = || SCOPED.map(|name| holder.declared(name));
     let properties = PROPERTIES.with_borrow_mut(|found| *found.get_or_insert_with(find));
     // Written out, each lookup has a constant key, and needs no call to compare it.
     macro_rules! each {
@@ -95,18 +91,13 @@ fn for_each_scoped(holder: &Value, act: impl Fn(Key, Property)) {
 /// Gives `holder` copies of those in force.
 pub fn copy_to(holder: &Value) {
     materialize();
-    for_each_scoped(
-        holder,
-        #[inline(always)]
-        |name, property| property.set(holder, get(name).unwrap_or_else(|| Array::new().into())),
-    );
+    for_each_scoped(holder, |name, property| property.set(holder, get(name).unwrap_or_else(|| Array::new().into())));
 }
 
 /// Exchanges those in force with those of `holder`.
 pub fn swap(holder: &Value) {
     for_each_scoped(
         holder,
-        #[inline(always)]
         // SAFETY: a property owns its value.
         |name, property| unsafe { swap_one(name, property.slot(holder)) },
     );
@@ -114,9 +105,9 @@ pub fn swap(holder: &Value) {
 
 /// `$_SERVER['SCRIPT_FILENAME']`, if that is a string.
 pub(super) fn script() -> Option<Value> {
-    const SCRIPT: Key = Key::new("SCRIPT_FILENAME");
+    const SCRIPT: &str = "SCRIPT_FILENAME";
     let server = get(SERVER).filter(Value::is_array)?;
     // SAFETY: `server` is an array, and its entry is copied at once.
-    let script = unsafe { Value::view(SCRIPT.find((*server.raw()).value.arr).as_ref()?) };
+    let script = unsafe { Value::view(find_entry((*server.raw()).value.arr, SCRIPT).as_ref()?) };
     script.as_bytes().map(|_| script.clone())
 }

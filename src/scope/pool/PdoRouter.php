@@ -13,6 +13,9 @@ namespace Phaenon\Internal;
 final class PdoRouter
 {
     private const MOST_SETTINGS = 100;
+    /** What a statement leaves on its connection: what others can be given too, or what they cannot. */
+    private const SETTING = 1;
+    private const LASTING = 2;
 
     /** Told when a transaction has ended. */
     public ?\Closure $afterTransaction = null;
@@ -98,11 +101,11 @@ final class PdoRouter
     {
         $user = $this->user();
         $user->last = $entry;
-        if (\preg_match('/\b(insert|replace|merge|nextval|call|last_insert_id)\b/i', $sql)) {
+        if (Pools::mayInsert($entry->connection, $sql)) {
             $user->inserted = $entry;
         }
-        $effect = SessionEffect::of($sql, $entry->transaction !== null, $hasParameters);
-        $effect === SessionEffect::Lasting && $this->pin($entry);
+        $effect = Pools::sessionEffect($entry->connection, $sql, $entry->transaction !== null, $hasParameters);
+        $effect === self::LASTING && $this->pin($entry);
         try {
             $result = $call($entry->connection);
         } finally {
@@ -113,7 +116,7 @@ final class PdoRouter
                 $this->followTransaction($entry, $mayBeOpen && $entry->connection->inTransaction());
             }
         }
-        if ($effect === SessionEffect::Setting && $result !== false) {
+        if ($effect === self::SETTING && $result !== false) {
             $this->remember($entry, $sql, static fn (\PDO $pdo): mixed => $pdo->exec($sql));
         }
 

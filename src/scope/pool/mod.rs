@@ -1,21 +1,30 @@
 //! The native half of `Pool` and `PooledPdo`.
 
+use crate::atomic;
+use crate::call::after_call;
+mod connections;
+
 use super::permits::{self, with_permit};
-use crate::core::classes::PhpClass;
-use crate::core::{self, Component, Current};
-use crate::drivers::{self, vacancy};
+use crate::call::liveness;
+use crate::connection::{self, vacancy};
+use crate::core::PhpClass;
+use crate::core::{self, Component, Current, Wait};
 use crate::engine::method::{Method, Type, register_class};
 use crate::engine::{Args, PhpResult, Thrown, Value};
-use crate::hooks::{self, gate, liveness};
 use crate::{method, php_class};
+
+const CONNECTION: (&std::ffi::CStr, Type) = (c"connection", Type::OBJECT);
+const SQL: (&std::ffi::CStr, Type) = (c"sql", Type::STRING);
 
 #[rustfmt::skip]
 const METHODS: &[Method] = &[
     method!(c"lend", lend, [(c"pool", Type::OBJECT), (c"size", Type::INT), (c"callback", Type::CLOSURE)], [], Type::MIXED),
     method!(c"watch", watch, [(c"entry", Type::OBJECT), (c"open", Type::CLOSURE)], [], Type::MIXED),
     method!(c"hasHungUp", has_hung_up, [(c"entry", Type::OBJECT)], [], Type::BOOL),
-    method!(c"isVacant", is_vacant, [(c"connection", Type::OBJECT)], [], Type::BOOL),
-    method!(c"isKept", is_kept, [(c"connection", Type::OBJECT)], [], Type::BOOL),
+    method!(c"isVacant", connections::is_vacant, [CONNECTION], [], Type::BOOL),
+    method!(c"isKept", connections::is_kept, [CONNECTION], [], Type::BOOL),
+    method!(c"mayInsert", connections::may_insert, [CONNECTION, SQL], [], Type::BOOL),
+    method!(c"sessionEffect", connections::session_effect, [CONNECTION, SQL, (c"inTransaction", Type::BOOL), (c"hasParameters", Type::BOOL)], [], Type::INT),
     method!(c"inTurn", in_turn, [(c"pool", Type::OBJECT), (c"attempt", Type::CLOSURE)], [], Type::MIXED),
     method!(c"notify", notify, [], [], Type::VOID),
 ];
@@ -37,7 +46,6 @@ impl Component for Pools {
             php_class!("Phaenon\\Internal\\PdoUser", "PdoUser.php"),
             php_class!("Phaenon\\Internal\\PoolEntry", "PoolEntry.php"),
             php_class!("Phaenon\\Internal\\PooledStatement", "PooledStatement.php"),
-            php_class!("Phaenon\\Internal\\SessionEffect", "SessionEffect.php"),
         ]
     }
 }
@@ -56,7 +64,7 @@ fn lend(args: &Args) -> PhpResult<Value> {
         // One that is not reused must be closed before its successor is opened, so it goes before the permit.
         let taken = [pool.call_method("take", &[])?];
         let connection = [entry(&taken[0])?.property("connection")];
-        let borrow = || drivers::lend(current, &connection[0], || callback.call(&connection));
+        let borrow = || connection::lend(current, &connection[0], || callback.call(&connection));
         let (result, is_fit) = liveness::watching(current, &taken[0], borrow);
         if is_fit && !result.as_ref().is_err_and(Thrown::is_exit) {
             pool.call_method("keep", &taken).map_err(|late| late.superseding(&result))?;
@@ -72,19 +80,12 @@ fn watch(args: &Args) -> PhpResult<Value> {
 
 fn has_hung_up(args: &Args) -> PhpResult<Value> {
     let entry = entry(args.any(0))?;
-    Ok((vacancy::is_dead(&entry.property("connection")) || liveness::has_lost_one(&entry.property("sockets"))).into())
-}
-
-fn is_vacant(args: &Args) -> PhpResult<Value> {
-    Ok(vacancy::is_vacant(args.any(0)).into())
-}
-
-fn is_kept(args: &Args) -> PhpResult<Value> {
-    Ok(vacancy::is_kept(args.any(0)).into())
+    Ok((connections::is_dead(&entry.property("connection")) || liveness::has_lost_one(&entry.property("sockets")))
+        .into())
 }
 
 fn notify(_: &Args) -> PhpResult<Value> {
-    vacancy::notify();
+    vacancy().notify();
     Ok(Value::null())
 }
 
@@ -93,7 +94,7 @@ fn notify(_: &Args) -> PhpResult<Value> {
 fn in_turn(args: &Args) -> PhpResult<Value> {
     let (pool, attempt) = (args.any(0), args.closure(1)?);
     let can_wait =
-        |current: &Current| current.scope.is_some() && !core::get().is_excluding() && gate::may_park(current);
+        |current: &Current| current.scope.is_some() && !core::get().is_excluding() && atomic::may_park(current);
     let found = if permits::is_in_use(pool) { Value::null() } else { attempt.call(&[])? };
     if !found.is_null() {
         return Ok(found);
@@ -103,10 +104,12 @@ fn in_turn(args: &Args) -> PhpResult<Value> {
     let outcome = permits::with_permit_as(&current, pool, 1, |current| {
         loop {
             match attempt.call(&[])? {
-                none if none.is_null() => vacancy::wait(current).map_err(|abort| abort.into_thrown(current))?,
+                none if none.is_null() => {
+                    _ = current.wait(&Wait { condition: Some(&vacancy()), cancellable: true, ..Wait::default() })?
+                }
                 found => return Ok(found),
             }
         }
     });
-    hooks::after_call(outcome)
+    after_call(outcome)
 }

@@ -1,0 +1,59 @@
+//! Atomic code: while a task is in it, no other task's PHP code runs.
+//!
+//! Here is what makes code atomic, how such code waits, and the checker that finds code which should be.
+
+mod archives;
+mod cause;
+pub mod check;
+mod connecting;
+mod frames;
+pub mod guzzle;
+mod listed_properties;
+pub mod loans;
+pub mod magic;
+mod marks;
+mod ownership;
+pub mod properties;
+mod rules;
+mod scopes;
+mod stretches;
+mod uninterruptible;
+mod variables;
+mod verdict;
+mod waiting;
+
+pub use archives::around_opening;
+pub use connecting::{forget_link, note_connect};
+pub use listed_properties::transaction_counter;
+pub use ownership::is_private;
+pub use scopes::{enter_scope, open_scope};
+pub use stretches::stay_atomic_in_transaction;
+pub use uninterruptible::{in_uninterruptible_method, is_in_uninterruptible_step};
+pub use verdict::{is_atomic, may_park, terms};
+pub use waiting::{Patience, step_aside, wait, wait_for_futures};
+
+use crate::core::{Component, PhpClass};
+use crate::engine::settings::{flag, text};
+use crate::engine::ticker;
+use crate::php_class;
+use crate::spec::{ATOMIC, ATOMIC_LIBRARIES, settings};
+
+pub struct AtomicCode;
+
+impl Component for AtomicCode {
+    fn start_module(&self) {
+        ticker::listen(check::answer_interrupt);
+    }
+
+    fn change_settings(&self) {
+        if rules::configure(flag(ATOMIC_LIBRARIES), text(ATOMIC).as_bytes().unwrap_or_default()) {
+            marks::forget();
+            variables::forget();
+        }
+        check::switch(settings().check);
+    }
+
+    fn classes(&self) -> &'static [PhpClass] {
+        &[php_class!("Phaenon\\Concurrent\\Atomic", "Atomic.php")]
+    }
+}

@@ -1,0 +1,165 @@
+//! The list of atomic code: the built-in entries, and those of the `phaenon.atomic` setting.
+
+use crate::engine::Class;
+use crate::request_local;
+use rustc_hash::FxHashMap;
+use std::cell::RefCell;
+use std::rc::Rc;
+
+const BUILT_IN: &str = include_str!("libraries.txt");
+
+/// `libraries.txt` explains these.
+#[derive(Clone, Copy, PartialEq, Debug)]
+pub enum Kind {
+    Object,
+    Promise,
+    Always,
+    Variable,
+    Depth,
+    DepthFirst,
+    Link,
+    Whole,
+    /// From the setting, and so exempt only for an object that a pool has lent.
+    Setting,
+}
+
+pub struct Rule {
+    pub kind: Kind,
+    pub name: String,
+    pub reason: &'static str,
+    /// Rules that stand together, with no empty line between them, have the same one.
+    pub paragraph: usize,
+}
+
+/// A class's lineage, and the rules that name it.
+pub type ClassRules = (Vec<Class>, Vec<Rc<Rule>>);
+
+request_local! {
+    /// By the address of the class.
+    static CLASSES: RefCell<FxHashMap<usize, Rc<ClassRules>>>;
+    static CONFIGURATION: RefCell<(bool, Vec<u8>)>;
+    static RULES: RefCell<Rc<[Rc<Rule>]>>;
+}
+
+thread_local! {
+    static PARSED: Rc<[Rc<Rule>]> = parse(BUILT_IN).map(Rc::new).collect();
+}
+
+fn parse(text: &'static str) -> impl Iterator<Item = Rule> {
+    let lines =
+        text.split("\n\n").enumerate().flat_map(|(paragraph, text)| text.lines().map(move |line| (paragraph, line)));
+    lines.filter(|(_, line)| !line.is_empty() && !line.starts_with('#')).map(|(paragraph, line)| {
+        let (kind, rest) = line.split_once(' ').expect("an entry has a name");
+        let (name, reason) = rest.trim_start().split_once(' ').expect("an entry has a reason");
+        let kind = match kind {
+            "object" => Kind::Object,
+            "promise" => Kind::Promise,
+            "always" => Kind::Always,
+            "variable" => Kind::Variable,
+            "depth" => Kind::Depth,
+            "depth-first" => Kind::DepthFirst,
+            "link" => Kind::Link,
+            "whole" => Kind::Whole,
+            _ => panic!("{kind} is no kind of entry"),
+        };
+        Rule { kind, name: name.into(), reason: reason.trim_start(), paragraph }
+    })
+}
+
+/// Names are separated by commas or white space.
+fn parse_setting(setting: &str) -> impl Iterator<Item = Rule> {
+    let names = setting.split(|letter: char| letter == ',' || letter.is_whitespace()).filter(|name| !name.is_empty());
+    names.map(|name| {
+        let name = name.trim_start_matches('\\').trim_end_matches("()");
+        let name = if name.ends_with('\\') { format!("{name}*") } else { name.into() };
+        Rule { kind: Kind::Setting, name, reason: "phaenon.atomic lists it", paragraph: usize::MAX }
+    })
+}
+
+/// Returns whether that has changed the list.
+pub fn configure(has_built_in: bool, setting: &[u8]) -> bool {
+    let configuration = (has_built_in, setting.to_vec());
+    let has_changed = CONFIGURATION.replace(configuration.clone()) != configuration;
+    if has_changed {
+        let built_in = if has_built_in { PARSED.with(Rc::clone) } else { Rc::default() };
+        let setting = String::from_utf8_lossy(setting);
+        let own = parse_setting(&setting).map(Rc::new);
+        RULES.set(if setting.is_empty() { built_in } else { own.chain(built_in.iter().cloned()).collect() });
+        CLASSES.take();
+    }
+    has_changed
+}
+
+pub fn all() -> Rc<[Rc<Rule>]> {
+    RULES.with_borrow(Rc::clone)
+}
+
+pub fn rules_of(class: Class) -> Rc<ClassRules> {
+    let find = || {
+        let lineage = class.lineage();
+        let rules = all().iter().filter(|rule| rule.names_any(&lineage)).cloned().collect();
+        Rc::new((lineage, rules))
+    };
+    CLASSES.with_borrow_mut(|classes| classes.entry(class.address()).or_insert_with(find).clone())
+}
+
+/// Case is ignored, and a final `*` stands for any rest.
+fn fits(pattern: &str, name: &[u8]) -> bool {
+    match pattern.strip_suffix('*') {
+        Some(start) => name.get(..start.len()).is_some_and(|own| own.eq_ignore_ascii_case(start.as_bytes())),
+        None => name.eq_ignore_ascii_case(pattern.as_bytes()),
+    }
+}
+
+impl Rule {
+    /// The class or function, and the method or `$property` if there is one.
+    pub fn parts(&self) -> (&str, Option<&str>) {
+        self.name.split_once("::").map_or((&self.name, None), |(class, member)| (class, Some(member)))
+    }
+
+    pub fn makes_code_atomic(&self) -> bool {
+        matches!(self.kind, Kind::Object | Kind::Promise | Kind::Always | Kind::Setting)
+    }
+
+    pub fn names_any(&self, lineage: &[Class]) -> bool {
+        let (pattern, _) = self.parts();
+        lineage.iter().any(|class| fits(pattern, class.name_bytes()))
+    }
+
+    /// Of a rule that names the class. `None` is a closure.
+    pub fn covers_method(&self, method: Option<&[u8]>) -> bool {
+        self.parts().1.is_none_or(|pattern| method.is_some_and(|method| fits(pattern, method)))
+    }
+
+    pub fn covers_function(&self, function: &[u8]) -> bool {
+        matches!(self.kind, Kind::Always | Kind::Setting) && fits(&self.name, function)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_built_in_entry_is_whole_and_stands_once() {
+        let mut names = std::collections::HashSet::new();
+        for rule in parse(BUILT_IN) {
+            assert!(rule.reason.ends_with('.') && rule.reason.contains(' '), "{} has no reason", rule.name);
+            assert_eq!(rule.makes_code_atomic() || rule.kind == Kind::Whole, !rule.name.contains('$'), "{}", rule.name);
+            assert!(names.insert(rule.name.to_lowercase()), "{} stands twice", rule.name);
+        }
+    }
+
+    #[test]
+    fn the_setting_takes_names_as_people_write_them() {
+        let rules: Vec<_> = parse_setting(" \\App\\Cart::add() ,App\\Legacy\\\n wp_* ").collect();
+        assert_eq!(rules[0].parts(), ("App\\Cart", Some("add")));
+        assert!(
+            rules[0].covers_method(Some(b"ADD"))
+                && !rules[0].covers_method(Some(b"addAll"))
+                && !rules[0].covers_method(None)
+        );
+        assert!(rules[1].covers_function(b"app\\legacy\\run") && !rules[1].covers_function(b"App\\LegacyRun"));
+        assert!(rules[2].covers_function(b"wp_mail"));
+    }
+}

@@ -1,0 +1,126 @@
+//! Swapping what code has of its own, when it waits and when Fibers switch.
+
+use super::call_globals::CallGlobals;
+use super::last_errors::LastErrors;
+use super::state::{Extent, OwnState, Swapped};
+use crate::engine::fiber::observers::{Kind, Switch};
+use crate::engine::fiber::{Stack, StackId, without_switching};
+use crate::engine::{Thrown, eg, ffi};
+use crate::request_local;
+use rustc_hash::{FxBuildHasher, FxHashMap};
+use std::cell::RefCell;
+use std::rc::Rc;
+
+request_local! {
+    static RUNNING: RefCell<OwnState> = OwnState(Vec::new());
+    /// Of the stacks that are not running, and have any.
+    static STOPPED: RefCell<FxHashMap<StackId, OwnState>> = FxHashMap::with_hasher(FxBuildHasher);
+}
+
+/// Gives the running code a state that is in force already.
+pub fn add(state: Rc<dyn Swapped>) {
+    RUNNING.with_borrow_mut(|own| own.add(state));
+}
+
+pub fn find<T: Swapped>() -> Option<Rc<T>> {
+    RUNNING.with_borrow(OwnState::find)
+}
+
+/// It stays in force, until the caller has it leave.
+pub fn remove<T: Swapped>() -> Option<Rc<T>> {
+    RUNNING.with_borrow_mut(OwnState::remove)
+}
+
+/// As [`add`], for as long as `call` runs.
+pub fn keeping<T>(states: impl IntoIterator<Item = Rc<dyn Swapped>>, call: impl FnOnce() -> T) -> T {
+    let count = states.into_iter().map(add).count();
+    let result = call();
+    for _ in 0..count {
+        let _dropped_after_the_borrow = RUNNING.with_borrow_mut(OwnState::pop_of_call);
+    }
+    result
+}
+
+/// The states of a call in progress, while other code runs. Dropping this puts them back.
+pub struct SetAside {
+    states: OwnState,
+    has_last_errors: bool,
+    thrown_at: *const ffi::zend_op,
+}
+
+impl SetAside {
+    /// For a wait.
+    pub fn all() -> Self {
+        let mut states =
+            RUNNING.with_borrow_mut(|own| if own.0.is_empty() { OwnState::default() } else { own.take(Extent::Call) });
+        states.0.extend(LastErrors::if_in_use());
+        Self::with_call_globals(states, true)
+    }
+
+    /// For running PHP code of our own in the middle of a native call, or while an exception is in flight.
+    pub fn call_globals() -> Self {
+        Self::with_call_globals(OwnState::default(), false)
+    }
+
+    fn with_call_globals(mut states: OwnState, has_last_errors: bool) -> Self {
+        states.0.extend(CallGlobals::if_in_use());
+        // SAFETY: a plain read of this thread's globals.
+        let thrown_at = unsafe { (*eg()).opline_before_exception };
+        states.leave_for(&OwnState::default());
+        Self { states, has_last_errors, thrown_at }
+    }
+}
+
+impl Drop for SetAside {
+    fn drop(&mut self) {
+        // Dropping it, last of all, throws it again.
+        let _exit = Thrown::is_exit_pending().then(Thrown::check);
+        CallGlobals::clear();
+        if self.has_last_errors {
+            LastErrors::clear();
+        }
+        // SAFETY: a plain write of what it held before.
+        unsafe { (*eg()).opline_before_exception = self.thrown_at };
+        if !self.states.0.is_empty() {
+            self.states.enter();
+            // The engine's globals are looked at anew each time.
+            self.states.remove::<CallGlobals>();
+            self.states.remove::<LastErrors>();
+            RUNNING.with_borrow_mut(|own| own.0.append(&mut self.states.0));
+        }
+    }
+}
+
+/// For each switch of Fibers. Where PHP code makes it, `hand_over` may change the states of the stack that
+/// stops and of the one that goes on.
+pub fn switch(switch: Switch, hand_over: impl FnOnce(Kind, &mut OwnState, &mut OwnState)) {
+    if RUNNING.with_borrow(|own| own.0.is_empty()) && STOPPED.with_borrow(FxHashMap::is_empty) {
+        return;
+    }
+    let (mut leaving, kind) = (RUNNING.take(), switch.kind());
+    let mut coming = STOPPED.with_borrow_mut(|stopped| stopped.remove(&switch.to.id())).unwrap_or_default();
+    let mut staying = if switch.is_within_task(&kind) { leaving.take(Extent::Task) } else { OwnState::default() };
+    if !matches!(kind, Kind::Other) {
+        hand_over(kind, &mut leaving, &mut coming);
+    }
+    leaving.leave_for(&coming);
+    coming.enter();
+    coming.0.append(&mut staying.0);
+    RUNNING.set(coming);
+    if !leaving.0.is_empty() {
+        STOPPED.with_borrow_mut(|stopped| stopped.insert(switch.from.id(), leaving));
+    }
+}
+
+/// The stack is about to be unmapped.
+pub fn forget_stack(stack: Stack) {
+    if let Some(states) = STOPPED.with_borrow_mut(|stopped| stopped.remove(&stack.id())) {
+        without_switching(|| drop(states));
+    }
+}
+
+/// Drops this kind of state of all stacks that are not running.
+pub fn forget_stopped<T: Swapped>() {
+    let _dropped_after_the_borrow: Vec<_> =
+        STOPPED.with_borrow_mut(|stopped| stopped.values_mut().filter_map(OwnState::remove::<T>).collect());
+}
