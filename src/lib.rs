@@ -19,7 +19,7 @@ mod spec;
 mod sys;
 
 use crate::core::Component;
-use atomic::properties;
+use crate::core::per_task;
 use engine::ffi::{FAILURE, SUCCESS};
 use engine::fiber::Stack;
 use engine::fiber::observers::{self, Observer, Switch};
@@ -41,6 +41,7 @@ static CORE: crate::core::Layers = crate::core::Layers {
         &shims::Shims,
         &atomic::AtomicCode,
         &spec::DumpSignal,
+        &per_task::PerTask,
         &crate::core::Core,
     ],
     slots: |parent, child, inherited| {
@@ -48,9 +49,8 @@ static CORE: crate::core::Layers = crate::core::Layers {
         inherited.add(connection::inherit(parent, child));
         inherited.add(request::inherit(parent, child));
         inherited.add(scope::task_local::inherit(parent, child));
-        inherited.add(properties::inherit(parent, child));
+        inherited.add(per_task::inherit(parent, child));
     },
-    begin_task: properties::begin_task,
     in_uninterruptible_method: atomic::in_uninterruptible_method,
     event_loops: &[&interop::Phasync, &interop::Revolt],
     cancellations: &interop::Amp,
@@ -61,8 +61,8 @@ struct Fibers;
 
 impl Observer for Fibers {
     fn switching(switch: Switch) {
+        per_task::before_switch(switch);
         engine::swap::switch(switch, request::hand_over);
-        properties::switching(switch);
     }
 
     fn destroying(stack: Stack) {

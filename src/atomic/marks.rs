@@ -2,7 +2,8 @@
 
 use super::cause::Cause;
 use super::rules::{self, Kind, Rule};
-use super::{guzzle, ownership, properties};
+use super::{guzzle, ownership};
+use crate::core::per_task;
 use crate::core::{CancelScope, Current, TaskState};
 use crate::engine::function::Function;
 use crate::engine::{Class, Frame, Value};
@@ -108,7 +109,7 @@ impl<'a> Marks<'a> {
         let (may_be_exempt, cause) = match mark {
             Mark::Attribute => (is_of_object && ownership::has_loan(current), Cause::Attribute(frame)),
             Mark::Rule(_) if guzzle::is_own_synchronous_step(top, frame) => return false,
-            Mark::Rule(rule) if rule.kind == Kind::Object && frame.this().is_some_and(properties::is_own) => {
+            Mark::Rule(rule) if rule.kind == Kind::Object && frame.this().is_some_and(per_task::may_overlap) => {
                 return false;
             }
             Mark::Rule(rule) if rule.kind == Kind::Promise => {

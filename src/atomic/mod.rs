@@ -13,7 +13,6 @@ pub mod loans;
 pub mod magic;
 mod marks;
 mod ownership;
-pub mod properties;
 mod rules;
 mod scopes;
 mod stretches;
@@ -36,7 +35,7 @@ use crate::core::{Component, PhpClass};
 use crate::engine::settings::{flag, text};
 use crate::engine::ticker;
 use crate::php_class;
-use crate::spec::{ATOMIC, ATOMIC_LIBRARIES, settings};
+use crate::spec::{ATOMIC, ATOMIC_LIBRARIES, PER_TASK, settings};
 
 pub struct AtomicCode;
 
@@ -46,7 +45,12 @@ impl Component for AtomicCode {
     }
 
     fn change_settings(&self) {
-        if rules::configure(flag(ATOMIC_LIBRARIES), text(ATOMIC).as_bytes().unwrap_or_default()) {
+        let (atomic, per_task) = (text(ATOMIC), text(PER_TASK));
+        if rules::configure(
+            flag(ATOMIC_LIBRARIES),
+            atomic.as_bytes().unwrap_or_default(),
+            per_task.as_bytes().unwrap_or_default(),
+        ) {
             marks::forget();
             variables::forget();
         }

@@ -1,16 +1,28 @@
 //! The list of atomic code: the built-in entries, and those of the `phaenon.atomic` setting.
 
+use crate::core::per_task::{self, Names, Start};
 use crate::engine::Class;
 use crate::request_local;
 use rustc_hash::FxHashMap;
 use std::cell::RefCell;
 use std::rc::Rc;
 
-const BUILT_IN: &str = include_str!("libraries.txt");
+const BUILT_IN: &str = concat!(
+    include_str!("list/laravel.txt"),
+    "\n",
+    include_str!("list/doctrine.txt"),
+    "\n",
+    include_str!("list/symfony.txt"),
+    "\n",
+    include_str!("list/wordpress.txt"),
+    "\n",
+    include_str!("list/others.txt")
+);
 
-/// `libraries.txt` explains these.
+/// `list/README.md` explains these.
 #[derive(Clone, Copy, PartialEq, Debug)]
 pub enum Kind {
+    Task(Start),
     Object,
     Promise,
     Always,
@@ -27,8 +39,8 @@ pub struct Rule {
     pub kind: Kind,
     pub name: String,
     pub reason: &'static str,
-    /// Rules that stand together, with no empty line between them, have the same one.
-    pub paragraph: usize,
+    /// That of its paragraph, whose being loaded shows that a global is the library's.
+    pub first_class: Option<&'static str>,
 }
 
 /// A class's lineage, and the rules that name it.
@@ -37,21 +49,30 @@ pub type ClassRules = (Vec<Class>, Vec<Rc<Rule>>);
 request_local! {
     /// By the address of the class.
     static CLASSES: RefCell<FxHashMap<usize, Rc<ClassRules>>>;
-    static CONFIGURATION: RefCell<(bool, Vec<u8>)>;
+    static CONFIGURATION: RefCell<(bool, Vec<u8>, Vec<u8>)>;
     static RULES: RefCell<Rc<[Rc<Rule>]>>;
 }
 
 thread_local! {
-    static PARSED: Rc<[Rc<Rule>]> = parse(BUILT_IN).map(Rc::new).collect();
+    static PARSED: Rc<[Rc<Rule>]> = parse(BUILT_IN).filter(|rule| !matches!(rule.kind, Kind::Task(_))).map(Rc::new).collect();
+    static PER_TASK: Rc<Names> = Rc::new(per_task_names());
 }
 
 fn parse(text: &'static str) -> impl Iterator<Item = Rule> {
-    let lines =
-        text.split("\n\n").enumerate().flat_map(|(paragraph, text)| text.lines().map(move |line| (paragraph, line)));
-    lines.filter(|(_, line)| !line.is_empty() && !line.starts_with('#')).map(|(paragraph, line)| {
+    let entries = |paragraph: &'static str| paragraph.lines().filter(|line| !line.is_empty() && !line.starts_with('#'));
+    let class =
+        |line: &'static str| line.split_whitespace().nth(1)?.split("::").next().filter(|it| !it.starts_with('$'));
+    let in_paragraph = move |paragraph| {
+        let first_class = entries(paragraph).find_map(class);
+        entries(paragraph).map(move |line| (first_class, line))
+    };
+    text.split("\n\n").flat_map(in_paragraph).map(|(first_class, line)| {
         let (kind, rest) = line.split_once(' ').expect("an entry has a name");
         let (name, reason) = rest.trim_start().split_once(' ').expect("an entry has a reason");
         let kind = match kind {
+            "task" => Kind::Task(Start::Inherited),
+            "task-clone" => Kind::Task(Start::Cloned),
+            "task-default" => Kind::Task(Start::Default),
             "object" => Kind::Object,
             "promise" => Kind::Promise,
             "always" => Kind::Always,
@@ -62,23 +83,40 @@ fn parse(text: &'static str) -> impl Iterator<Item = Rule> {
             "whole" => Kind::Whole,
             _ => panic!("{kind} is no kind of entry"),
         };
-        Rule { kind, name: name.into(), reason: reason.trim_start(), paragraph }
+        Rule { kind, name: name.into(), reason: reason.trim_start(), first_class }
     })
 }
 
+fn per_task_names() -> Names {
+    let mut names = Names::default();
+    for rule in parse(BUILT_IN) {
+        if let Kind::Task(start) = rule.kind {
+            let (class, members) = rule.name.split_at(rule.name.find('$').expect("it names a property or a global"));
+            members.split(',').for_each(|member| names.add(&format!("{class}{member}"), start, rule.first_class));
+        }
+    }
+    names
+}
+
 /// Names are separated by commas or white space.
+fn names_in(setting: &str) -> impl Iterator<Item = &str> {
+    setting
+        .split(|letter: char| letter == ',' || letter.is_whitespace())
+        .filter(|name| !name.is_empty())
+        .map(|name| name.trim_start_matches('\\'))
+}
+
 fn parse_setting(setting: &str) -> impl Iterator<Item = Rule> {
-    let names = setting.split(|letter: char| letter == ',' || letter.is_whitespace()).filter(|name| !name.is_empty());
-    names.map(|name| {
-        let name = name.trim_start_matches('\\').trim_end_matches("()");
+    names_in(setting).map(|name| {
+        let name = name.trim_end_matches("()");
         let name = if name.ends_with('\\') { format!("{name}*") } else { name.into() };
-        Rule { kind: Kind::Setting, name, reason: "phaenon.atomic lists it", paragraph: usize::MAX }
+        Rule { kind: Kind::Setting, name, reason: "phaenon.atomic lists it", first_class: None }
     })
 }
 
 /// Returns whether that has changed the list.
-pub fn configure(has_built_in: bool, setting: &[u8]) -> bool {
-    let configuration = (has_built_in, setting.to_vec());
+pub fn configure(has_built_in: bool, setting: &[u8], per_task: &[u8]) -> bool {
+    let configuration = (has_built_in, setting.to_vec(), per_task.to_vec());
     let has_changed = CONFIGURATION.replace(configuration.clone()) != configuration;
     if has_changed {
         let built_in = if has_built_in { PARSED.with(Rc::clone) } else { Rc::default() };
@@ -86,6 +124,9 @@ pub fn configure(has_built_in: bool, setting: &[u8]) -> bool {
         let own = parse_setting(&setting).map(Rc::new);
         RULES.set(if setting.is_empty() { built_in } else { own.chain(built_in.iter().cloned()).collect() });
         CLASSES.take();
+        let mut own = Names::default();
+        names_in(&String::from_utf8_lossy(per_task)).for_each(|name| own.add(name, Start::Inherited, None));
+        per_task::configure([Rc::new(own)].into_iter().chain(has_built_in.then(|| PER_TASK.with(Rc::clone))).collect());
     }
     has_changed
 }

@@ -25,10 +25,7 @@ fn list_pending() -> Vec<Pending> {
     let rules = rules::all();
     let class_of = |rule: &Rule| match rule.parts() {
         (class, Some(_)) => Some(class.to_ascii_lowercase()),
-        _ => rules
-            .iter()
-            .find(|it| it.paragraph == rule.paragraph && it.kind == Kind::Object)
-            .map(|it| it.parts().0.to_ascii_lowercase()),
+        _ => rule.first_class.map(str::to_ascii_lowercase),
     };
     rules
         .iter()

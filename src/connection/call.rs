@@ -8,8 +8,9 @@ use super::record::Connection;
 use super::status::{self, Visit};
 use super::transaction::{Declared, LibraryCount, Undo};
 use super::turn::{self, Turn};
-use crate::atomic::{self, loans, properties};
+use crate::atomic::{self, loans};
 use crate::call::Call;
+use crate::core::per_task;
 use crate::core::{self, Abort};
 use crate::engine::weak::WeakObject;
 use crate::engine::{Args, Frame, Native, PhpResult, Thrown, Value};
@@ -239,7 +240,7 @@ impl<'a> DriverCall<'a> {
         }
         let Some((library, property, before)) = counter else { return Ok(()) };
         let count = || WeakObject::to(library).map(|library| LibraryCount { library, property, before });
-        if sets_savepoint && !properties::is_own(library) && !atomic::is_private(current, library) {
+        if sets_savepoint && !per_task::may_overlap(library) && !atomic::is_private(current, library) {
             let count = count()?;
             atomic::stay_atomic_in_transaction(current, move || count.excess() > 0);
         }

@@ -100,8 +100,6 @@ pub trait EventLoop: Sync {
 pub struct Layers {
     pub components: &'static [&'static dyn Component],
     pub slots: Slots,
-    /// Runs as each task starts, whether or not it has inherited anything.
-    pub begin_task: fn(),
     /// Whether the running code is in a method that a hard deadline should let finish.
     pub in_uninterruptible_method: fn() -> bool,
     pub event_loops: &'static [&'static dyn EventLoop],

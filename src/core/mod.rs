@@ -21,6 +21,7 @@ mod locals;
 mod lock;
 mod lock_state;
 mod park;
+pub mod per_task;
 mod queue;
 mod report;
 mod run;

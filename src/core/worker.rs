@@ -195,7 +195,7 @@ impl Scheduler {
             swap::collect_xml_errors(true);
         }
         task.locals.start(locals);
-        (super::layers::layers().begin_task)();
+        super::per_task::begin_task();
         Some(Started { scope, closure, argument })
     }
 

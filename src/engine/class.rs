@@ -42,16 +42,6 @@ impl Property {
         unsafe { Value::view(self.slot(object)) }.clone()
     }
 
-    /// Exchanges the property, as it is, with a value that it has held before or a copy of one.
-    pub fn swap(self, object: &Value, value: &mut Value) {
-        // SAFETY: the slot is within the object. Only the part that holds the value moves.
-        unsafe {
-            let (slot, other) = (self.slot(object), value.raw_mut());
-            std::ptr::swap(&raw mut (*slot).value, &raw mut (*other).value);
-            std::ptr::swap(&raw mut (*slot).u1, &raw mut (*other).u1);
-        }
-    }
-
     /// With no check of the declared type, so only where that is known to allow the value.
     pub fn set(self, object: &Value, value: Value) {
         let slot = self.slot(object);
@@ -95,7 +85,7 @@ impl Class {
         Self(unsafe { find_pointer((*eg()).class_table, name) }?).if_linked()
     }
 
-    fn if_linked(self) -> Option<Self> {
+    pub(super) fn if_linked(self) -> Option<Self> {
         // SAFETY: a plain read of a valid class.
         (unsafe { self.0.as_ref() }.ce_flags & ffi::ZEND_ACC_LINKED != 0).then_some(self)
     }

@@ -147,3 +147,21 @@ pub fn find_shared<'a>(question: &Question, frames: impl Iterator<Item = Frame<'
     }
     asked.into_iter().filter(|&index| is_shared[index]).map(|index| graph.nodes[index].0.addr()).collect()
 }
+
+/// Lets `visit`, which must run no PHP code, see each object that `value` is or leads to.
+pub fn each_object_in(value: &Value, mut visit: impl FnMut(&Value)) {
+    let mut graph = Graph::default();
+    // SAFETY: `Value` is a transparent zval.
+    graph.see(unsafe { &*value.raw() });
+    for index in 0.. {
+        let Some(&(counted, _)) = graph.nodes.get(index) else { break };
+        // SAFETY: the node was reached from a live value, and no PHP code has run since. The reference that we pretend
+        // to own is not given up.
+        unsafe {
+            graph.look_into(counted);
+            if (*counted).gc.u.type_info & ffi::GC_TYPE_MASK == ffi::IS_OBJECT {
+                visit(&std::mem::ManuallyDrop::new(Value::own_object(counted.cast())));
+            }
+        }
+    }
+}

@@ -21,7 +21,7 @@ const REFCOUNTED: u32 = ffi::IS_TYPE_REFCOUNTED << ffi::Z_TYPE_FLAGS_SHIFT;
 const COLLECTABLE: u32 = REFCOUNTED | ffi::IS_TYPE_COLLECTABLE << ffi::Z_TYPE_FLAGS_SHIFT;
 
 impl Value {
-    const fn new(type_info: u32, value: ffi::zend_value) -> Self {
+    pub(super) const fn new(type_info: u32, value: ffi::zend_value) -> Self {
         // SAFETY: both are one word that may hold any bits.
         Self { payload: unsafe { mem::transmute::<ffi::zend_value, MaybeUninit<*mut ()>>(value) }, type_info }
     }

@@ -21,10 +21,6 @@ impl WeakObject {
         self.0.object().map_or(std::ptr::null_mut(), |object| unsafe { *object.cast::<*mut ffi::zend_object>().sub(1) })
     }
 
-    pub fn is(&self, object: &Value) -> bool {
-        object.object() == Some(self.target())
-    }
-
     /// Lets `act`, which must run no PHP code, see the object if it is alive.
     pub fn with<T>(&self, act: impl FnOnce(&Value) -> T) -> Option<T> {
         let target = Some(self.target()).filter(|target| !target.is_null())?;

@@ -1,17 +1,17 @@
 //! `Phaenon\Internal\Tasks`, through which the framework packages keep the state of tasks apart.
 
-use crate::atomic::{magic, properties};
-use crate::core::Task;
+use crate::atomic::magic;
+use crate::core::{Task, per_task};
 use crate::engine::method::{Method, Type};
-use crate::engine::weak::WeakObject;
 use crate::engine::{Args, Class, PhpResult, Thrown, Value};
 use crate::method;
 
 #[rustfmt::skip]
 pub const METHODS: &[Method] = &[
     method!(c"id", id, [], [], Type::INT),
-    method!(c"separate", separate, [(c"object", Type::OBJECT), (c"properties", Type::ARRAY)], [(c"isTransaction", Type::BOOL)], Type::VOID),
-    method!(c"endTransaction", end_transaction, [(c"object", Type::OBJECT)], [], Type::VOID),
+    method!(c"separate", separate, [(c"object", Type::OBJECT), (c"properties", Type::ARRAY)], [(c"overlaps", Type::BOOL)], Type::VOID),
+    method!(c"share", share, [(c"object", Type::OBJECT), (c"properties", Type::ARRAY)], [], Type::VOID),
+    method!(c"unshare", unshare, [(c"object", Type::OBJECT)], [], Type::VOID),
     method!(c"waitInGetters", wait_in_getters, [(c"class", Type::STRING)], [], Type::VOID),
 ];
 
@@ -20,24 +20,27 @@ fn id(_: &Args) -> PhpResult<Value> {
     Ok(Task::spawned().map_or(0, |task| task.id() as i64).into())
 }
 
-/// A property that this version of the class lacks is left out, but for a transaction's depth.
-fn separate(args: &Args) -> PhpResult<Value> {
-    let (object, is_transaction) = (args.any(0), args.optional(2).is_some_and(Value::is_true));
-    let class = object.class().ok_or_else(|| args.wrong_type(0, "object"))?;
-    let find = |(_, name): (Value, Value)| {
-        class.and_parents().find_map(|class| class.property(str::from_utf8(name.as_bytes()?).ok()?))
-    };
-    let found: Vec<_> = args.any(1).entries().map(find).collect();
-    if is_transaction && found.first().is_none_or(Option::is_none) {
-        return Err(Thrown::error(&format!("{} does not count its transactions as expected", class.name())));
-    }
-    properties::separate(object, WeakObject::to(object)?, found.into_iter().flatten().collect(), is_transaction);
-    Ok(Value::null())
+fn object(args: &Args) -> PhpResult<&Value> {
+    args.any(0).class().map(|_| args.any(0)).ok_or_else(|| args.wrong_type(0, "object"))
 }
 
-fn end_transaction(args: &Args) -> PhpResult<Value> {
-    properties::end_transaction(args.any(0));
-    Ok(Value::null())
+fn names(args: &Args) -> Vec<Value> {
+    args.any(1).entries().map(|(_, name)| name).collect()
+}
+
+/// With `$overlaps`, the list's `object` entries spare the object, unless the task shares it.
+fn separate(args: &Args) -> PhpResult<Value> {
+    per_task::separate(object(args)?, &names(args), args.flag(2)?).map(|()| Value::null())
+}
+
+fn share(args: &Args) -> PhpResult<Value> {
+    per_task::share(object(args)?, &names(args));
+    Thrown::check().map(|()| Value::null())
+}
+
+fn unshare(args: &Args) -> PhpResult<Value> {
+    per_task::unshare(object(args)?);
+    Thrown::check().map(|()| Value::null())
 }
 
 fn wait_in_getters(args: &Args) -> PhpResult<Value> {

@@ -214,6 +214,12 @@ pub fn open(
         engine::on_bailout(run, || core::get().abandon())
     };
     cancel_scope.close();
+    let result = if outer.is_none() {
+        core::per_task::rest_if_idle();
+        Thrown::check().map_err(|late| late.superseding(&result)).and(result)
+    } else {
+        result
+    };
     if let Some(outer) = outer.as_ref().filter(|outer| outer.has_expired()) {
         return leave_into_expired(outer, &cancel_scope, result);
     }

@@ -11,13 +11,15 @@ use std::ffi::CStr;
 const PLAIN_CALLS: &CStr = c"phaenon.plain_calls";
 pub const ATOMIC: &CStr = c"phaenon.atomic";
 pub const ATOMIC_LIBRARIES: &CStr = c"phaenon.atomic_libraries";
+pub const PER_TASK: &CStr = c"phaenon.per_task";
 const CHECK: &CStr = c"phaenon.check";
 const DUMP_SIGNAL: &CStr = c"phaenon.dump_signal";
 
-pub static SETTINGS: IniEntryDefs<6> = IniEntryDefs::new([
+pub static SETTINGS: IniEntryDefs<7> = IniEntryDefs::new([
     declare(PLAIN_CALLS, c"1"),
     declare(ATOMIC, c""),
     declare(ATOMIC_LIBRARIES, c"1"),
+    declare(PER_TASK, c""),
     declare(CHECK, c"0"),
     declare(DUMP_SIGNAL, c""),
     IniEntryDef::end(),

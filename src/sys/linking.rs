@@ -124,24 +124,52 @@ impl Object<'_> {
         self.spans(libc::PT_GNU_RELRO).next().map_or(0..0, |span| span.start / page * page..span.end / page * page)
     }
 
-    /// Has this object call, in place of each import, the first of `replacements` that has its name.
+    /// Points its imports of these names at their replacements.
     ///
     /// # Safety
-    /// Each must have the signature of its import, and stay mapped. Only one thread may do this at a time.
+    /// Each must have the signature of its import, and stay mapped.
     pub unsafe fn redirect(&self, mut replacements: Vec<(&str, *const c_void)>) -> io::Result<()> {
-        let pages = self.sealed_pages();
+        self.unsealed(|| {
+            for (name, slot) in self.imports() {
+                if let Some(index) = replacements.iter().position(|(wanted, _)| wanted.as_bytes() == name) {
+                    // SAFETY: the slot is aligned, and writable now.
+                    unsafe { store(slot, replacements[index].1) };
+                    replacements.retain(|(wanted, _)| wanted.as_bytes() != name);
+                }
+            }
+        })
+    }
+
+    /// Lets `write` change what the loader has made read-only after filling it in.
+    fn unsealed(&self, write: impl FnOnce()) -> io::Result<()> {
+        static WRITING: std::sync::Mutex<()> = std::sync::Mutex::new(());
+        let (_one_thread_at_a_time, pages) = (WRITING.lock(), self.sealed_pages());
         let first = NonNull::new(ptr::with_exposed_provenance_mut(pages.start)).filter(|_| !pages.is_empty());
         // SAFETY: the pages hold only data, and stay readable.
         let protect = |flags| first.map_or(Ok(()), |first| unsafe { mprotect(first, pages.len(), flags) });
         protect(ProtFlags::PROT_READ | ProtFlags::PROT_WRITE)?;
-        for (name, slot) in self.imports() {
-            if let Some(index) = replacements.iter().position(|(wanted, _)| wanted.as_bytes() == name) {
-                // SAFETY: the slot is aligned and writable. Other threads see the old function or the new one.
-                let slot = unsafe { AtomicPtr::from_ptr(ptr::with_exposed_provenance_mut(slot)) };
-                slot.store(replacements[index].1.cast_mut(), SeqCst);
-                replacements.retain(|(wanted, _)| wanted.as_bytes() != name);
-            }
-        }
+        write();
         Ok(protect(ProtFlags::PROT_READ)?)
     }
+}
+
+/// Replaces a pointer in a constant of a loaded object, such as a table of functions.
+///
+/// # Safety
+/// `replacement` must do wherever the old pointer does, and stay mapped.
+pub unsafe fn overwrite(address: usize, replacement: *const c_void) -> io::Result<()> {
+    for_each_object(|object| {
+        if !object.contains(address) {
+            return Ok(());
+        }
+        // SAFETY: the caller's promise.
+        object.unsealed(|| unsafe { store(address, replacement) })
+    })
+}
+
+/// # Safety
+/// `slot` must be the address of a writable pointer.
+unsafe fn store(slot: usize, pointer: *const c_void) {
+    // SAFETY: the caller's promise. Other threads see the old pointer or the new one.
+    unsafe { AtomicPtr::from_ptr(ptr::with_exposed_provenance_mut(slot)) }.store(pointer.cast_mut(), SeqCst);
 }

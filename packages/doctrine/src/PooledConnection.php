@@ -17,6 +17,8 @@ use Phaenon\Internal\Tasks;
  */
 class PooledConnection extends Connection
 {
+    private const OF_TRANSACTION = ['transactionNestingLevel', 'isRollbackOnly'];
+
     private ?PoolingMiddleware $pooling = null;
 
     /** @param array<string, mixed> $params */
@@ -37,7 +39,8 @@ class PooledConnection extends Connection
             // DBAL counts a transaction before the pool has found a connection for it.
             $count = new \ReflectionProperty(Connection::class, 'transactionNestingLevel');
             $this->pooling = new PoolingMiddleware(
-                static fn () => $own->get() && Tasks::endTransaction($own->get()),
+                static fn () => $own->get() && Tasks::share($own->get(), self::OF_TRANSACTION),
+                static fn () => $own->get() && Tasks::unshare($own->get()),
                 static fn () => $own->get()?->getTransactionNestingLevel() === 1 && $count->setValue($own->get(), 0),
             );
             // The pool goes under the other middlewares, so that they still see every statement.
@@ -48,7 +51,7 @@ class PooledConnection extends Connection
         }
         parent::__construct($params, $driver, $config, ...$rest);
         if ($this->pooling !== null) {
-            Tasks::separate($this, ['transactionNestingLevel', 'isRollbackOnly'], isTransaction: true);
+            Tasks::separate($this, self::OF_TRANSACTION, overlaps: true);
         }
     }
 

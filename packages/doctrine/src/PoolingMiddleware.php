@@ -17,6 +17,7 @@ final class PoolingMiddleware implements Middleware
     private ?PooledPdo $pooled = null;
 
     public function __construct(
+        private readonly \Closure $afterBegin,
         private readonly \Closure $afterTransaction,
         private readonly \Closure $afterFailedBegin,
     ) {
@@ -52,6 +53,7 @@ final class PoolingMiddleware implements Middleware
                 return $driver->connect($own + $params)->getNativeConnection();
             };
             $this->pooled = PooledPdo::over($connect, $options, $size);
+            $this->pooled->router()->afterBegin = $this->afterBegin;
             $this->pooled->router()->afterTransaction = $this->afterTransaction;
             $this->pooled->router()->afterFailedBegin = $this->afterFailedBegin;
             // Versions without this method go on counting a transaction whose commit has failed.

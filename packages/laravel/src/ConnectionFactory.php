@@ -23,8 +23,8 @@ final class ConnectionFactory extends BaseFactory
         $connection = parent::make($config, $name);
         // A subclass may keep state of its own across a query.
         if ($this->pools($config) && str_starts_with($connection::class, 'Illuminate\\')) {
-            Tasks::separate($connection, ['transactions'], isTransaction: true);
-            Tasks::separate($connection, ['pdo', 'lastInsertId', 'latestPdoTypeRetrieved']);
+            $own = ['transactions', 'pdo', 'lastInsertId', 'latestPdoTypeRetrieved'];
+            Tasks::separate($connection, $own, overlaps: true);
             $this->made ??= new \WeakMap();
             $this->made[$connection] = true;
         }
@@ -71,7 +71,8 @@ final class ConnectionFactory extends BaseFactory
                 }
             }
         };
-        $pooled->router()->afterTransaction = $forConnections(Tasks::endTransaction(...));
+        $pooled->router()->afterBegin = $forConnections(fn (Connection $it) => Tasks::share($it, ['transactions']));
+        $pooled->router()->afterTransaction = $forConnections(Tasks::unshare(...));
         $pooled->router()->afterLostTransaction = $forConnections($this->forgetTransaction(...));
 
         return $pooled;

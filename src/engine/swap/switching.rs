@@ -22,6 +22,11 @@ pub fn add(state: Rc<dyn Swapped>) {
     RUNNING.with_borrow_mut(|own| own.add(state));
 }
 
+/// As [`add`], for a stack that is about to go on, and a state that is to be entered then.
+pub fn add_to(stack: Stack, state: Rc<dyn Swapped>) {
+    STOPPED.with_borrow_mut(|stopped| stopped.entry(stack.id()).or_default().add(state));
+}
+
 pub fn find<T: Swapped>() -> Option<Rc<T>> {
     RUNNING.with_borrow(OwnState::find)
 }

@@ -17,7 +17,9 @@ final class PdoRouter
     private const SETTING = 1;
     private const LASTING = 2;
 
-    /** Told when a transaction has ended. */
+    /** Told when a transaction has begun. */
+    public ?\Closure $afterBegin = null;
+    /** Told when one has ended. */
     public ?\Closure $afterTransaction = null;
 
     /** Told when one could not begin, as when no connection was to be had. */
@@ -181,6 +183,7 @@ final class PdoRouter
     {
         if ($isOpen && $entry->transaction === null) {
             $entry->transaction = \WeakReference::create($this->transaction = new PdoTransaction($entry));
+            $this->afterBegin?->__invoke();
         } elseif (!$isOpen && $entry->transaction !== null) {
             if ($ended = $entry->transaction->get()) {
                 $ended->entry = null;

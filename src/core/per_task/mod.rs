@@ -1,0 +1,17 @@
+//! Properties and globals of which each task has its own value.
+//!
+//! A task's values are a persistent map, which its children start with. Statics and globals are exchanged whenever
+//! another task runs. An object's property is left unset and filled in when it is used, so a switch costs only as much
+//! as the task has used since the last. While no task exists, everything is as without the extension.
+
+mod declared;
+mod objects;
+mod place;
+mod running;
+mod statics;
+mod tasks;
+mod values;
+
+pub use declared::{Names, Start, configure};
+pub use objects::{may_overlap, share, unshare};
+pub use tasks::{PerTask, add_storage, adopt_all, before_switch, begin_task, inherit, rest_if_idle, separate};

@@ -1,0 +1,314 @@
+//! Giving each task its values, from the first spawn until no task is left.
+
+use super::declared::{self, Start};
+use super::values::{self, Values};
+use super::{objects, running, statics};
+use crate::core::{Child, Component, Locals, PhpClass, Task, TaskState, existing};
+use crate::engine::fiber::observers::Switch;
+use crate::engine::swap::{self, Extent, OwnState, Swapped};
+use crate::engine::watched_objects::{self, Moved, Watcher};
+use crate::engine::{Class, PhpResult, Storage, Thrown, Value, jit, ownership};
+use crate::{php_class, request_local};
+use std::cell::{Cell, RefCell};
+use std::rc::{Rc, Weak};
+
+request_local! {
+    /// Whether all objects and classes have been looked at, and we hear of new ones.
+    static HAS_LOOKED: Cell<bool> = false;
+}
+
+struct Own {
+    values: Rc<Values>,
+    this: Weak<Own>,
+    /// That of the task, while this is for a page that runs in it.
+    outer: RefCell<Option<Rc<Own>>>,
+    has_ended: Cell<bool>,
+}
+
+fn is_needed() -> bool {
+    running::is_active() && !(statics::are_none() && objects::are_none())
+}
+
+/// Takes the changes of the code that has been running.
+fn collect() {
+    if statics::has_news() {
+        statics::catch_up(false);
+    }
+    let values = running::values();
+    if jit::may_write_unset_properties() {
+        objects::collect_unseen_writes(&values);
+    }
+    running::withdraw_used(&values);
+    statics::each(|place| running::withdraw_changed(place, &values));
+}
+
+/// `None` stands for the code outside any task.
+fn put_in_force(own: Option<&Own>) {
+    running::set_values(own.map(|own| own.values.clone()));
+    let values = running::values();
+    statics::each(|place| running::show(place, &values));
+}
+
+impl Own {
+    fn new(values: Values) -> Rc<Self> {
+        Rc::new_cyclic(|this| Self {
+            values: Rc::new(values),
+            this: this.clone(),
+            outer: None.into(),
+            has_ended: false.into(),
+        })
+    }
+
+    /// For a task that was spawned when there was nothing to inherit.
+    fn give_to(task: &Task) -> Option<Rc<Self>> {
+        let is_due = task.is_assigned() && task.locals.get::<Self>().is_none();
+        let own = is_due.then(|| Self::new(Values::new()))?;
+        task.locals.add(Some(own.clone()));
+        Some(own)
+    }
+}
+
+impl Swapped for Own {
+    fn extent(&self) -> Extent {
+        Extent::Task
+    }
+
+    fn leave(&self) {
+        if running::is_active() {
+            collect();
+            put_in_force(None);
+        }
+    }
+
+    fn leave_for(&self, next: &OwnState) {
+        if next.find::<Self>().is_none() {
+            self.leave();
+        }
+    }
+
+    fn enter(&self) {
+        if running::is_active() {
+            collect();
+            put_in_force(Some(self));
+        }
+    }
+}
+
+impl TaskState for Own {
+    fn start(&self) {
+        self.outer.replace(swap::remove());
+        self.this.upgrade().into_iter().for_each(|own| swap::add(own));
+        self.enter();
+    }
+
+    fn end(&self, _: Option<&Thrown>) -> PhpResult {
+        if !self.has_ended.replace(true) {
+            swap::remove::<Self>();
+            match self.outer.take() {
+                Some(outer) => {
+                    outer.enter();
+                    swap::add(outer);
+                }
+                None => self.leave(),
+            }
+            values::free_discarded();
+        }
+        Thrown::check()
+    }
+}
+
+/// The running task is about to have its first value.
+fn ensure_own() {
+    if running::is_active()
+        && running::values().id() == 0
+        && let Some(own) = Task::spawned().and_then(|task| Own::give_to(&task))
+    {
+        // What has been declared since it began to run may have been changed by it, and by nobody else.
+        let values = running::values();
+        running::withdraw_used(&values);
+        statics::each(|place| running::withdraw_changed(place, &values));
+        put_in_force(Some(&own));
+        swap::add(own);
+    }
+}
+
+/// For when a task starts.
+pub fn begin_task() {
+    if is_needed() {
+        ensure_own();
+    }
+}
+
+/// The task that goes on may have been spawned when there was nothing to inherit.
+pub fn before_switch(switch: Switch) {
+    if is_needed()
+        && let Some(task) = Task::spawned_among(switch.destination())
+        && !switch.is_within_task(&switch.kind())
+        && let Some(own) = Own::give_to(&task)
+    {
+        swap::add_to(switch.to, own);
+    }
+}
+
+struct Watching;
+
+impl Watcher for Watching {
+    fn created(&self, object: &Value) {
+        adopt(object, true);
+    }
+
+    fn cloned(&self, object: &Value) {
+        adopt(object, false);
+    }
+
+    fn class_declared(&self, class: Class) {
+        statics::note_class(class);
+        if class.has_statics() && declared::of_class(class, true).next().is_some() {
+            ensure_own();
+        }
+    }
+
+    fn using(&self, object: &Value, name: Option<&[u8]>, native: &mut dyn FnMut(), moved: Moved) {
+        objects::using(object, name, native, moved, ensure_own);
+    }
+
+    fn each_value(&self, object: &Value, visit: &mut dyn FnMut(&Value)) {
+        objects::each_value(object, visit);
+    }
+
+    fn freeing(&self, object: &Value) {
+        objects::freeing(object);
+    }
+}
+
+fn adopt(object: &Value, is_new: bool) {
+    if HAS_LOOKED.get()
+        && let Some(properties) = objects::declared_for(object)
+    {
+        ensure_own();
+        objects::adopt(object, &properties, is_new, &running::values());
+    }
+}
+
+/// For a value whose objects have been made without `new`.
+pub fn adopt_all(value: &Value) {
+    if HAS_LOOKED.get() {
+        ownership::each_object_in(value, |object| adopt(object, false));
+    }
+}
+
+fn watch() -> PhpResult {
+    watched_objects::set_watcher(&Watching)
+        .map_err(|error| Thrown::error(&format!("Cannot give tasks their own properties: {error}")))
+}
+
+/// Before a spawn.
+fn activate() -> PhpResult {
+    if declared::take_change() || !HAS_LOOKED.get() {
+        watch()?;
+        HAS_LOOKED.set(true);
+        ensure_own();
+        watched_objects::each_object(|object| adopt(object, false));
+        statics::look_at_everything();
+    }
+    if !running::is_active() {
+        statics::catch_up(true);
+        let earlier = running::set_active(true);
+        let outside = running::values();
+        outside.sharings.swap(&earlier.sharings);
+        statics::each(|place| running::wake(place, &outside));
+        objects::each(|place| running::wake(place, &outside));
+        put_in_force(None);
+    }
+    Ok(())
+}
+
+/// A scope's body goes on with the values of the code around it, unless it is a page that runs in a task.
+pub fn inherit(_: &Locals, child: Child) -> Option<Rc<dyn TaskState>> {
+    if child == Child::Body && Task::spawned().is_none() {
+        return None;
+    }
+    let scheduler = existing()?;
+    scheduler.keep_uncaught(activate());
+    if !is_needed() && !statics::has_news() {
+        return None;
+    }
+    ensure_own();
+    collect();
+    let parent = swap::find::<Own>();
+    let values = running::values();
+    let copy = values.for_child();
+    put_in_force(parent.as_deref());
+    let copy = copy();
+    values::free_discarded();
+    scheduler.keep_uncaught(Thrown::check());
+    is_needed().then(|| Own::new(copy) as _)
+}
+
+fn rest() {
+    if running::is_active() {
+        collect();
+        put_in_force(None);
+        let outside = running::values();
+        statics::each(|place| running::rest(place, &outside));
+        objects::each(|place| running::rest(place, &outside));
+        running::set_active(false);
+        running::values().sharings.swap(&outside.sharings);
+        drop(outside);
+        values::free_discarded();
+    }
+}
+
+/// For when an outermost scope has closed.
+pub fn rest_if_idle() {
+    if existing().is_some_and(|scheduler| scheduler.top().child_count() == 0) && Task::spawned().is_none() {
+        rest();
+    }
+}
+
+/// Gives each task its own value of these properties of this one object. One that its class lacks is left out.
+pub fn separate(object: &Value, names: &[Value], may_overlap: bool) -> PhpResult {
+    watch()?;
+    ensure_own();
+    let class = object.class().expect("an object");
+    let is_named = |name: &[u8]| names.iter().any(|wanted| wanted.as_bytes() == Some(name));
+    let found = class.declarations().filter(|(name, it)| is_named(name) && !it.is_static());
+    let properties: Vec<_> = found.map(|(name, declaration)| (name, declaration, Start::Inherited)).collect();
+    if !objects::adopt(object, &properties, false, &running::values()) || may_overlap && properties.is_empty() {
+        return Err(Thrown::error(&format!("{} does not have the properties that were expected", class.name())));
+    }
+    if may_overlap {
+        objects::allow_overlap(object);
+    }
+    Ok(())
+}
+
+/// Gives each task its own value of something that an extension keeps.
+pub fn add_storage(storage: Storage) {
+    ensure_own();
+    statics::add(storage, Start::Inherited, None, &running::values());
+}
+
+pub struct PerTask;
+
+impl Component for PerTask {
+    fn start_module(&self) {
+        watched_objects::observe_classes();
+    }
+
+    fn abandon(&self) {
+        rest();
+    }
+
+    fn classes(&self) -> &'static [PhpClass] {
+        &[php_class!("Phaenon\\Concurrent\\PerTask", "PerTask.php")]
+    }
+
+    /// What its file has set up is for all tasks.
+    fn class_loaded(&self, _: &[u8]) -> PhpResult {
+        if statics::has_news() {
+            statics::catch_up(true);
+        }
+        Ok(())
+    }
+}
