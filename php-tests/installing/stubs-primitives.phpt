@@ -6,7 +6,7 @@ The stubs of the primitives and of PooledPdo declare exactly the public API that
 <?php
 require __DIR__ . '/../support/stubs.php';
 
-loadStubs('amp', 'amp-sources', 'Atomic', 'PooledPdo', 'primitives');
+loadStubs('amp', 'amp-sources', 'Atomic', 'PerTask', 'PooledPdo', 'primitives');
 compareStubs();
 ?>
 --EXPECT--
@@ -23,6 +23,7 @@ Amp\TimeoutCancellation
 Amp\TimeoutException
 Phaenon\Concurrent\Atomic
 Phaenon\Concurrent\Channel
+Phaenon\Concurrent\PerTask
 Phaenon\Concurrent\ChannelClosedException
 Phaenon\Concurrent\PooledPdo
 Phaenon\Concurrent\Semaphore

@@ -27,6 +27,8 @@ function checkPooledPdo(string $driver): void
     $db = pooled($site);
     rule('one connection outside', count(array_unique([slowly($site, $db, $id), slowly($site, $db, $id)])), 1);
     rule('up to its size in a scope', count($ids($db, 12)), 3);
+    $db->query("SELECT 'Fragile; do not drop', {$db->quote("it's \\'; lock")} /* ; set a = 1 */");
+    rule('strings and comments leave nothing on a connection', count($ids($db, 12)), 3);
     rule('a refusal', thrown(fn () => new PooledPdo("$driver:host=127.0.0.1;port=1")), PDOException::class);
 
     checkPooledStatements($site, $db);

@@ -13,7 +13,11 @@ request_local! {
 /// It holds for the subclasses too, until the request ends.
 pub fn allow_magic(class: Class) {
     core::get().parks_in_magic.set(true);
-    ALLOWED.with_borrow_mut(|allowed| (!allowed.contains(&class)).then(|| allowed.push(class)));
+    ALLOWED.with_borrow_mut(|allowed| {
+        if !allowed.contains(&class) {
+            allowed.push(class)
+        }
+    });
 }
 
 pub fn is_allowed(frame: Frame, function: Function) -> bool {

@@ -51,6 +51,7 @@ pub fn after_call<T>(outcome: PhpResult<T>) -> PhpResult<T> {
 }
 
 /// **Suspends**, so that a loop which catches the cancellation keeps no other task from running.
+#[cold]
 fn after_failure() -> PhpResult {
     let Some((is_at_once, current)) = Current::find().and_then(|it| Some((it.take_interruption()?, it))) else {
         return Ok(());

@@ -30,7 +30,9 @@ impl Held {
     }
 
     pub fn put_back(&self, input: &[u8]) {
-        self.guard.with_pin(|pin| (!input.is_empty()).then(|| pin.stream().unread(input)));
+        if !input.is_empty() {
+            self.guard.with_pin(|pin| pin.stream().unread(input));
+        }
     }
 }
 

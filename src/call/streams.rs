@@ -22,6 +22,7 @@ request_local! {
 }
 
 /// Takes the locks that a call needs. Returns false if that has done the call's work. **Suspends.**
+#[inline(never)]
 pub fn take_locks(caller: &Caller, args: &mut Args, held: &mut [Option<Held>; 2]) -> PhpResult<bool> {
     match caller.spec.access {
         Access::None | Access::Peek => Ok(true),
@@ -99,6 +100,7 @@ fn hold(caller: &Caller, resource: StreamResource, need: Need, slot: &mut Option
 
 /// PHP lists a persistent socket before it has connected, and a second call for the same address
 /// would free it as dead. **Suspends.**
+#[inline(never)]
 pub fn lock_to_connect(caller: &Caller, args: &Args) -> PhpResult<Option<StreamGuard>> {
     let is_asked = |flags: &Value| flags.as_int().is_none_or(|flags| flags & STREAM_CLIENT_PERSISTENT != 0);
     let kind = caller.spec.kind;
@@ -136,6 +138,7 @@ fn close_under_others(current: &Current, resource: &StreamResource) -> bool {
 
 /// Takes out of a list of resources the streams that only C code knows, if a call is parked that may
 /// be using one. Closing it would free it under that call.
+#[inline(never)]
 pub fn hide_private_streams(args: &mut Args) {
     if args.result().is_array() && core::get().has_parked_calls() {
         let is_private = |value: &Value| StreamResource::of(value).is_some_and(|it| it.is_private());

@@ -193,6 +193,7 @@ impl Call<'_> {
     }
 
     /// **Suspends**, but only to let tasks that are in the way get on.
+    #[cold]
     fn wait_atomically(&self, wait: &Wait) -> Result<Result<Woken, Abort>, Stop> {
         let current = &self.caller.current;
         if !current.is_worth_blocking_for(wait) {
@@ -256,6 +257,7 @@ impl Call<'_> {
         woken.map_err(|abort| self.abort(abort)).ok()
     }
 
+    #[cold]
     fn conclude_aborted(&self, args: Option<&Args>) -> PhpResult {
         let input = args.and_then(|args| args.result().as_bytes());
         drop(self.warnings.take());

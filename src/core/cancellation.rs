@@ -116,6 +116,7 @@ impl CancelScope {
         !(is_overdue || self.has_source || self.reason().is_some() || scheduler.graces.get() > 0 && self.can_expire())
     }
 
+    #[inline(never)]
     fn catch_up(self: &Rc<Self>) -> PhpResult {
         let (scopes, now): (Vec<_>, _) = (self.and_inherited().collect(), Instant::now());
         for scope in scopes.into_iter().rev() {

@@ -97,6 +97,7 @@ impl Contents {
     }
 
     /// Serves a waiter that can go on. The caller must wake it, with the number.
+    #[inline(always)]
     fn serve(&mut self) -> Option<(Rc<Task>, u32)> {
         if self.len() > 0 && self.has_receiver() {
             self.promised += 1;
@@ -125,13 +126,14 @@ impl Contents {
 impl Current {
     /// Waits in a channel's queue, and also gives the index that it was woken with, even if the wait then
     /// failed. **Suspends.**
+    #[inline(always)]
     fn park_in_queue(&self) -> (Option<usize>, Result<Woken, Abort>) {
         // A signal handler may be running on a task that is in another wait, whose outcome this is.
         let is_own = self.task.state.get() == State::Running;
         if is_own {
             self.task.woken.take();
         }
-        let outcome = self.park_in_atomic_code(&Wait { cancellable: true, ..Wait::default() });
+        let outcome = self.park_hiding_guards(&Wait { cancellable: true, ..Wait::default() }, true);
         match self.task.woken.get() {
             Woken::Ready(index) if is_own => (Some(index as usize), outcome),
             _ => (None, outcome),
@@ -149,6 +151,7 @@ impl Channel {
     }
 
     /// Wakes all who can go on. That may run PHP code, and so borrows nothing.
+    #[inline(always)]
     fn settle<'a>(&'a self, scheduler: &Scheduler, mut contents: RefMut<'a, Contents>) {
         while let Some((task, index)) = contents.serve() {
             let has_more = contents.has_waiters();
@@ -173,6 +176,7 @@ impl Channel {
     }
 
     /// Says whether there was room.
+    #[inline(always)]
     pub fn try_send(&self, scheduler: &Scheduler, value: &Value) -> Result<bool, Failure> {
         let mut contents = self.contents(scheduler);
         if contents.is_closed {
@@ -187,6 +191,7 @@ impl Channel {
     }
 
     /// **Suspends.**
+    #[inline(always)]
     pub fn send(&self, current: &Current, value: &Value) -> Result<(), Failure> {
         while !self.try_send(current.scheduler, value)? {
             let item = Item { value: value.clone(), serial: current.scheduler.next_serial() };
@@ -202,6 +207,7 @@ impl Channel {
     }
 
     /// Ends a promise: with the first item if the receiver `can_take` one, else in favour of the next receiver.
+    #[inline(always)]
     fn redeem(&self, scheduler: &Scheduler, can_take: bool) -> Option<Value> {
         let mut contents = self.contents(scheduler);
         contents.promised = contents.promised.saturating_sub(1);
@@ -214,6 +220,7 @@ impl Channel {
 
     /// Takes the item that has waited longest in any of `channels`, and says which had it. It fails once
     /// all are closed and drained. `tickets` is room for one of each. **Suspends.**
+    #[inline(always)]
     pub fn receive(
         current: &Current,
         channels: &[&Self],

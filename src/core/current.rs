@@ -35,24 +35,27 @@ pub struct Current {
 
 impl Current {
     /// `None` unless the running code is in a scope, a task, or a coroutine of another event loop.
+    #[inline(always)]
     pub fn find() -> Option<Self> {
         if let Some(scheduler) = existing() {
             scheduler.recover();
         }
         let (task, is_in_fiber) = Stack::with_current(|top| (Task::of(top), top.fiber().is_some()));
         if is_in_fiber && task.as_ref().is_none_or(|task| task.fiber.is_none()) {
-            return Self::search();
+            return Self::search().map(|found| Self::new(found.task, found.scope, found.runner, found.base));
         }
         let (task, runner) = (task?, if is_in_fiber { Runner::Resumer } else { Runner::Itself });
         let scope = task.scope.borrow().clone();
         Some(Self::new(task, scope, runner, StackId::current()))
     }
 
+    #[inline(always)]
     fn new(task: Rc<Task>, scope: Option<Rc<CancelScope>>, runner: Runner, base: StackId) -> Self {
         Self { task, scope, runner, scheduler: get(), base, is_plain: false }
     }
 
     /// Looks through the Fibers that libraries run inside a task or a scope's body.
+    #[inline(never)]
     fn search() -> Option<Self> {
         let coroutines: Vec<_> = layers().event_loops.iter().map(|event_loop| event_loop.coroutine()).collect();
         Stack::with_current(|top| {
@@ -76,16 +79,18 @@ impl Current {
     }
 
     /// As [`Self::find`], for code that has asked to wait wherever it is.
+    #[inline(always)]
     pub fn anywhere() -> Self {
         Self::or_outside(Self::find(), false)
     }
 
     /// What [`Self::find`] has found, or else the code outside any scope.
+    #[inline(always)]
     pub fn or_outside(found: Option<Self>, is_plain: bool) -> Self {
-        Self {
-            is_plain,
-            ..found.unwrap_or_else(|| Self::new(Task::caller(), None, Runner::Itself, StackId::current()))
-        }
+        // Field by field, since copying a struct that has just been stored stalls the processor.
+        let Self { task, scope, runner, scheduler, base, .. } =
+            found.unwrap_or_else(|| Self::new(Task::caller(), None, Runner::Itself, StackId::current()));
+        Self { task, scope, runner, scheduler, base, is_plain }
     }
 
     /// The frame at which this task's own stack ends.

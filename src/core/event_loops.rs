@@ -32,6 +32,7 @@ impl Scheduler {
         self.event_loops.in_charge.get()
     }
 
+    #[cold]
     fn ask_event_loops(&self) {
         self.event_loops.asked_at.set(Class::generation());
         self.event_loops.in_charge.set(layers().event_loops.iter().copied().find(|it| it.is_in_charge()));
@@ -58,6 +59,7 @@ impl Scheduler {
         }
     }
 
+    #[cold]
     fn ask_for_tick(&self) {
         if self.shutting_down.get() && !self.has_queued_jobs() {
             return;
@@ -135,7 +137,9 @@ impl Scheduler {
                 let waited = suspension.call_method("suspend", &[]);
                 current.task.suspension.take();
                 waited.inspect_err(|thrown| {
-                    _ = (!event_loop.is_from_callback(thrown)).then(|| self.note_loop_failure())
+                    if !event_loop.is_from_callback(thrown) {
+                        self.note_loop_failure();
+                    }
                 })?;
             }
             Ok(())

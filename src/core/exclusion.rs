@@ -193,6 +193,7 @@ impl Current {
 
     /// As [`Self::park`], for something that `blockers` must give. They are let run even if an
     /// exclusion holds them back, and if the terms are atomic, only they are. **Suspends.**
+    #[inline(never)]
     pub fn wait_for_tasks(
         &self,
         wait: &Wait,

@@ -1,4 +1,7 @@
 //! The one way to wait.
+//!
+//! The path to the switch is inlined by force, since the processor mispredicts each return after one. That is
+//! worth a third of a channel's round trip.
 
 use super::scheduler::Target;
 use super::task::State;
@@ -34,15 +37,29 @@ impl Abort {
 impl Current {
     /// Lets other code run until something in `wait` happens. **Suspends.**
     pub fn park(&self, wait: &Wait) -> Result<Woken, Abort> {
-        if self.scheduler.parks_in_magic.get() { self.park_in_atomic_code(wait) } else { self.park_plainly(wait) }
+        self.park_hiding_guards(wait, self.scheduler.parks_in_magic.get())
     }
 
     /// As [`Self::park`], where other tasks may come to ask for what a `__get` on this stack is getting. **Suspends.**
     pub fn park_in_atomic_code(&self, wait: &Wait) -> Result<Woken, Abort> {
-        let guards = Frame::with_current(|top| MagicGuards::of(top, self.bottom()));
-        swap::keeping(guards.map(|guards| guards as _), || self.park_plainly(wait))
+        self.park_hiding_guards(wait, true)
     }
 
+    #[inline(always)]
+    pub(super) fn park_hiding_guards(&self, wait: &Wait, hides: bool) -> Result<Woken, Abort> {
+        let guards = if hides { Frame::with_current(|top| MagicGuards::of(top, self.bottom())) } else { None };
+        match guards {
+            Some(guards) => self.park_keeping(guards, wait),
+            None => self.park_plainly(wait),
+        }
+    }
+
+    #[cold]
+    fn park_keeping(&self, guards: Rc<MagicGuards>, wait: &Wait) -> Result<Woken, Abort> {
+        swap::keeping([guards as _], || self.park_plainly(wait))
+    }
+
+    #[inline(always)]
     fn park_plainly(&self, wait: &Wait) -> Result<Woken, Abort> {
         let (scheduler, task) = (self.scheduler, &self.task);
         if task.is_dying.get() {
@@ -80,6 +97,7 @@ impl Current {
     }
 
     /// Fails if `wait` must not begin. In an expired scope, only joins and giving way may.
+    #[cold]
     pub fn check_cancellation(&self, wait: &Wait) -> Result<(), Abort> {
         if self.has_expired() && (wait.cancellable || !(wait.joins || wait.yields)) {
             return Err(self.tell().into());
@@ -87,6 +105,7 @@ impl Current {
         if wait.cancellable && self.must_stop() { Err(Abort::Cancelled) } else { Ok(()) }
     }
 
+    #[inline(always)]
     fn suspend(&self, scheduler: &Scheduler, wait: &Wait) -> Result<Woken, Abort> {
         let task = &self.task;
         task.waits_in.set(self.scope.as_ref().map_or(0, |scope| scope.id));
@@ -130,6 +149,7 @@ impl Current {
     }
 
     /// For a wait that has failed, has been given an exception, or else has been cancelled.
+    #[cold]
     fn abort_of_wait(&self, suspended: PhpResult, injected: Option<Thrown>) -> Abort {
         match suspended.inspect_err(|thrown| self.task.meets_foreign_exit.set(thrown.is_exit())).err().or(injected) {
             Some(thrown) => thrown.into(),

@@ -100,6 +100,7 @@ impl Scheduler {
     }
 
     /// Takes the job at the front of the queue, if it resumes a task that is `wanted` and the budget allows.
+    #[inline(always)]
     fn next_resume(&self, mut wanted: impl FnMut(&Task) -> bool) -> Option<Rc<Task>> {
         let queue = &mut self.queue.borrow_mut().jobs;
         let is_due = self.budget.get() > 0 && matches!(queue.front(), Some(Job::Resume(task)) if wanted(task));
@@ -149,6 +150,7 @@ impl Scheduler {
     /// Stops the running worker, whose `fiber` this is. If the loop would only switch to another
     /// worker next, this goes there directly, which halves the switches.
     /// **Suspends.**
+    #[inline(always)]
     pub(super) fn stop(&self, fiber: &OwnedFiber) {
         let is_dispatched = self.dispatcher.get().is_some_and(|stack| fiber.was_resumed_from(stack));
         let may_hand_over = is_dispatched && self.uncaught.borrow().is_none() && self.budget.get() > 0;
@@ -157,6 +159,7 @@ impl Scheduler {
         unsafe { fiber.park(successor) };
     }
 
+    #[inline(always)]
     fn successor(&self, own: FiberId) -> Option<FiberId> {
         let other = |task: &Task| task.fiber.as_ref().map(OwnedFiber::id).filter(|&fiber| fiber != own);
         let mut fiber = None;

@@ -49,6 +49,7 @@ impl Ready {
 }
 
 impl RunQueue {
+    #[inline(always)]
     pub fn push(&mut self, ready: Ready) {
         match ready {
             Ready::New(task) => {

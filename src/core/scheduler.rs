@@ -139,6 +139,7 @@ pub fn get() -> &'static Scheduler {
     existing().unwrap_or_else(create)
 }
 
+#[cold]
 fn create() -> &'static Scheduler {
     tell_components(Component::engage);
     let scheduler = SPARE.take().unwrap_or_else(|| Box::leak(Box::default()));
@@ -198,6 +199,7 @@ impl Scheduler {
 
     /// Wakes a parked task, and lets it run before the reactor's next turn. Tasks that only talk to each
     /// other then switch directly.
+    #[inline(always)]
     pub(super) fn wake_soon(&self, task: Rc<Task>, why: Woken) {
         debug_assert!(task.state.get() == State::Parked);
         task.state.set(State::Ready);
@@ -219,6 +221,7 @@ impl Scheduler {
     }
 
     /// A job is large, and is only put together where it is needed whole.
+    #[inline(always)]
     pub(super) fn enqueue(&self, ready: impl FnOnce() -> Ready) {
         if self.is_excluding() {
             self.enqueue_under_exclusions(ready())

@@ -58,6 +58,7 @@ impl Scheduler {
 
     /// After a fatal error: gives up on all tasks and scopes without running any of their code, so
     /// that shutdown functions start afresh. PHP frees what they held with the rest of the request.
+    #[cold]
     pub fn abandon(&self) {
         self.bailout_seen.set(engine::has_bailed_out());
         self.tasks().iter().for_each(|task| self.give_up(task));
@@ -103,6 +104,7 @@ impl Scheduler {
 
     /// If this is a forked child: leaves all other tasks to the parent, whose input they would steal.
     /// The code around the forking task goes on once that has ended.
+    #[cold]
     pub fn notice_fork(&self, current: Option<&Current>) {
         if self.forks.replace(sys::fork_count()) == sys::fork_count() {
             return;

@@ -23,6 +23,12 @@ impl Class {
         self.and_parents().flat_map(own)
     }
 
+    /// Whether a native class that it extends makes its objects.
+    pub fn has_native_objects(self) -> bool {
+        // SAFETY: a plain read of a valid class.
+        unsafe { (*self.raw()).__bindgen_anon_2.create_object.is_some() }
+    }
+
     pub fn has_statics(self) -> bool {
         // SAFETY: a plain read of a valid class.
         unsafe { (*self.raw()).default_static_members_count > 0 }

@@ -187,7 +187,11 @@ impl Drop for Value {
         // Taking no address lets a value stay in registers.
         fn release(mut value: mem::ManuallyDrop<Value>) {
             // SAFETY: we own one reference. Once the executor is down, it has freed everything itself.
-            unsafe { (*eg()).active.then(|| ffi::zval_ptr_dtor(value.raw_mut())) };
+            unsafe {
+                if (*eg()).active {
+                    ffi::zval_ptr_dtor(value.raw_mut());
+                }
+            }
         }
         if self.type_info & REFCOUNTED != 0 {
             release(mem::ManuallyDrop::new(Self { ..*self }));

@@ -130,7 +130,9 @@ impl Client {
 
     /// Waits for another task's write, which an exit would otherwise cut off, and the response with it. **Suspends.**
     pub fn finish_writing(&self) {
-        _ = self.writing.is_taken().then(|| self.writing.take(true, || Ok(())));
+        if self.writing.is_taken() {
+            _ = self.writing.take(true, || Ok(()));
+        }
     }
 
     /// False if the client has gone.

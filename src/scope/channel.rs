@@ -40,6 +40,7 @@ fn into_thrown(failure: ChannelFailure, current: &Current) -> Thrown {
 
 /// Runs an operation that may wait. Whatever can throw comes first, since an item that has been passed
 /// must be reported. **Suspends.**
+#[inline(always)]
 fn exchange<T>(operation: impl FnOnce(&Current) -> Result<T, ChannelFailure>) -> PhpResult<T> {
     let current = Current::anywhere();
     // A loop that never has to wait must not starve the others.

@@ -137,6 +137,7 @@ const PHP: &[&Shims] = &[WAITS, TLS, PCNTL, SYSTEM_V, PHP_ONLY];
 static PATCHED: ModuleLocal<()> = ModuleLocal::new();
 
 /// Puts the shims in place, unless they are. It can be repeated after a failure.
+#[cold]
 pub fn patch() -> io::Result<()> {
     static PATCHING: Mutex<()> = Mutex::new(());
     let _one_thread_at_a_time = PATCHING.lock();

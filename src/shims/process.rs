@@ -200,7 +200,11 @@ pub unsafe extern "C" fn sigprocmask(how: c_int, set: *const libc::sigset_t, bef
         if let Some(scheduler) = core::existing().filter(|_| is_dispatching) {
             // By the time that a script asks for the handlers to be run, the signal has done that already.
             let is_asked = Frame::with_current(|top| top.is_under(&["pcntl_signal_dispatch"]));
-            signals::before_handlers(|| _ = (!is_asked).then(|| scheduler.note_signal()));
+            signals::before_handlers(|| {
+                if !is_asked {
+                    scheduler.note_signal();
+                }
+            });
         }
         libc::sigprocmask(how, set, before)
     }

@@ -22,7 +22,11 @@ fn catching_refusal(spawn: impl FnOnce()) -> bool {
     static HOOK: Once = Once::new();
     HOOK.call_once(|| {
         let print = panic::take_hook();
-        panic::set_hook(Box::new(move |cause| _ = (!IS_SPAWNING.get()).then(|| print(cause))));
+        panic::set_hook(Box::new(move |cause| {
+            if !IS_SPAWNING.get() {
+                print(cause)
+            }
+        }));
     });
     IS_SPAWNING.set(true);
     let is_spawned = panic::catch_unwind(AssertUnwindSafe(spawn)).is_ok();

@@ -73,6 +73,7 @@ impl<T, H: Deref<Target = T>> Local<T, H> {
         act(unsafe { &*value })
     }
 
+    #[cold]
     fn of_other(&self) -> *const T {
         self.others.with(std::ptr::from_ref)
     }

@@ -83,7 +83,11 @@ fn compare_around<T>(current: &Current, wait: impl FnOnce() -> T) -> T {
     let watched = Frame::with_current(|top| Watched::all(current, top));
     let woken = wait();
     for finding in watched.iter().flat_map(|watched| watched.compare(current.task.id())) {
-        FINDINGS.with_borrow_mut(|all| all.iter().all(|known| known.place != finding.place).then(|| all.push(finding)));
+        FINDINGS.with_borrow_mut(|all| {
+            if all.iter().all(|known| known.place != finding.place) {
+                all.push(finding)
+            }
+        });
     }
     woken
 }
@@ -93,6 +97,7 @@ pub fn has_findings() -> bool {
 }
 
 /// Warns of what the running task has found. Fails if an error handler throws.
+#[cold]
 pub fn report() -> PhpResult {
     let Some(current) = has_findings().then(Current::find).flatten() else { return Ok(()) };
     // The race may well be why the call has thrown.

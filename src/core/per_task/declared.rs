@@ -83,3 +83,7 @@ pub fn of_objects(class: Class) -> Option<Rc<[Declared]>> {
 pub fn globals() -> Vec<(String, Start, Option<String>)> {
     NAMES.with_borrow(|all| all.iter().flat_map(|names| names.globals.clone()).collect())
 }
+
+pub fn has_changed() -> bool {
+    HAS_CHANGED.get()
+}

@@ -34,12 +34,6 @@ pub fn note_class(class: Class) {
     }
 }
 
-pub fn look_at_everything() {
-    AWAITS_CLASS.set(true);
-    NEW_CLASSES.set(Class::all_of_user());
-    add_globals();
-}
-
 pub fn has_news() -> bool {
     !NEW_CLASSES.with_borrow(Vec::is_empty) || !UNREADY.with_borrow(Vec::is_empty)
 }
@@ -60,7 +54,7 @@ pub fn add(storage: Storage, start: Start, initial: Option<Value>, values: &Valu
     PLACES.with_borrow_mut(|places| places.push(place));
 }
 
-fn add_globals() {
+pub fn add_globals() {
     AWAITS_CLASS.set(false);
     for (name, start, class) in declared::globals() {
         if class.is_some_and(|class| Class::loaded(&class).is_none()) {

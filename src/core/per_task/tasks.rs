@@ -15,6 +15,8 @@ use std::rc::{Rc, Weak};
 request_local! {
     /// Whether all objects and classes have been looked at, and we hear of new ones.
     static HAS_LOOKED: Cell<bool> = false;
+    /// A class whose objects cannot be given them, which the next spawn reports.
+    static REFUSED: Cell<Option<Class>> = None;
 }
 
 struct Own {
@@ -150,6 +152,13 @@ pub fn before_switch(switch: Switch) {
     }
 }
 
+fn note_class(class: Class) {
+    statics::note_class(class);
+    if class.has_native_objects() && declared::of_objects(class).is_some() {
+        REFUSED.set(Some(class));
+    }
+}
+
 struct Watching;
 
 impl Watcher for Watching {
@@ -162,7 +171,7 @@ impl Watcher for Watching {
     }
 
     fn class_declared(&self, class: Class) {
-        statics::note_class(class);
+        note_class(class);
         if class.has_statics() && declared::of_class(class, true).next().is_some() {
             ensure_own();
         }
@@ -202,14 +211,16 @@ fn watch() -> PhpResult {
         .map_err(|error| Thrown::error(&format!("Cannot give tasks their own properties: {error}")))
 }
 
-/// Before a spawn.
+/// Before the first spawn, and the first after the names have changed.
+#[cold]
 fn activate() -> PhpResult {
     if declared::take_change() || !HAS_LOOKED.get() {
         watch()?;
         HAS_LOOKED.set(true);
         ensure_own();
         watched_objects::each_object(|object| adopt(object, false));
-        statics::look_at_everything();
+        Class::all_of_user().into_iter().for_each(note_class);
+        statics::add_globals();
     }
     if !running::is_active() {
         statics::catch_up(true);
@@ -229,7 +240,14 @@ pub fn inherit(_: &Locals, child: Child) -> Option<Rc<dyn TaskState>> {
         return None;
     }
     let scheduler = existing()?;
-    scheduler.keep_uncaught(activate());
+    if !running::is_active() || declared::has_changed() {
+        scheduler.keep_uncaught(activate());
+    }
+    if let Some(class) = REFUSED.take() {
+        let message =
+            format!("{} cannot have per-task properties, because it extends a class of PHP's own", class.name());
+        scheduler.keep_uncaught::<()>(Err(Thrown::error(&message)));
+    }
     if !is_needed() && !statics::has_news() {
         return None;
     }

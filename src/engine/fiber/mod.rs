@@ -222,6 +222,7 @@ impl<'a> Fiber<'a> {
 
 /// Runs `wait` as though `base`, which must be running, were the current stack. If `wait` suspends
 /// that one, the Fibers that it was running stop and go on with it, and see nothing.
+#[inline(always)]
 pub fn acting_as<T>(base: StackId, wait: impl FnOnce() -> T) -> T {
     if base == StackId::current() {
         return wait();
@@ -235,6 +236,7 @@ pub fn acting_as<T>(base: StackId, wait: impl FnOnce() -> T) -> T {
 }
 
 /// Begins or ends the carrying of the Fibers above `base`, and returns the one that was active.
+#[cold]
 fn carry(base: StackId, begins: bool) -> *mut ffi::zend_fiber {
     assert!(base.is_running());
     // A carried Fiber cannot be unwound on its own.

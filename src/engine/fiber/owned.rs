@@ -26,6 +26,7 @@ pub enum Back {
 ///
 /// # Safety
 /// `context` must be suspended or new, and expect what is sent.
+#[inline(always)]
 unsafe fn switch(context: *mut ffi::zend_fiber_context, throwing: Option<Thrown>) -> Back {
     // SAFETY: the transfer owns its value on the way there and on the way back.
     unsafe {
@@ -148,6 +149,7 @@ impl OwnedFiber {
     ///
     /// # Safety
     /// `successor` must be parked, and outlive its run.
+    #[inline(always)]
     pub unsafe fn park(&self, successor: Option<FiberId>) {
         let fiber = self.fiber().raw();
         // SAFETY: what `Fiber::suspend()` does, and the successor restores its own globals. The caller field

@@ -4,7 +4,6 @@ use super::state::Swapped;
 use crate::engine::{bg, eg, ffi, fg};
 use std::cell::Cell;
 use std::ffi::c_char;
-use std::rc::Rc;
 use std::{mem, ptr};
 
 /// Each is given with the field, if it has several, that is zero when it is not in use.
@@ -60,8 +59,9 @@ call_globals! {
 pub struct CallGlobals(Cell<Option<Saved>>);
 
 impl CallGlobals {
-    pub(super) fn if_in_use() -> Option<Rc<dyn Swapped>> {
-        are_in_use().then(|| Rc::new(Self::default()) as _)
+    #[inline(always)]
+    pub(super) fn are_in_use() -> bool {
+        are_in_use()
     }
 
     /// Frees what code that has ended left in them.

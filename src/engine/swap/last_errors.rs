@@ -8,7 +8,6 @@ use crate::engine::{bg, ffi, has_bailed_out, json, pcre, pg};
 use std::cell::Cell;
 use std::ffi::c_char;
 use std::ptr::{self, replace};
-use std::rc::Rc;
 
 struct Saved {
     error: (i32, i32, *mut ffi::zend_string, *mut ffi::zend_string),
@@ -69,8 +68,9 @@ impl Saved {
 }
 
 impl LastErrors {
-    pub(super) fn if_in_use() -> Option<Rc<dyn Swapped>> {
-        are_in_use().then(|| Rc::new(Self::default()) as _)
+    #[inline(always)]
+    pub(super) fn are_in_use() -> bool {
+        are_in_use()
     }
 
     /// Frees those in force, but for a fatal error, which shutdown functions will look for.

@@ -25,6 +25,7 @@ fn guard_slot(object: &Value) -> Option<*mut ffi::zval> {
 
 impl MagicGuards {
     /// `None` if there are none.
+    #[inline(never)]
     pub fn of(top: Frame, bottom: FrameId) -> Option<Rc<Self>> {
         // SAFETY: a plain read of a live class.
         let has_guards = |class: Class| unsafe { (*class.raw()).ce_flags } & ffi::ZEND_ACC_USE_GUARDS != 0;
@@ -35,11 +36,14 @@ impl MagicGuards {
         // The engine sets a mark only when it calls the method itself.
         let is_marked =
             |frame: &Frame| frame.flags() & ffi::ZEND_CALL_TOP != 0 && frame.function().is_some_and(is_magic);
+        if !top.down_to(bottom).any(|frame| is_marked(&frame)) {
+            return None;
+        }
         let objects = top.down_to(bottom).filter(is_marked).filter_map(Frame::this);
         // SAFETY: zeros mean that no magic method has run yet.
         let objects: Vec<_> =
             objects.map(|object| (object.clone(), Cell::new(unsafe { std::mem::zeroed() }))).collect();
-        (!objects.is_empty()).then(|| Rc::new(Self(objects)))
+        Some(Rc::new(Self(objects)))
     }
 }
 

@@ -32,13 +32,19 @@ pub trait Swapped: Any {
     fn enter(&self);
 }
 
+impl dyn Swapped {
+    pub(super) fn is<T: Swapped>(&self) -> bool {
+        (self as &dyn Any).is::<T>()
+    }
+}
+
 /// The states of one stack, oldest first. Most stacks have none.
 #[derive(Default)]
 pub struct OwnState(pub(super) Vec<Rc<dyn Swapped>>);
 
 impl OwnState {
     pub fn find<T: Swapped>(&self) -> Option<Rc<T>> {
-        let state = self.0.iter().find(|&state| (&**state as &dyn Any).is::<T>())?;
+        let state = self.0.iter().find(|&state| state.is::<T>())?;
         (state.clone() as Rc<dyn Any>).downcast().ok()
     }
 
@@ -47,7 +53,7 @@ impl OwnState {
     }
 
     pub fn remove<T: Swapped>(&mut self) -> Option<Rc<T>> {
-        let index = self.0.iter().position(|state| (&**state as &dyn Any).is::<T>())?;
+        let index = self.0.iter().position(|state| state.is::<T>())?;
         (self.0.remove(index) as Rc<dyn Any>).downcast().ok()
     }
 
@@ -56,6 +62,9 @@ impl OwnState {
     }
 
     pub(super) fn take(&mut self, extent: Extent) -> Self {
+        if self.0.iter().all(|state| state.extent() == extent) {
+            return std::mem::take(self);
+        }
         Self(self.0.extract_if(.., |state| state.extent() == extent).collect())
     }
 

@@ -37,6 +37,7 @@ pub fn remove<T: Swapped>() -> Option<Rc<T>> {
 }
 
 /// As [`add`], for as long as `call` runs.
+#[inline(always)]
 pub fn keeping<T>(states: impl IntoIterator<Item = Rc<dyn Swapped>>, call: impl FnOnce() -> T) -> T {
     let count = states.into_iter().map(add).count();
     let result = call();
@@ -48,51 +49,71 @@ pub fn keeping<T>(states: impl IntoIterator<Item = Rc<dyn Swapped>>, call: impl 
 
 /// The states of a call in progress, while other code runs. Dropping this puts them back.
 pub struct SetAside {
-    states: OwnState,
-    has_last_errors: bool,
+    states: Option<OwnState>,
+    is_all: bool,
     thrown_at: *const ffi::zend_op,
 }
 
 impl SetAside {
     /// For a wait.
+    #[inline(always)]
     pub fn all() -> Self {
-        let mut states =
-            RUNNING.with_borrow_mut(|own| if own.0.is_empty() { OwnState::default() } else { own.take(Extent::Call) });
-        states.0.extend(LastErrors::if_in_use());
-        Self::with_call_globals(states, true)
+        let has_any =
+            RUNNING.with_borrow(|own| !own.0.is_empty()) || LastErrors::are_in_use() || CallGlobals::are_in_use();
+        Self::new(has_any.then(|| Self::leave(true)), true)
     }
 
     /// For running PHP code of our own in the middle of a native call, or while an exception is in flight.
     pub fn call_globals() -> Self {
-        Self::with_call_globals(OwnState::default(), false)
+        Self::new(Some(Self::leave(false)), false)
     }
 
-    fn with_call_globals(mut states: OwnState, has_last_errors: bool) -> Self {
-        states.0.extend(CallGlobals::if_in_use());
+    fn new(states: Option<OwnState>, is_all: bool) -> Self {
         // SAFETY: a plain read of this thread's globals.
-        let thrown_at = unsafe { (*eg()).opline_before_exception };
+        Self { states, is_all, thrown_at: unsafe { (*eg()).opline_before_exception } }
+    }
+
+    #[inline(never)]
+    fn leave(is_all: bool) -> OwnState {
+        let mut states =
+            if is_all { RUNNING.with_borrow_mut(|own| own.take(Extent::Call)) } else { OwnState::default() };
+        if is_all && LastErrors::are_in_use() {
+            states.add(Rc::new(LastErrors::default()));
+        }
+        if CallGlobals::are_in_use() {
+            states.add(Rc::new(CallGlobals::default()));
+        }
         states.leave_for(&OwnState::default());
-        Self { states, has_last_errors, thrown_at }
+        states
+    }
+
+    #[inline(never)]
+    fn enter(&mut self) {
+        // Dropping it, last of all, throws it again.
+        let _exit = Thrown::is_exit_pending().then(Thrown::check);
+        CallGlobals::clear();
+        if self.is_all {
+            LastErrors::clear();
+        }
+        self.restore_place_of_throw();
+        let Some(mut states) = self.states.take() else { return };
+        states.enter();
+        // The engine's globals are looked at anew each time.
+        states.0.retain(|state| !(state.is::<CallGlobals>() || state.is::<LastErrors>()));
+        RUNNING.with_borrow_mut(|own| if own.0.is_empty() { *own = states } else { own.0.append(&mut states.0) });
+    }
+
+    fn restore_place_of_throw(&self) {
+        // SAFETY: a plain write of what it held before.
+        unsafe { (*eg()).opline_before_exception = self.thrown_at };
     }
 }
 
 impl Drop for SetAside {
+    #[inline(always)]
     fn drop(&mut self) {
-        // Dropping it, last of all, throws it again.
-        let _exit = Thrown::is_exit_pending().then(Thrown::check);
-        CallGlobals::clear();
-        if self.has_last_errors {
-            LastErrors::clear();
-        }
-        // SAFETY: a plain write of what it held before.
-        unsafe { (*eg()).opline_before_exception = self.thrown_at };
-        if !self.states.0.is_empty() {
-            self.states.enter();
-            // The engine's globals are looked at anew each time.
-            self.states.remove::<CallGlobals>();
-            self.states.remove::<LastErrors>();
-            RUNNING.with_borrow_mut(|own| own.0.append(&mut self.states.0));
-        }
+        let has_leftovers = CallGlobals::are_in_use() || LastErrors::are_in_use();
+        if has_leftovers || self.states.is_some() { self.enter() } else { self.restore_place_of_throw() }
     }
 }
 
