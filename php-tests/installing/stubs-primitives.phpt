@@ -23,8 +23,8 @@ Amp\TimeoutCancellation
 Amp\TimeoutException
 Phaenon\Concurrent\Atomic
 Phaenon\Concurrent\Channel
-Phaenon\Concurrent\PerTask
 Phaenon\Concurrent\ChannelClosedException
+Phaenon\Concurrent\PerTask
 Phaenon\Concurrent\PooledPdo
 Phaenon\Concurrent\Semaphore
 Phaenon\Concurrent\TaskLocal

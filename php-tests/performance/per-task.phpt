@@ -33,7 +33,8 @@ growth('an object for each task, changed before its spawn', 500, function (int $
 
 growth('a task that waits among all that it has made', 2000, fn (int $count) => Scope::map([1], function () use ($count) {
     for ($kept = []; count($kept) < $count; Scope::sleep(0)) {
-        ($kept[] = new Item())->log[] = 1;
+        $kept[] = $item = new Item();
+        $item->log[] = 1;
     }
     return count($kept);
 })[0]);
