@@ -37,7 +37,7 @@ together(function () use ($link) {
 }, fn () => pg_query($link, "INSERT INTO notes VALUES ('sibling')"));
 show('results and large objects in a transaction', pg_fetch_all_columns(pg_query($link, 'SELECT * FROM notes')));
 
-// The second task queues for a default link that the third replaces, and is still using when the first ends.
+// The second task queues for its default link, while the third opens another and is still using it when the first ends.
 $fresh = fn () => pg_connect($address, PGSQL_CONNECT_FORCE_NEW);
 [$locker, $old] = [$fresh(), $fresh()];
 pg_query($locker, 'SELECT pg_advisory_lock(1)');

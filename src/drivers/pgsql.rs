@@ -1,11 +1,11 @@
 //! The `pg_*` functions.
 
-use super::spec::{DriverSpec, Entry, Handling, usual};
+use super::spec::{DriverSpec, Entry, Handling};
 use crate::connection::sql::Dialect;
 use crate::connection::status::User;
 use crate::connection::{Driver, DriverCall, Features, Handle, Role, Sql};
-use crate::core::{self, Current};
-use crate::engine::drivers::postgres::{PgObject, Postgres};
+use crate::core::{self, Current, per_task};
+use crate::engine::drivers::postgres::{DefaultLink, PgObject, Postgres};
 use crate::engine::drivers::{State, persistent_addresses};
 use crate::engine::function::Function;
 use crate::engine::{Args, Native, PhpResult, Value};
@@ -13,12 +13,12 @@ use crate::request_local;
 use crate::spec::DRIVER_CALL;
 use crate::sys::Job;
 use rustc_hash::FxHashMap;
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::rc::{Rc, Weak};
 
 request_local! {
-    /// What pgsql keeps to itself: the connection for calls that name none.
-    static DEFAULT_LINK: RefCell<Value> = Value::null();
+    /// Known, and each task's own, from the first connect.
+    static DEFAULT: Cell<Option<DefaultLink>> = None;
     /// `pg_connect()` gives all who ask with the same string the same link. These tasks have, by its identity.
     static OPENERS: RefCell<FxHashMap<usize, Vec<Weak<User>>>>;
 }
@@ -37,11 +37,31 @@ fn postgres(object: &Value) -> Option<Postgres<'_>> {
     PgObject::of(object)?.connection()
 }
 
+fn forget_default_if(is_over: impl FnOnce(&Value) -> bool) {
+    if let Some(default) = DEFAULT.get()
+        && default.get().is_some_and(|link| is_over(&link))
+    {
+        drop(default.storage().replace(Value::UNSET));
+    }
+}
+
+/// pgsql trusts the default link to be open, but another task may have closed this one's.
+fn check_default(args: &mut Args, native: Native) -> PhpResult {
+    forget_default_if(|link| PgObject::of(link).and_then(PgObject::address).is_none());
+    native.run(args);
+    Ok(())
+}
+
 /// The connection may be opened before the first scope, and used in it.
 fn note_link(args: &mut Args, native: Native) -> PhpResult {
+    if DEFAULT.get().is_none()
+        && let Some(default) = DefaultLink::find()
+    {
+        DEFAULT.set(Some(default));
+        per_task::add_storage(default.storage());
+    }
     native.run(args);
     let Some(link) = Some(args.result()).filter(|link| link.class().is_some()) else { return Ok(()) };
-    drop(DEFAULT_LINK.replace(link.clone()));
     if let Some(current) = core::existing().and_then(|_| Current::find()).filter(|current| current.scope.is_some()) {
         let opener = Rc::downgrade(&User::of(&current));
         OPENERS.with_borrow_mut(|all| {
@@ -69,7 +89,7 @@ fn is_still_needed(call: &DriverCall) -> bool {
 fn entry(_: Option<&str>, name: &str) -> Option<Entry> {
     // What only reads a result needs no lock.
     const LOCAL: [&str; 7] = ["affected_rows", "fetch_", "field", "free", "last_oid", "num", "result"];
-    Some(usual(match name {
+    let role = match name {
         "connect" | "pconnect" => {
             return Some((Handling::As(Role::Connects), DRIVER_CALL.around(note_link)));
         }
@@ -78,7 +98,8 @@ fn entry(_: Option<&str>, name: &str) -> Option<Entry> {
         "field_table" | "field_type" | "fieldtype" => Role::Uses,
         _ if LOCAL.iter().any(|start| name.starts_with(start)) => return None,
         _ => Role::Uses,
-    }))
+    };
+    Some((Handling::As(role), DRIVER_CALL.around(check_default)))
 }
 
 fn inside(call: &DriverCall, args: &mut Args, native: Native) -> PhpResult {
@@ -86,6 +107,7 @@ fn inside(call: &DriverCall, args: &mut Args, native: Native) -> PhpResult {
         return call.run(args, native);
     }
     args.set_result(true.into());
+    forget_default_if(|link| link.identity() == call.object.identity());
     // Closing would have undone the task's transaction.
     call.converse(&Value::null, || _ = postgres(call.object).map(Postgres::roll_back))
 }
@@ -128,6 +150,6 @@ impl Sql for Pgsql {
     }
 
     fn default_object(&self) -> Option<Value> {
-        Some(DEFAULT_LINK.with_borrow(Value::clone))
+        DEFAULT.get()?.get()
     }
 }

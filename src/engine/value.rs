@@ -47,7 +47,6 @@ impl Value {
     ///
     /// # Safety
     /// `object` must be valid.
-    #[cfg(all(php85, php_pdo))]
     pub(super) unsafe fn share_object(object: *mut ffi::zend_object) -> Self {
         // SAFETY: the caller's promise; the reference that we pretend to own is not given up.
         Self::clone(&mem::ManuallyDrop::new(unsafe { Self::own_object(object) }))

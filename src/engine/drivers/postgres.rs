@@ -2,7 +2,7 @@
 
 use super::{State, container, first_field, index_among};
 use crate::engine::lifetimes::ModuleLocal;
-use crate::engine::{Value, symbol};
+use crate::engine::{Storage, Value, ffi, settings, symbol};
 use std::ffi::{CStr, c_char, c_int, c_void};
 use std::marker::PhantomData;
 use std::ptr::NonNull;
@@ -75,6 +75,29 @@ impl<'a> PgObject<'a> {
     pub fn connection(self) -> Option<Postgres<'a>> {
         // SAFETY: a link's handle is null or valid.
         self.is_link().then(|| unsafe { Postgres::from_raw(self.handle()) })?
+    }
+}
+
+/// Where pgsql keeps the link for calls that name none. It must not be kept beyond the request.
+#[derive(Clone, Copy)]
+pub struct DefaultLink(NonNull<*mut ffi::zend_object>);
+
+impl DefaultLink {
+    pub fn find() -> Option<Self> {
+        // It is in the word after this setting.
+        let setting = if cfg!(php85) { c"pgsql.auto_reset_persistent" } else { c"pgsql.log_notice" };
+        let (globals, offset) = settings::place(setting)?;
+        NonNull::new(globals.wrapping_add(offset + size_of::<usize>()).cast()).map(Self)
+    }
+
+    pub fn storage(self) -> Storage {
+        // SAFETY: pgsql keeps null there, or a reference to a link.
+        unsafe { Storage::of_pointer(self.0) }
+    }
+
+    pub fn get(self) -> Option<Value> {
+        // SAFETY: as above.
+        unsafe { NonNull::new(self.0.read()).map(|link| Value::share_object(link.as_ptr())) }
     }
 }
 
