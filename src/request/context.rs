@@ -1,10 +1,11 @@
-//! Where the running code is (in which `\Scope`, which request, and under which buffers and error
-//! handlers), and keeping the engine's globals in step with that as fibers switch.
+//! Where the running code is (in which `\Scope`, which request, and under which buffers, error
+//! handlers and time zone), and keeping the engine's globals in step with that as fibers switch.
 
 use super::buffers::{self, Layer, Shown, same};
-use crate::core::is_callback_fiber;
+use crate::core::{self, is_callback_fiber};
+use crate::engine::fiber::Stack;
 use crate::engine::fiber::observers::Kind;
-use crate::engine::request::{ErrorHandlers, superglobals};
+use crate::engine::request::{ErrorHandlers, TimeZone, superglobals};
 use crate::engine::swap::{self, Extent, OwnState, Swapped};
 use crate::engine::{self, PhpResult, Value};
 use crate::request_local;
@@ -22,9 +23,11 @@ pub trait RequestState: Any {
 
 /// What a task has of its own. `None` stands for what the request or the worker has.
 #[derive(Clone, Default)]
-pub struct OutputState {
+pub struct TaskGlobals {
     pub buffers: Option<Rc<Layer>>,
     pub handlers: Option<Rc<RefCell<ErrorHandlers>>>,
+    /// It is changed in place, since no two tasks have the same. `None` is always the worker's.
+    pub zone: Option<Rc<RefCell<TimeZone>>>,
 }
 
 #[derive(Clone, Default)]
@@ -34,9 +37,9 @@ pub struct ContextParts {
     pub request: Option<Rc<dyn RequestState>>,
     /// The id of the request whose `$sapi` object has been called here, or 0.
     pub adapter_of: i64,
-    pub locals: OutputState,
+    pub locals: TaskGlobals,
     /// What the task started with, once it has changed its locals.
-    pub inherited: Option<OutputState>,
+    pub inherited: Option<TaskGlobals>,
 }
 
 /// Immutable, and free to copy. The default is where a script starts.
@@ -54,6 +57,11 @@ struct StackContext {
 
 request_local! {
     static CURRENT: RefCell<RequestContext> = RequestContext(None);
+    static HAS_SHUT_DOWN: Cell<bool> = false;
+}
+
+pub fn is_in_scope() -> bool {
+    core::existing().is_some() && Stack::with_current(|top| top.and_resumers().any(Stack::is_in_scope))
 }
 
 impl Deref for RequestContext {
@@ -61,22 +69,27 @@ impl Deref for RequestContext {
 
     fn deref(&self) -> &ContextParts {
         const START: &ContextParts =
-            &ContextParts { scope: None, request: None, adapter_of: 0, locals: OutputState::NONE, inherited: None };
+            &ContextParts { scope: None, request: None, adapter_of: 0, locals: TaskGlobals::NONE, inherited: None };
         self.0.as_deref().unwrap_or(START)
     }
 }
 
-impl OutputState {
-    const NONE: Self = Self { buffers: None, handlers: None };
+impl TaskGlobals {
+    const NONE: Self = Self { buffers: None, handlers: None, zone: None };
 
     fn is(&self, other: &Self) -> bool {
-        same(&self.buffers, &other.buffers) && same(&self.handlers, &other.handlers)
+        same(&self.buffers, &other.buffers) && same(&self.handlers, &other.handlers) && same(&self.zone, &other.zone)
+    }
+
+    /// For code that starts with the zone of these, which are in force, and must not change it.
+    pub fn copy_zone(&self) -> Option<Rc<RefCell<TimeZone>>> {
+        self.zone.as_ref().map(|_| Rc::new(TimeZone::copy().into()))
     }
 }
 
 impl From<ContextParts> for RequestContext {
     fn from(parts: ContextParts) -> Self {
-        let is_default = parts.scope.is_none() && parts.request.is_none() && parts.locals.is(&OutputState::NONE);
+        let is_default = parts.scope.is_none() && parts.request.is_none() && parts.locals.is(&TaskGlobals::NONE);
         Self((!is_default || parts.adapter_of != 0 || parts.inherited.is_some()).then(|| Rc::new(parts)))
     }
 }
@@ -134,9 +147,15 @@ impl RequestContext {
         if states[0].map(Value::identity) != states[1].map(Value::identity) {
             states.into_iter().flatten().for_each(superglobals::swap);
         }
-        if !same(&old.request, &self.request) {
-            old.request.iter().for_each(|request| request.swap_out());
-            self.request.iter().for_each(|request| request.swap_in());
+        let changes_request = !same(&old.request, &self.request);
+        if changes_request || !same(&old.locals.zone, &self.locals.zone) {
+            // A zone has an ini setting, which the swaps of a request must find as the worker has it.
+            old.locals.zone.iter().for_each(|zone| zone.borrow_mut().swap());
+            if changes_request {
+                old.request.iter().for_each(|request| request.swap_out());
+                self.request.iter().for_each(|request| request.swap_in());
+            }
+            self.locals.zone.iter().for_each(|zone| zone.borrow_mut().swap());
         }
         if !same(&old.locals.handlers, &self.locals.handlers) {
             let both = [&old.locals.handlers, &self.locals.handlers];
@@ -157,13 +176,22 @@ impl RequestContext {
 
     /// Leaves the context. The locals in force stay so, for the engine to free.
     pub fn shut_down() {
-        let locals = Self::current().locals.clone();
+        let ContextParts { mut locals, request, .. } = Self::current().parts();
+        // The engine is about to restore the setting, which must be the worker's for that.
+        let zone = locals.zone.take().filter(|_| request.is_none());
+        drop(request);
         drop(Self::from(ContextParts { locals, ..ContextParts::default() }).enter());
+        zone.into_iter().for_each(|zone| zone.borrow().choose());
+        HAS_SHUT_DOWN.set(true);
         swap::remove::<StackContext>();
         swap::forget_stopped::<StackContext>();
         // Swapped in, these hold what they displaced, which is theirs to free.
         CURRENT.take();
         buffers::shut_down();
+    }
+
+    pub fn has_shut_down() -> bool {
+        HAS_SHUT_DOWN.get()
     }
 }
 

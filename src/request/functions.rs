@@ -9,7 +9,7 @@ use crate::call::gate;
 use crate::engine::Around;
 use crate::engine::Native;
 use crate::engine::request::directory::{self, Directory};
-use crate::engine::request::{IsolatedGlobals, RequestGlobals, request_headers, server, session};
+use crate::engine::request::{IsolatedGlobals, RequestGlobals, TimeZone, request_headers, server, session};
 use crate::engine::{Args, PhpResult, Thrown, Value};
 use crate::spec::{Access, HookSpec, direct};
 use crate::{core, request_local, sys};
@@ -27,6 +27,10 @@ const OTHERS: &[(&str, Around)] = &[
     ("set_error_handler", change_handler),
     ("restore_error_handler", change_handler),
     ("ob_start", start_buffer),
+    ("date_default_timezone_set", change_zone),
+    ("ini_set", change_setting),
+    ("ini_alter", change_setting),
+    ("ini_restore", change_setting),
     ("php_sapi_name", name_sapi),
     ("connection_aborted", ask_server),
     ("connection_status", ask_server),
@@ -55,6 +59,21 @@ pub fn specs() -> impl Iterator<Item = HookSpec> {
 
 fn change_handler(args: &mut Args, native: Native) -> PhpResult {
     locals::own_handlers();
+    native.run(args);
+    Ok(())
+}
+
+fn change_zone(args: &mut Args, native: Native) -> PhpResult {
+    locals::own_zone();
+    native.run(args);
+    Ok(())
+}
+
+fn change_setting(args: &mut Args, native: Native) -> PhpResult {
+    // A name that is no string yet may become that one.
+    if args.get(0).and_then(Value::as_bytes).is_none_or(|name| name == TimeZone::SETTING.as_bytes()) {
+        locals::own_zone();
+    }
     native.run(args);
     Ok(())
 }

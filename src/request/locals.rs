@@ -1,27 +1,31 @@
-//! Giving a task output buffers and error handlers of its own, when it first changes them.
+//! Giving a task output buffers, error handlers and a time zone of its own, when it first changes them.
 
 use super::buffers;
 use super::buffers::same;
-use super::context::{ContextParts, OutputState, RequestContext};
+use super::context::{ContextParts, RequestContext, TaskGlobals, is_in_scope};
 use super::serving::Request;
-use crate::core::{self, Child, Current, Locals, Task, TaskState};
-use crate::engine::fiber::Stack;
-use crate::engine::request::{ErrorHandlers, output};
+use crate::core::{Child, Current, Locals, Task, TaskState};
+use crate::engine::request::{ErrorHandlers, TimeZone, output};
 use crate::engine::{PhpResult, Thrown};
 use std::cell::RefCell;
 use std::rc::Rc;
-
-fn is_in_scope() -> bool {
-    core::existing().is_some() && Stack::with_current(|top| top.and_resumers().any(Stack::is_in_scope))
-}
 
 /// Call this before the error handlers change.
 pub fn own_handlers() {
     let context = RequestContext::current();
     if (context.request.is_some() || context.adapter_of != 0 || is_in_scope()) && context.shares_handlers() {
         let handlers = Some(Rc::new(RefCell::new(ErrorHandlers::copy())));
-        let buffers = context.locals.buffers.clone();
-        set_locals(context, OutputState { buffers, handlers });
+        let locals = TaskGlobals { handlers, ..context.locals.clone() };
+        set_locals(context, locals);
+    }
+}
+
+/// Call this before the time zone changes.
+pub fn own_zone() {
+    let context = RequestContext::current();
+    if context.locals.zone.is_none() && is_in_scope() && !RequestContext::has_shut_down() {
+        let locals = TaskGlobals { zone: Some(Rc::new(TimeZone::copy().into())), ..context.locals.clone() };
+        set_locals(context, locals);
     }
 }
 
@@ -40,15 +44,15 @@ pub fn own_next_buffer() {
     if (is_own || context.locals.buffers.is_some()) && output::is_at_rest() {
         let buffers = buffers::for_next_buffer(&context.locals.buffers, is_own);
         if !same(&buffers, &context.locals.buffers) {
-            let handlers = context.locals.handlers.clone();
-            set_locals(context, OutputState { buffers, handlers });
+            let locals = TaskGlobals { buffers, ..context.locals.clone() };
+            set_locals(context, locals);
         }
         buffers::free_discarded();
     }
 }
 
 /// Passes on the output of code that began with `start` and has now ended. **Suspends.**
-pub fn flush(failure: Option<&Thrown>, start: &OutputState) -> PhpResult {
+pub fn flush(failure: Option<&Thrown>, start: &TaskGlobals) -> PhpResult {
     buffers::end_since(&RequestContext::current().locals.buffers, &start.buffers)?;
     // After an exit, the end of the request decides what the server still gets.
     if failure.is_some_and(Thrown::is_exit) { Ok(()) } else { super::server::catch_up() }
@@ -62,17 +66,18 @@ struct TaskContext(RequestContext);
 pub fn inherit(_: &Locals, child: Child) -> Option<Rc<dyn TaskState>> {
     let context = Some(RequestContext::current()).filter(|context| child == Child::Task && !context.is_default())?;
     Request::of(&context).iter().for_each(|request| request.is_shared.set(true));
-    let Some(inherited) = &context.inherited else {
+    if context.inherited.is_none() && context.locals.zone.is_none() {
         return Some(Rc::new(TaskContext(context)));
-    };
+    }
     // A task that spawns into the scope that it was spawned in is not that scope's opener.
-    let is_sibling = Current::find().is_some_and(|current| current.is_in_own_scope());
-    let locals = if is_sibling { inherited } else { &context.locals }.clone();
+    let is_sibling = |_: &_| Current::find().is_some_and(|current| current.is_in_own_scope());
+    let of_opener = context.inherited.as_ref().filter(is_sibling).unwrap_or(&context.locals);
+    let locals = TaskGlobals { zone: context.locals.copy_zone(), ..of_opener.clone() };
     Some(Rc::new(TaskContext(ContextParts { locals, inherited: None, ..context.parts() }.into())))
 }
 
 /// Replaces the locals of `context`, the current one.
-fn set_locals(context: RequestContext, locals: OutputState) {
+fn set_locals(context: RequestContext, locals: TaskGlobals) {
     // A task that is leaving the default context must go back there when it ends.
     if let Some(task) = Task::spawned() {
         task.locals.get_or_insert(TaskContext::default);

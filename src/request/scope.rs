@@ -1,7 +1,7 @@
 //! The native half of `\Scope`, and the SAPI name.
 
 use super::buffers::same;
-use super::context::{ContextParts, OutputState, RequestContext};
+use super::context::{ContextParts, RequestContext, TaskGlobals};
 use super::locals::flush;
 use super::outcomes::both;
 use super::serving::Request;
@@ -125,7 +125,7 @@ pub fn run(args: &Args) -> PhpResult<Value> {
         drop(from);
         return context.run(call);
     }
-    let locals = request.as_ref().map_or_else(OutputState::default, |request| request.admit());
+    let locals = request.as_ref().map_or_else(TaskGlobals::default, |request| request.admit());
     let request = request.map(|request| request as _);
     let context =
         RequestContext::from(ContextParts { scope, request, locals: locals.clone(), ..ContextParts::default() });

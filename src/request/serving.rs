@@ -1,14 +1,14 @@
 //! A request that is being served: its globals, and its end.
 
 use super::buffers::{Layer, Shown};
-use super::context::{ContextParts, OutputState, RequestContext, RequestState};
+use super::context::{ContextParts, RequestContext, RequestState, TaskGlobals, is_in_scope};
 use super::delivery::Client;
 use super::isolation::Isolation;
 use super::lock::RequestLock;
 use super::outcomes::{both, has_crashed, is_own_exit};
 use crate::engine::fiber::without_switching;
 use crate::engine::request::errors::{self, ExitStatus};
-use crate::engine::request::{Body, RequestGlobals, RequestInfo, is_executing, output};
+use crate::engine::request::{Body, RequestGlobals, RequestInfo, TimeZone, is_executing, output};
 use crate::engine::{self, PhpResult, Property, Thrown, Value};
 use crate::{core, request_local, sys};
 use std::any::Any;
@@ -65,7 +65,12 @@ impl Request {
         LAST_ID.set(LAST_ID.get() + 1);
         let (outside, (name, info)) = (RequestContext::current(), describe(&adapter));
         let scope = superglobals.map(|state| (Value::null(), state)).or_else(|| outside.scope.clone());
-        let locals = OutputState { buffers: None, handlers: outside.locals.handlers.clone() };
+        let zone = match &isolation {
+            Some(_) => Some(Rc::new(TimeZone::copy_as_default().into())),
+            None if is_in_scope() => outside.locals.copy_zone(),
+            None => outside.locals.zone.clone(),
+        };
+        let locals = TaskGlobals { buffers: None, handlers: outside.locals.handlers.clone(), zone };
         let request = Rc::new(Self {
             id: LAST_ID.get(),
             name: name.into(),
@@ -131,7 +136,7 @@ impl Request {
     }
 
     /// The locals for code that joins the request from outside.
-    pub fn admit(&self) -> OutputState {
+    pub fn admit(&self) -> TaskGlobals {
         self.is_shared.set(true);
         self.start.borrow().as_ref().map(|start| start.locals.clone()).unwrap_or_default()
     }

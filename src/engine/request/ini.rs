@@ -31,6 +31,8 @@ pub(super) struct Setting {
     value: *mut ffi::zend_string,
     original: *mut ffi::zend_string,
     modified: u8,
+    /// Who may change it once it is restored.
+    original_access: u8,
 }
 
 impl Setting {
@@ -41,7 +43,24 @@ impl Setting {
     pub unsafe fn new(entry: *mut ffi::zend_ini_entry, value: *mut ffi::zend_string) -> Self {
         // SAFETY: the caller's promise.
         unsafe { retain(value) };
-        Self { entry, inherited: value, value, original: value, modified: 0 }
+        Self { entry, inherited: value, value, original: value, modified: 0, original_access: 0 }
+    }
+
+    /// Starts as the entry is now, changed or not.
+    ///
+    /// # Safety
+    /// `entry` must come from [`entries`].
+    pub unsafe fn copy(entry: *mut ffi::zend_ini_entry) -> Self {
+        // SAFETY: the caller's promise. As an entry does, the copy owns a value that differs from its original.
+        unsafe {
+            let live = &*entry;
+            let mut copy = Self::new(entry, if live.modified == 0 { live.value } else { live.orig_value });
+            if live.value != copy.inherited {
+                retain(live.value);
+            }
+            (copy.value, copy.modified, copy.original_access) = (live.value, live.modified, live.orig_modifiable);
+            copy
+        }
     }
 
     pub fn swap(&mut self) {
@@ -51,6 +70,7 @@ impl Setting {
                 self.value => (*self.entry).value,
                 self.original => (*self.entry).orig_value,
                 self.modified => (*self.entry).modified,
+                self.original_access => (*self.entry).orig_modifiable,
             }
         }
     }
@@ -62,9 +82,9 @@ impl Setting {
 /// # Safety
 /// `entry` must come from [`entries`].
 pub(super) unsafe fn relist(entry: *mut ffi::zend_ini_entry) {
-    // SAFETY: the caller's promise; the list exists once any entry has been modified.
+    // SAFETY: the caller's promise, and the list is null or holds entries.
     unsafe {
-        if (*entry).modified != 0 {
+        if (*entry).modified != 0 && !(*eg()).modified_ini_directives.is_null() {
             let mut listed: ffi::zval = std::mem::zeroed();
             (listed.value.ptr, listed.u1.type_info) = (entry.cast(), ffi::IS_PTR);
             ffi::zend_hash_add((*eg()).modified_ini_directives, (*entry).name, &mut listed);

@@ -6,19 +6,10 @@ use super::locale::Locale;
 use super::overrides::Overrides;
 use super::superglobals::{self, COOKIE, GET, POST, SERVER};
 use super::{exchange, is_executing};
-use crate::engine::tables::find_pointer;
-use crate::engine::{Array, Value, eg, ffi, pg};
+use crate::engine::{Array, Value, ffi, pg, settings};
 use crate::request_local;
 use std::cell::Cell;
-use std::ffi::c_char;
 use std::{mem, ptr};
-
-/// How the date extension's globals begin.
-#[repr(C)]
-struct DateGlobals {
-    _default_zone: *mut c_char,
-    zone: *mut c_char,
-}
 
 /// How the filter extension's globals begin: its copies of the input, each undefined if there is none.
 #[repr(C)]
@@ -30,36 +21,15 @@ struct FilterGlobals {
     server: ffi::zval,
 }
 
-#[derive(Clone, Copy)]
-struct Extensions {
-    date: *mut DateGlobals,
-    filter: Option<*mut FilterGlobals>,
-}
-
 request_local! {
-    static EXTENSIONS: Cell<Option<Extensions>> = None;
+    static FILTER: Cell<Option<Option<*mut FilterGlobals>>> = None;
 }
 
-/// The globals in which this setting is kept. The filter extension says nowhere else where its own are.
-fn globals_behind<T>(setting: &str) -> Option<*mut T> {
-    // SAFETY: the table holds entries. Such a one points to its globals, or with threads to their id.
-    unsafe {
-        let base = find_pointer::<ffi::zend_ini_entry>((*eg()).ini_directives, setting)?.as_ref().mh_arg2;
-        #[cfg(php_zts)]
-        let base = ffi::ts_resource_ex(*base.cast::<i32>().as_ref()?, ptr::null_mut());
-        (!base.is_null()).then_some(base.cast())
-    }
-}
-
-impl Extensions {
-    fn get() -> Self {
-        let found = EXTENSIONS.get().unwrap_or_else(|| Self {
-            date: globals_behind("date.timezone").expect("every PHP has it"),
-            filter: globals_behind("filter.default"),
-        });
-        EXTENSIONS.set(Some(found));
-        found
-    }
+/// The filter extension says nowhere but in a setting where its globals are.
+fn filter_globals() -> Option<*mut FilterGlobals> {
+    let find = || settings::place(c"filter.default").map(|(globals, _)| globals.cast());
+    FILTER.set(FILTER.get().or_else(|| Some(find())));
+    FILTER.get().flatten()
 }
 
 /// `variables`, in the form in which the filter extension keeps them.
@@ -75,10 +45,9 @@ fn as_input(variables: Option<Value>) -> ffi::zval {
 
 pub struct IsolatedGlobals {
     pub directory: Directory,
-    extensions: Extensions,
+    filter: Option<*mut FilterGlobals>,
     last_calls: LastCalls,
     settings: Overrides,
-    zone: *mut c_char,
     /// `None` until the request sets one.
     locale: Option<Locale>,
     /// Of the form, the query, the cookies and the server.
@@ -88,15 +57,12 @@ pub struct IsolatedGlobals {
 impl IsolatedGlobals {
     /// Those of a request that starts now, with the superglobals in force as its input.
     pub fn new() -> Self {
-        let extensions = Extensions::get();
         directory::forget_last_stat();
         Self {
             directory: Directory::default(),
-            extensions,
+            filter: filter_globals(),
             last_calls: LastCalls::none(),
             settings: Overrides::default(),
-            // SAFETY: the zone is null or a C string.
-            zone: unsafe { (*extensions.date).zone.as_ref().map_or(ptr::null_mut(), |zone| ffi::_estrdup(zone)) },
             locale: None,
             input: [POST, GET, COOKIE, SERVER].map(|name| as_input(superglobals::get(name))),
         }
@@ -107,8 +73,7 @@ impl IsolatedGlobals {
         self.locale.iter_mut().for_each(Locale::swap);
         // SAFETY: plain swaps of this thread's globals.
         unsafe {
-            exchange!(self.zone => (*self.extensions.date).zone);
-            if let Some(filter) = self.extensions.filter {
+            if let Some(filter) = self.filter {
                 exchange! {
                     self.input[0] => (*filter).post,
                     self.input[1] => (*filter).get,
@@ -139,7 +104,7 @@ impl IsolatedGlobals {
 
     /// Makes `fields` the form that the filter extension sees in the request in force.
     pub fn set_form(fields: Value) {
-        if let Some(filter) = Extensions::get().filter {
+        if let Some(filter) = filter_globals() {
             // SAFETY: the globals own their arrays.
             unsafe { ffi::zval_ptr_dtor(&mut ptr::replace(&raw mut (*filter).post, as_input(Some(fields)))) };
         }
@@ -151,11 +116,8 @@ impl Drop for IsolatedGlobals {
         if !is_executing() {
             return;
         }
-        // SAFETY: we own the arrays, and the zone, which comes from PHP's allocator.
-        unsafe {
-            self.input.iter_mut().for_each(|input| ffi::zval_ptr_dtor(input));
-            super::globals::free(self.zone);
-        }
+        // SAFETY: we own the arrays.
+        self.input.iter_mut().for_each(|input| unsafe { ffi::zval_ptr_dtor(input) });
     }
 }
 
