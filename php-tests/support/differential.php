@@ -31,6 +31,12 @@ abstract class Shop
 
     abstract public function transaction(Closure $body): mixed;
 
+    /** Runs a job's code in its context and by its route, and throws if the context does not hold. */
+    public function around(Job $job, Closure $code): mixed
+    {
+        return $code();
+    }
+
     /** What the framework asks of its user after an interrupted call. */
     public function recover(): void
     {
@@ -183,7 +189,7 @@ function differential(Site $site, Shop $shop): void
         mt_srand($seed + $round);
         $jobs = array_map(fn ($index) => new Job("item $round.$index"), range(0, 5));
         $before = $tables();
-        $results = fan($jobs, fn (Job $job) => $job->run($shop, $site));
+        $results = fan($jobs, fn (Job $job) => $shop->around($job, fn () => $job->run($shop, $site)));
         $items = $pairs('SELECT id, item FROM orders');
         foreach ($jobs as $index => $job) {
             $results[$index] = $job->kind === 'order' ? $items[$results[$index]] ?? $results[$index] : $results[$index];
