@@ -20,7 +20,7 @@ version = $(shell sed -n 's/^version = "\(.*\)"/\1/p' Cargo.toml)
 cargo = PHP_CONFIG=$(php_config) PHP=$(php) CARGO_TARGET_DIR=$(target) cargo
 phpt = PHP_CONFIG=$(php_config) tools/phpt $(extension) -j$(JOBS)
 
-.PHONY: build ext-path install dist demo bench bench-http bench-dashboard stubs table test lint cargo-test phpt test-jit test-xdebug test-valgrind
+.PHONY: build ext-path install dist demo bench bench-http bench-dashboard bench-workers stubs table test lint cargo-test phpt test-jit test-xdebug test-valgrind
 .NOTPARALLEL:
 
 build: packages-build
@@ -63,6 +63,9 @@ bench-http: packages-bench build
 
 bench-dashboard: packages-test build
 	@PHP_CONFIG=$(php_config) tools/phpt $(extension) --script benches/dashboard.php
+
+bench-workers: packages-test build
+	@PHP_CONFIG=$(php_config) tools/phpt $(extension) --script benches/workers.php
 
 test: packages-lint packages-test build
 	@tools/tally '$(MAKE) lint' '$(MAKE) cargo-test' '$(phpt) $(TESTS)'

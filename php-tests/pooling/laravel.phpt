@@ -1,5 +1,5 @@
 --TEST--
-With phaenon/laravel, queries, transactions and lazy relations overlap, and each task has its log context
+With phaenon/laravel, queries, transactions and lazy relations overlap, and each task has its tenant
 --SKIPIF--
 <?php
 require __DIR__ . '/../support/libraries.php';
@@ -7,12 +7,12 @@ Site::needs('Illuminate', 'GuzzleHttp');
 ?>
 --FILE--
 <?php
-use Illuminate\Support\Facades\{DB, Log};
+use Illuminate\Support\Facades\DB;
 use Phaenon\Concurrent\Scope;
 
 require __DIR__ . '/../support/packages.php';
 require __DIR__ . '/../support/laravel.php';
-$app = laravel($site = Site::start());
+laravel($site = Site::start());
 $origin = Server::http();
 $order = fn ($item) => Order::create(['item' => $item])->id;
 
@@ -60,20 +60,25 @@ race(
     fn () => after(15) ?? DB::reconnect(),
 );
 show('a sibling reconnects', $site->takeOrders());
+race(
+    fn () => DB::transaction(fn () => [$order('undone'), after(30), $order('undone'), throw new Exception()]),
+    fn () => after(15) ?? DB::purge() ?? $order('after the purge'),
+);
+show('a sibling purges', $site->takeOrders());
 show('a deadline', [underDeadline(fn () => DB::transaction(fn () => DB::select($site->sleepSql(30)))), User::count()]);
 
-$app['config']['logging'] = ['default' => 'file', 'channels' => ['file' => [
-    'driver' => 'single',
-    'path' => $log = "$site->directory/laravel.log",
-]]];
-fan(['a', 'b'], function ($name) {
-    Log::withContext(['job' => $name]);
-    after(5);
-    Scope::spawn(fn () => Log::info($name))->await();
-});
-Log::info('outside');
-$lines = preg_replace('/.*INFO: /', '', array_map('trim', file($log)));
-show('log', str_replace('"', '', implode(' ', $lines)));
+tenants($site, 'north', 'south');
+$asTenant = function ($name) {
+    config(['database.connections.tenant' => config("database.connections.$name")]);
+    DB::purge('tenant');
+    Order::on('tenant')->create(['item' => "first of $name"]);
+    Order::on('tenant')->create(['item' => after(5, "second of $name")]);
+};
+fan(['north', 'south'], $asTenant);
+show('one name for each tenant', array_map(fn ($name) => Order::on($name)->pluck('item'), ['north', 'south']));
+DB::purge('north');
+$connections = fan([1, 2], fn () => DB::connection('north'));
+show('one connection for the same settings', $connections === [DB::connection('north'), DB::connection('north')]);
 ?>
 --EXPECT--
 queries: [3,3,3]
@@ -83,5 +88,7 @@ insert ids: true
 children join: [["a1","a2","outsider"],["a1 at level 0","a2 at level 0"]]
 a child that outlasts the transaction: ["level 0"]
 a sibling reconnects: ["after","before"]
+a sibling purges: ["after the purge"]
 a deadline: ["timed out",3]
-log: a {job:a} b {job:b} outside
+one name for each tenant: [["first of north","second of north"],["first of south","second of south"]]
+one connection for the same settings: true

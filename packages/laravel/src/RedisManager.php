@@ -8,6 +8,7 @@ use Illuminate\Contracts\Container\Container;
 use Illuminate\Redis\Connections\Connection;
 use Illuminate\Redis\RedisManager as BaseManager;
 use Illuminate\Support\Arr;
+use Phaenon\Concurrent\PerTask;
 use Phaenon\Internal\Tasks;
 
 /** Spreads tasks over several phpredis connections. Code outside any task has Laravel's usual one. */
@@ -19,15 +20,21 @@ final class RedisManager extends BaseManager
     /** @var \WeakMap<Seat, true> */
     private \WeakMap $seats;
 
-    /** @var array<string, Seat> Each task has its own, and at first its spawner's. */
+    /** @var array<string, Seat> */
+    #[PerTask]
     private array $taken = [];
+
+    /** @var array<string, Connection> */
+    private array $forBlocking = [];
+
+    #[PerTask]
+    private bool $isBlocking = false;
 
     public static function fromConfiguration(Container $app): self
     {
         $config = $app->make('config')->get('database.redis', []);
         $manager = new self($app, Arr::pull($config, 'client', 'phpredis'), $config);
         $manager->seats = new \WeakMap();
-        Tasks::separate($manager, ['taken']);
 
         return $manager;
     }
@@ -35,11 +42,16 @@ final class RedisManager extends BaseManager
     public function connection(mixed $name = null): mixed
     {
         $usual = parent::connection($name);
+        if ($this->isBlocking && $usual instanceof Connection) {
+            $name = $usual->getName();
+
+            return $this->forBlocking[$name] ??= $this->configure($this->resolve($name), $name);
+        }
         if (Tasks::id() === 0 || !$usual instanceof Connection || !$usual->client() instanceof \Redis) {
             return $usual;
         }
         $seat = $this->taken[$name = $usual->getName()] ?? null;
-        if ($seat?->task !== Tasks::id()) {
+        if ($seat?->task !== Tasks::id() || !self::works($seat->connection)) {
             $connection = $this->follow($seat?->connection ?? $usual, $name);
             $this->seats[$seat = $this->taken[$name] = new Seat(Tasks::id(), $connection)] = true;
         }
@@ -50,7 +62,24 @@ final class RedisManager extends BaseManager
     public function purge(mixed $name = null): void
     {
         parent::purge($name);
-        $this->spare = $this->taken = [];
+        $this->spare = $this->taken = $this->forBlocking = [];
+    }
+
+    /** @internal Runs code whose commands block on connections that no job uses. */
+    public function blocking(\Closure $code): mixed
+    {
+        $this->isBlocking = true;
+        try {
+            return $code();
+        } finally {
+            $this->isBlocking = false;
+        }
+    }
+
+    /** Once phpredis has failed to reconnect, the next command fails even if the server is back. */
+    private static function works(Connection $connection): bool
+    {
+        return $connection->client()->isConnected();
     }
 
     /** @return list<mixed> what a connection must agree in to stand in for another */
@@ -73,9 +102,12 @@ final class RedisManager extends BaseManager
         if (!in_array(0, $users, true) && count($users) < max(1, (int) ($this->config[$name]['pool_size'] ?? 8))) {
             $chosen = $this->configure($this->resolve($name), $name);
             $this->spare[$name][] = $chosen;
-        }
-        $chosen ??= $this->spare[$name][array_search(min($users), $users, true)];
+        } elseif (!self::works($chosen = $this->spare[$name][array_search(min($users), $users, true)])) {
+            $this->spare[$name] = array_values(array_filter($this->spare[$name], fn ($it): bool => $it !== $chosen));
 
-        return self::state($spawners) === self::state($chosen) ? $chosen : $spawners;
+            return $this->follow($spawners, $name);
+        }
+
+        return !self::works($spawners) || self::state($spawners) === self::state($chosen) ? $chosen : $spawners;
     }
 }

@@ -7,7 +7,7 @@ namespace Phaenon\Laravel;
 use Illuminate\Concurrency\ConcurrencyManager;
 use Illuminate\Contracts\Container\Container;
 use Illuminate\Database\Eloquent\Model;
-use Illuminate\Log\Context\Repository;
+use Illuminate\Queue\Console\WorkCommand as BaseCommand;
 use Illuminate\Support\ServiceProvider as BaseProvider;
 use Phaenon\Internal\Tasks;
 
@@ -19,12 +19,15 @@ final class ServiceProvider extends BaseProvider
         $this->replace('db.transactions', TransactionsManager::class, fn (): object => new TransactionsManager());
         $this->replace('db.factory', ConnectionFactory::class, fn (Container $app): object
             => new ConnectionFactory($app));
-        $this->replace('log', LogManager::class, fn (Container $app): object => new LogManager($app));
+        $this->replace('db', DatabaseManager::class, fn (Container $app): object
+            => new DatabaseManager($app, $app->make('db.factory')));
         $this->replace('redis', RedisManager::class, RedisManager::fromConfiguration(...));
+        // Laravel 8 has the first name.
+        foreach (['command.queue.work', BaseCommand::class] as $command) {
+            $this->replace($command, WorkCommand::class, fn (Container $app): object
+                => new WorkCommand($app->make('queue.worker'), $app->make('cache.store')));
+        }
 
-        $this->callAfterResolving(Repository::class, function (Repository $context): void {
-            Tasks::separate($context, ['data', 'hidden']);
-        });
         $this->callAfterResolving(ConcurrencyManager::class, function (ConcurrencyManager $manager): void {
             $manager->extend('phaenon', fn (): ConcurrencyDriver => new ConcurrencyDriver());
         });
