@@ -46,12 +46,15 @@ static CORE: crate::core::Layers = crate::core::Layers {
     ],
     slots: |parent, child, inherited| {
         inherited.add(atomic::loans::inherit(parent, child));
+        inherited.add(atomic::inherit(parent, child));
         inherited.add(connection::inherit(parent, child));
         inherited.add(request::inherit(parent, child));
         inherited.add(scope::task_local::inherit(parent, child));
         inherited.add(per_task::inherit(parent, child));
     },
     in_uninterruptible_method: atomic::in_uninterruptible_method,
+    is_inside_engine: atomic::is_inside_engine,
+    using_key: atomic::using_key,
     event_loops: &[&interop::Phasync, &interop::Revolt],
     cancellations: &interop::Amp,
     open_scope: scope::open,

@@ -55,7 +55,8 @@ Scope::map([1], function () {
     for ($round = 0; $round < 20_000; $round++) {
         $round === 2000 && $before = memory_get_usage();
         $shared->log = [str_repeat('x', 100) . $round];
-        (new Item())->log = $shared->log;
+        $item = new Item();
+        $item->log = $shared->log;
         Scope::map([1], fn () => $shared->log[] = 1);
     }
     echo 'a long task: ', memory_get_usage() - $before < 20_000 ? 'keeps nothing' : 'grows', "\n";

@@ -64,3 +64,17 @@ pub fn frames_in_scope<'a>(current: &Current, top: Frame<'a>) -> impl Iterator<I
     let is_trusted = !top.function().is_some_and(Function::is_user);
     top.stack().take_while(move |frame| !ends.contains(&frame.id())).skip(is_trusted.into())
 }
+
+/// Whether the engine has called the running code in the middle of something, and may hold pointers meanwhile.
+pub fn is_inside_engine() -> bool {
+    Frame::with_current(|top| {
+        let is_bottom = |frame: &Frame| frame.function().is_some_and(|it| !it.is_user() && it.name().is_empty());
+        let mut frames = top
+            .stack()
+            .take_while(|frame| !is_bottom(frame))
+            .skip(usize::from(!top.function().is_some_and(Function::is_user)));
+        frames.any(|frame| {
+            frame.function().is_some_and(|it| (!it.is_user() || frame.is_callback()) && !is_safe(frame, it))
+        })
+    })
+}

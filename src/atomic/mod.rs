@@ -8,6 +8,7 @@ pub mod check;
 mod connecting;
 mod frames;
 pub mod guzzle;
+mod keys;
 mod listed_properties;
 pub mod loans;
 pub mod magic;
@@ -23,6 +24,8 @@ mod waiting;
 
 pub use archives::around_opening;
 pub use connecting::{forget_link, note_connect};
+pub use frames::is_inside_engine;
+pub use keys::{inherit, using_key};
 pub use listed_properties::transaction_counter;
 pub use ownership::is_private;
 pub use scopes::{enter_scope, open_scope};

@@ -1,7 +1,7 @@
 //! The list of atomic code: the built-in entries, and those of the `phaenon.atomic` setting.
 
 use crate::core::per_task::{self, Names, Start};
-use crate::engine::Class;
+use crate::engine::{Class, jit};
 use crate::request_local;
 use rustc_hash::FxHashMap;
 use std::cell::RefCell;
@@ -23,6 +23,7 @@ const BUILT_IN: &str = concat!(
 #[derive(Clone, Copy, PartialEq, Debug)]
 pub enum Kind {
     Task(Start),
+    Keyed,
     Object,
     Promise,
     Always,
@@ -73,6 +74,7 @@ fn parse(text: &'static str) -> impl Iterator<Item = Rule> {
             "task" => Kind::Task(Start::Inherited),
             "task-clone" => Kind::Task(Start::Cloned),
             "task-default" => Kind::Task(Start::Default),
+            "keyed" => Kind::Keyed,
             "object" => Kind::Object,
             "promise" => Kind::Promise,
             "always" => Kind::Always,
@@ -90,7 +92,9 @@ fn parse(text: &'static str) -> impl Iterator<Item = Rule> {
 fn per_task_names() -> Names {
     let mut names = Names::default();
     for rule in parse(BUILT_IN) {
-        if let Kind::Task(start) = rule.kind {
+        if let Some((_, key)) = rule.name.strip_suffix(')').and_then(|name| name.split_once('(')) {
+            names.add(&format!("{}::{key}", rule.parts().0), Start::Key, None);
+        } else if let Kind::Task(start) = rule.kind {
             let (class, members) = rule.name.split_at(rule.name.find('$').expect("it names a property or a global"));
             members.split(',').for_each(|member| names.add(&format!("{class}{member}"), start, rule.first_class));
         }
@@ -155,11 +159,13 @@ fn fits(pattern: &str, name: &[u8]) -> bool {
 impl Rule {
     /// The class or function, and the method or `$property` if there is one.
     pub fn parts(&self) -> (&str, Option<&str>) {
-        self.name.split_once("::").map_or((&self.name, None), |(class, member)| (class, Some(member)))
+        self.name.split_once("::").map_or((&self.name, None), |(class, member)| (class, member.split('(').next()))
     }
 
     pub fn makes_code_atomic(&self) -> bool {
         matches!(self.kind, Kind::Object | Kind::Promise | Kind::Always | Kind::Setting)
+// What the JIT has written there goes unnoticed when it is read.
+|| self.kind == Kind::Keyed && jit::may_write_unset_properties()
     }
 
     pub fn names_any(&self, lineage: &[Class]) -> bool {
@@ -186,7 +192,12 @@ mod tests {
         let mut names = std::collections::HashSet::new();
         for rule in parse(BUILT_IN) {
             assert!(rule.reason.ends_with('.') && rule.reason.contains(' '), "{} has no reason", rule.name);
-            assert_eq!(rule.makes_code_atomic() || rule.kind == Kind::Whole, !rule.name.contains('$'), "{}", rule.name);
+            assert_eq!(
+                matches!(rule.kind, Kind::Object | Kind::Promise | Kind::Always | Kind::Whole),
+                !rule.name.contains('$'),
+                "{}",
+                rule.name
+            );
             assert!(names.insert(rule.name.to_lowercase()), "{} stands twice", rule.name);
         }
     }

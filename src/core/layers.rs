@@ -102,6 +102,10 @@ pub struct Layers {
     pub slots: Slots,
     /// Whether the running code is in a method that a hard deadline should let finish.
     pub in_uninterruptible_method: fn() -> bool,
+    /// Whether the engine has called PHP code in the middle of an instruction or a native function.
+    pub is_inside_engine: fn() -> bool,
+    /// The running task is about to read this key of this object. **Suspends.**
+    pub using_key: fn(&Value, &Value) -> PhpResult,
     pub event_loops: &'static [&'static dyn EventLoop],
     pub cancellations: &'static dyn Cancellations,
     pub open_scope: fn(Limits, ScopeBody) -> PhpResult<Value>,
@@ -120,7 +124,7 @@ pub fn connect(layers: &'static Layers) {
     _ = LAYERS.set(layers);
 }
 
-pub(super) fn layers() -> &'static Layers {
+pub(in crate::core) fn layers() -> &'static Layers {
     LAYERS.get().expect("they are connected as the module starts")
 }
 

@@ -110,6 +110,11 @@ impl Task {
         self.is_waiting.get()
     }
 
+    /// Whether it is in a wait that neither time, nor I/O, nor the end of its own tasks can end.
+    pub fn waits_only_for_tasks(&self) -> bool {
+        self.state.get() == State::Parked && !self.waits_for_event.get() && !self.is_joining.get()
+    }
+
     /// Who such code is when it takes a lock, so that it stays out of what the waiting call holds.
     pub fn stand_in(&self) -> Rc<Self> {
         let stand_in = self.stand_in.get_or_init(Rc::default);

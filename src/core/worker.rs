@@ -1,5 +1,6 @@
 //! Spawning tasks, and the pool of fibers that run them.
 
+use super::per_task;
 use super::run_queue::{Job, Ready};
 use super::task::{Assignment, State};
 use super::{CancelScope, Child, Current, NewTask, Scheduler, Supervisor, Task, get};
@@ -195,7 +196,7 @@ impl Scheduler {
             swap::collect_xml_errors(true);
         }
         task.locals.start(locals);
-        super::per_task::begin_task();
+        per_task::begin_task();
         Some(Started { scope, closure, argument })
     }
 
@@ -213,9 +214,11 @@ impl Scheduler {
         task.scope.take();
         // In a forked child, PHP code can resume a task that it suspended and that has been given up.
         let Some(assignment) = task.take_assignment() else {
-            return outcome.err().filter(Thrown::is_exit).map_or(Ok(()), Err);
+            return per_task::end_task().and(outcome).err().filter(Thrown::is_exit).map_or(Ok(()), Err);
         };
-        self.conclude(assignment, outcome).or_else(|exit| {
+        let concluded = self.conclude(assignment, outcome);
+        let released = fiber::without_switching(per_task::end_task);
+        concluded.and(self.keep_unless_exit(released)).or_else(|exit| {
             if task.is_dying.get() {
                 exit.dismiss();
                 Ok(())
@@ -241,10 +244,14 @@ impl Scheduler {
             // The task is in no scope by now, so the destructors of its result must not wait.
             outcome => fiber::without_switching(|| task.supervisor.finished(task.ticket, outcome)),
         };
-        match Thrown::check().and(reported) {
+        self.keep_unless_exit(Thrown::check().and(reported))
+    }
+
+    fn keep_unless_exit(&self, outcome: PhpResult) -> PhpResult {
+        match outcome {
             Err(exit) if exit.is_exit() => Err(exit),
-            reported => {
-                self.keep_uncaught(reported);
+            outcome => {
+                self.keep_uncaught(outcome);
                 Ok(())
             }
         }

@@ -53,6 +53,6 @@ pub(in crate::engine) use globals::{bg, cg, eg, extension, fg, json, pcre, pg};
 pub use globals::{has_bailed_out, is_after_fatal_error, symbol};
 pub use native::{Around, Native};
 pub use slots::{Slot, reserve_slots};
-pub use storage::{Declaration, Storage, Stored};
+pub use storage::{Declaration, Storage, Stored, without_collecting};
 pub use value::Value;
 pub use variable::{Fingerprint, Variable};

@@ -148,19 +148,23 @@ pub fn find_shared<'a>(question: &Question, frames: impl Iterator<Item = Frame<'
     asked.into_iter().filter(|&index| is_shared[index]).map(|index| graph.nodes[index].0.addr()).collect()
 }
 
-/// Lets `visit`, which must run no PHP code, see each object that `value` is or leads to.
+/// Lets `visit`, which must run no PHP code, see the objects in a value that has just been decoded. It does not look into
+/// what the rest of the program holds too, to which a `__wakeup()` may have linked.
 pub fn each_object_in(value: &Value, mut visit: impl FnMut(&Value)) {
-    let mut graph = Graph::default();
+    let (mut graph, mut pending, mut seen) = (Graph::default(), Vec::new(), Vec::new());
     // SAFETY: `Value` is a transparent zval.
-    graph.see(unsafe { &*value.raw() });
-    for index in 0.. {
-        let Some(&(counted, _)) = graph.nodes.get(index) else { break };
+    pending.extend(graph.see(unsafe { &*value.raw() }));
+    while let Some(index) = pending.pop() {
+        let (counted, references) = graph.nodes[index];
+        seen.resize(graph.nodes.len(), false);
         // SAFETY: the node was reached from a live value, and no PHP code has run since. The reference that we pretend
         // to own is not given up.
         unsafe {
-            graph.look_into(counted);
             if (*counted).gc.u.type_info & ffi::GC_TYPE_MASK == ffi::IS_OBJECT {
                 visit(&std::mem::ManuallyDrop::new(Value::own_object(counted.cast())));
+            }
+            if (index == 0 || (*counted).gc.refcount <= references) && !std::mem::replace(&mut seen[index], true) {
+                pending.extend(graph.look_into(counted));
             }
         }
     }

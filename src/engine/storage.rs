@@ -151,7 +151,16 @@ impl Storage {
             old
         };
         match &self.0 {
-            Address::Slot(slot, _) => exchange(slot.as_ptr(), value),
+            // SAFETY: the slot is valid. Its extra word tells a property that was never set from one that was unset, and
+            // goes along in the payload of an unset value.
+            Address::Slot(slot, _) => unsafe {
+                let flags = ptr::replace(
+                    &raw mut (*slot.as_ptr()).u2.extra,
+                    if value.is_unset() { value.identity() as u32 } else { 0 },
+                );
+                let old = exchange(slot.as_ptr(), value);
+                if old.is_unset() { Value::new(ffi::IS_UNDEF, ffi::zend_value { lval: flags.into() }) } else { old }
+            },
             // SAFETY: the table is live. An entry is a value, which must be set, or leads to a variable of the script.
             Address::Global(name) => unsafe {
                 let (table, text) = (&raw mut (*eg()).symbol_table, name.as_ptr().cast());
@@ -231,6 +240,16 @@ impl Value {
         self.kind() == ffi::IS_REFERENCE
     }
 
+    pub fn may_have_destructor(&self) -> bool {
+        matches!(self.kind(), ffi::IS_ARRAY | ffi::IS_OBJECT | ffi::IS_REFERENCE | ffi::IS_RESOURCE)
+    }
+
+    /// Whether it is a reference that something else has too.
+    pub fn has_alias(&self) -> bool {
+        // SAFETY: a plain read of a live reference.
+        self.is_reference() && unsafe { (*self.payload().ref_).gc.refcount } > 1
+    }
+
     /// A copy that is no reference.
     pub fn content(&self) -> Self {
         // SAFETY: it is copied at once.
@@ -249,4 +268,14 @@ impl Value {
         };
         self.object().and_then(clone).unwrap_or_else(|| self.clone())
     }
+}
+
+/// Keeps the cycle collector, and with it all destructors, from starting whenever `act` drops a copy of a value.
+pub fn without_collecting<T>(act: impl FnOnce() -> T) -> T {
+    // SAFETY: it only sets a flag.
+    let was_protected = unsafe { ffi::gc_protect(true) };
+    let result = act();
+    // SAFETY: as above.
+    unsafe { ffi::gc_protect(was_protected) };
+    result
 }

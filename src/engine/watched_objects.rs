@@ -125,7 +125,20 @@ unsafe extern "C" fn properties(object: Object) -> *mut ffi::HashTable {
     // SAFETY: the engine's argument, passed on.
     unsafe {
         around(object, Name::default(), || {});
-        ffi::zend_std_get_properties(object)
+        let table = ffi::zend_std_get_properties(object);
+        // It was perhaps made for a task that had set all the slots to which it leads.
+        (*table).u.flags |= ffi::HASH_FLAG_HAS_EMPTY_IND;
+        table
+    }
+}
+
+/// With property hooks, PHP reads the slots without asking for the table.
+#[cfg(php84)]
+unsafe extern "C" fn properties_for(object: Object, purpose: ffi::zend_prop_purpose) -> *mut ffi::HashTable {
+    // SAFETY: the engine's arguments, passed on.
+    unsafe {
+        around(object, Name::default(), || {});
+        ffi::zend_std_get_properties_for(object, purpose)
     }
 }
 
@@ -150,19 +163,43 @@ unsafe extern "C" fn clone(object: Object) -> Object {
 }
 
 unsafe extern "C" fn values(object: Object, first: *mut *mut ffi::zval, count: *mut c_int) -> *mut ffi::HashTable {
-    // SAFETY: the list borrows each value, and the collector reads it before it asks the next object. A table
-    // of properties leads to the slots too.
+    // SAFETY: the list borrows each value, and the collector reads it before it asks the next object.
     FOR_COLLECTOR.with_borrow_mut(|list| unsafe {
+        let table = with_standard_handlers(object, || ffi::zend_std_get_gc(object, first, count));
         list.clear();
-        let in_slots = if (*object).properties.is_null() { (*(*object).ce).default_properties_count } else { 0 };
-        let slots = (&raw const (*object).properties_table).cast::<ManuallyDrop<Value>>();
-        list.extend((0..in_slots as usize).map(|index| slots.add(index).read()));
+        list.extend((0..*count as usize).map(|index| (*first).add(index).cast::<ManuallyDrop<Value>>().read()));
         tell(object, |watcher, object| {
             watcher.each_value(object, &mut |value| list.push(ManuallyDrop::new(std::ptr::read(value))))
         });
         (*first, *count) = (list.as_mut_ptr().cast(), list.len() as c_int);
-        (*object).properties
+        table
     })
+}
+
+/// # Safety
+/// `object` must be valid, and `act` must not free it.
+unsafe fn with_standard_handlers<T>(object: Object, act: impl FnOnce() -> T) -> T {
+    // SAFETY: the caller's promise.
+    unsafe {
+        let ours = std::ptr::replace(&raw mut (*object).handlers, &raw const ffi::std_object_handlers);
+        let result = act();
+        (*object).handlers = ours;
+        result
+    }
+}
+
+/// For native code that refuses an object with handlers of its own. It must not keep it from being watched.
+pub fn as_if_unwatched(object: &Value, act: impl FnOnce()) {
+    match object.object().filter(|_| is_watched(object)) {
+        // SAFETY: `object` keeps it alive.
+        Some(raw) => unsafe { with_standard_handlers(raw, act) },
+        None => act(),
+    }
+}
+
+pub fn is_watched(object: &Value) -> bool {
+    // SAFETY: a plain read of a live object.
+    object.object().is_some_and(|raw| unsafe { (*raw).handlers == handlers() })
 }
 
 unsafe extern "C" fn free(object: Object) {
@@ -192,6 +229,8 @@ fn handlers() -> &'static ffi::zend_object_handlers {
         has_property: Some(has),
         unset_property: Some(unset),
         get_properties: Some(properties),
+        #[cfg(php84)]
+        get_properties_for: Some(properties_for),
         compare: Some(compare),
         clone_obj: Some(clone),
         get_gc: Some(values),
@@ -229,23 +268,52 @@ pub fn set_watcher(watcher: &'static dyn Watcher) -> io::Result<()> {
     Ok(())
 }
 
-/// Has the watcher hear of this object's properties, and gives the storage of one. `None` if a native class has
-/// handlers of its own for it, or if it is lazy.
-pub fn watch(object: &Value, declaration: Declaration) -> Option<Storage> {
-    let raw = object.object()?;
-    // SAFETY: ours end in the standard handlers. The watcher is told before the object is freed.
+/// Has the watcher hear of this object's properties. Returns false if a native class has handlers of its own for it.
+pub fn watch(object: &Value) -> bool {
+    let Some(raw) = object.object().filter(|_| WATCHER.get().is_some()) else { return false };
+    // SAFETY: ours end in the standard handlers.
     unsafe {
-        #[cfg(php84)]
-        if (*raw).extra_flags & (ffi::IS_OBJ_LAZY_UNINITIALIZED | ffi::IS_OBJ_LAZY_PROXY) != 0 {
-            return None;
+        if (*raw).handlers == &raw const ffi::std_object_handlers {
+            (*raw).handlers = handlers();
         }
-        let is_plain = (*raw).handlers == &raw const ffi::std_object_handlers || (*raw).handlers == handlers();
-        if !is_plain || WATCHER.get().is_none() {
-            return None;
-        }
-        (*raw).handlers = handlers();
-        Some(Storage::of_property(object, declaration))
     }
+    is_watched(object)
+}
+
+/// `None` unless the object is watched.
+pub fn storage(object: &Value, declaration: Declaration) -> Option<Storage> {
+    // A class that declares it again has the say on its type and default.
+    let declaration = object
+        .class()?
+        .declarations()
+        .map(|(_, it)| it)
+        .find(|it| !it.is_static() && it.shares_slot_with(declaration))?;
+    // SAFETY: the watcher is told before the object is freed.
+    is_watched(object).then(|| unsafe { Storage::of_property(object, declaration) })
+}
+
+/// Whether it is a ghost that has not been initialised, or a proxy. Its slots are then PHP's to fill.
+pub fn is_lazy(_object: &Value) -> bool {
+    #[cfg(php84)]
+    // SAFETY: a plain read of a live object.
+    return _object.object().is_some_and(
+        |raw| unsafe { (*raw).extra_flags } & (ffi::IS_OBJ_LAZY_UNINITIALIZED | ffi::IS_OBJ_LAZY_PROXY) != 0,
+    );
+    #[cfg(not(php84))]
+    false
+}
+
+/// The object that has a lazy one's properties: the ghost itself, or what the proxy stands for. May run PHP code.
+pub fn initialise(object: &Value) -> super::PhpResult<Value> {
+    #[cfg(php84)]
+    // SAFETY: it is lazy. The engine returns null with an exception, or an object that it keeps.
+    if let Some(real) =
+        object.object().filter(|_| is_lazy(object)).and_then(|raw| unsafe { ffi::zend_lazy_object_init(raw).as_mut() })
+    {
+        // SAFETY: the reference that we pretend to own is not given up.
+        return Ok(Value::clone(&ManuallyDrop::new(unsafe { Value::own_object(real) })));
+    }
+    Thrown::check().map(|()| object.clone())
 }
 
 /// Lets `visit`, which must run no PHP code, see each live object.
@@ -261,9 +329,9 @@ pub fn each_object(mut visit: impl FnMut(&Value)) {
     }
 }
 
-pub fn is_being_constructed(object: &Value) -> bool {
+pub fn is_being_constructed(identity: usize) -> bool {
     let constructs = |frame: Frame| {
-        frame.this().is_some_and(|this| this.identity() == object.identity())
+        frame.this().is_some_and(|this| this.identity() == identity)
             && frame.function().is_some_and(|it| it.name().eq_ignore_ascii_case(b"__construct"))
     };
     Frame::with_current(|top| top.stack().any(constructs))

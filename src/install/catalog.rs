@@ -1,16 +1,8 @@
 //! Every native function that we stand in front of, declared once.
 
-use crate::core::{Signals, per_task};
-use crate::engine::{Args, Native, PhpResult};
+use crate::core::Signals;
 use crate::shims;
 use crate::spec::{Access, HookSpec, Kind, direct, hooked, plain};
-
-/// For what makes objects without `new`.
-fn adopt_result(args: &mut Args, native: Native) -> PhpResult {
-    native.run(args);
-    per_task::adopt_all(args.result());
-    Ok(())
-}
 
 #[rustfmt::skip]
 pub(super) const SPECS: &[HookSpec] = &[
@@ -116,8 +108,6 @@ pub(super) const SPECS: &[HookSpec] = &[
     plain("gethostbynamel", Access::None),
     plain("getmxrr", Access::None),
 
-    direct("unserialize", Access::None).around(adopt_result),
-    direct("reflectionclass::newinstancewithoutconstructor", Access::None).around(adopt_result),
     direct("get_resources", Access::None).with(Kind::ListsResources),
     direct("gzclose", Access::Close),
     direct("feof", Access::Peek),

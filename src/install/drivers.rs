@@ -20,6 +20,7 @@ impl Wrapper for DriverWrapper {
             Handling::As(role) => connection::run(self.0.driver, caller, role, args, native, self.0.inside)?,
             Handling::By(run) => run(caller, args, native)?,
         }
+        super::per_task::adopt_fetched(args);
         Ok(())
     }
 }

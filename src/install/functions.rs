@@ -21,7 +21,7 @@ pub fn specs() -> impl Iterator<Item = &'static HookSpec> {
 
 /// It must run before anything is compiled, because the JIT copies handlers into its code.
 pub fn install() {
-    for &spec in specs() {
+    for spec in super::per_task::specs().chain(specs().copied()) {
         if let Some(function) = Function::find(spec.name) {
             wrap(function, spec);
         }

@@ -7,6 +7,7 @@ mod catalog;
 mod drivers;
 mod functions;
 mod handlers;
+mod per_task;
 pub mod summary;
 mod wrapper;
 

@@ -74,15 +74,22 @@ impl Object<'_> {
         self.path.to_bytes().rsplit(|&byte| byte == b'/').next().unwrap_or_default()
     }
 
+    fn span(&self, segment: &Elf64_Phdr) -> Range<usize> {
+        let start = self.base.wrapping_add(segment.p_vaddr as usize);
+        start..start + segment.p_memsz as usize
+    }
+
     fn spans(&self, kind: u32) -> impl Iterator<Item = Range<usize>> {
-        self.segments.iter().filter(move |segment| segment.p_type == kind).map(|segment| {
-            let start = self.base.wrapping_add(segment.p_vaddr as usize);
-            start..start + segment.p_memsz as usize
-        })
+        self.segments.iter().filter(move |segment| segment.p_type == kind).map(|segment| self.span(segment))
     }
 
     pub fn contains(&self, address: usize) -> bool {
         self.spans(libc::PT_LOAD).any(|span| span.contains(&address))
+    }
+
+    fn sealed_pages(&self) -> Range<usize> {
+        let page = |address: usize| address & !(page_size() - 1);
+        self.spans(libc::PT_GNU_RELRO).next().map_or(0..0, |span| page(span.start)..page(span.end))
     }
 
     fn dynamic_value(&self, tag: i64) -> Option<usize> {
@@ -117,13 +124,6 @@ impl Object<'_> {
         })
     }
 
-    /// The pages that the linker has made read-only after filling them in.
-    fn sealed_pages(&self) -> Range<usize> {
-        // SAFETY: takes no pointer.
-        let page = unsafe { libc::sysconf(libc::_SC_PAGESIZE) } as usize;
-        self.spans(libc::PT_GNU_RELRO).next().map_or(0..0, |span| span.start / page * page..span.end / page * page)
-    }
-
     /// Points its imports of these names at their replacements.
     ///
     /// # Safety
@@ -142,14 +142,7 @@ impl Object<'_> {
 
     /// Lets `write` change what the loader has made read-only after filling it in.
     fn unsealed(&self, write: impl FnOnce()) -> io::Result<()> {
-        static WRITING: std::sync::Mutex<()> = std::sync::Mutex::new(());
-        let (_one_thread_at_a_time, pages) = (WRITING.lock(), self.sealed_pages());
-        let first = NonNull::new(ptr::with_exposed_provenance_mut(pages.start)).filter(|_| !pages.is_empty());
-        // SAFETY: the pages hold only data, and stay readable.
-        let protect = |flags| first.map_or(Ok(()), |first| unsafe { mprotect(first, pages.len(), flags) });
-        protect(ProtFlags::PROT_READ | ProtFlags::PROT_WRITE)?;
-        write();
-        Ok(protect(ProtFlags::PROT_READ)?)
+        writing(self.sealed_pages(), ProtFlags::PROT_READ, write)
     }
 }
 
@@ -158,13 +151,34 @@ impl Object<'_> {
 /// # Safety
 /// `replacement` must do wherever the old pointer does, and stay mapped.
 pub unsafe fn overwrite(address: usize, replacement: *const c_void) -> io::Result<()> {
+    let mut is_found = false;
     for_each_object(|object| {
-        if !object.contains(address) {
-            return Ok(());
-        }
+        let holds = |segment: &&Elf64_Phdr| segment.p_type == libc::PT_LOAD && object.span(segment).contains(&address);
+        let Some(segment) = object.segments.iter().find(holds) else { return Ok(()) };
+        is_found = true;
         // SAFETY: the caller's promise.
-        object.unsealed(|| unsafe { store(address, replacement) })
-    })
+        let write = || unsafe { store(address, replacement) };
+        if segment.p_flags & libc::PF_W != 0 {
+            return object.unsealed(write);
+        }
+        // A program that is not position-independent has its constants with its read-only data, or even its code.
+        let code = if segment.p_flags & libc::PF_X != 0 { ProtFlags::PROT_EXEC } else { ProtFlags::empty() };
+        let page = address & !(page_size() - 1);
+        writing(page..page + 1, ProtFlags::PROT_READ | code, write)
+    })?;
+    if is_found { Ok(()) } else { Err(io::ErrorKind::NotFound.into()) }
+}
+
+/// Runs `write` with `pages`, which have the protection `usual`, writable.
+fn writing(pages: Range<usize>, usual: ProtFlags, write: impl FnOnce()) -> io::Result<()> {
+    static WRITING: std::sync::Mutex<()> = std::sync::Mutex::new(());
+    let _one_thread_at_a_time = WRITING.lock();
+    let first = NonNull::new(ptr::with_exposed_provenance_mut(pages.start)).filter(|_| !pages.is_empty());
+    // SAFETY: the pages can be used as before throughout.
+    let protect = |flags| first.map_or(Ok(()), |first| unsafe { mprotect(first, pages.len(), flags) });
+    protect(usual | ProtFlags::PROT_WRITE)?;
+    write();
+    Ok(protect(usual)?)
 }
 
 /// # Safety
@@ -172,4 +186,9 @@ pub unsafe fn overwrite(address: usize, replacement: *const c_void) -> io::Resul
 unsafe fn store(slot: usize, pointer: *const c_void) {
     // SAFETY: the caller's promise. Other threads see the old pointer or the new one.
     unsafe { AtomicPtr::from_ptr(ptr::with_exposed_provenance_mut(slot)) }.store(pointer.cast_mut(), SeqCst);
+}
+
+fn page_size() -> usize {
+    // SAFETY: takes no pointer.
+    unsafe { libc::sysconf(libc::_SC_PAGESIZE) as usize }
 }

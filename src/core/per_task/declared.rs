@@ -15,6 +15,8 @@ pub enum Start {
     Inherited,
     /// A clone of its spawner's object, or of each object in its spawner's array.
     Cloned,
+    /// As `Inherited`, for the key of a lock. `Layers::using_key` hears of its first use after each wait.
+    Key,
     /// The declared default, or for a global nothing.
     Default,
 }
@@ -86,4 +88,8 @@ pub fn globals() -> Vec<(String, Start, Option<String>)> {
 
 pub fn has_changed() -> bool {
     HAS_CHANGED.get()
+}
+
+pub fn has_seen(class: Class) -> bool {
+    OF_OBJECTS.with_borrow(|known| known.contains_key(&class.address()))
 }

@@ -14,4 +14,7 @@ mod values;
 
 pub use declared::{Names, Start, configure};
 pub use objects::{may_overlap, share, unshare};
-pub use tasks::{PerTask, add_storage, adopt_all, before_switch, begin_task, inherit, rest_if_idle, separate};
+pub use tasks::{
+    PerTask, add_storage, adopt_all, before_switch, begin_task, end_task, inherit, keep_filled, release, rest_if_idle,
+    separate,
+};

@@ -4,8 +4,10 @@ use super::declared::{self, Declared, Start};
 use super::place::{Place, Sharing};
 use super::running;
 use super::values::{self, Values, cloned, next_id};
+use crate::core::layers::layers;
+use crate::engine::fiber::StackId;
 use crate::engine::watched_objects::{self, Moved};
-use crate::engine::{Class, Value, jit};
+use crate::engine::{Class, Stored, Value, jit};
 use crate::request_local;
 use rustc_hash::FxHashMap;
 use std::cell::{Cell, RefCell};
@@ -20,6 +22,8 @@ struct Object {
 }
 
 request_local! {
+    static FREED: RefCell<Vec<Stored>> = Vec::new();
+    static FREEING_ON: Cell<Option<StackId>> = None;
     /// By their identities.
     static OBJECTS: RefCell<FxHashMap<usize, Rc<Object>>>;
 }
@@ -61,13 +65,20 @@ pub fn are_none() -> bool {
 
 /// `act` must run no PHP code.
 pub fn each(mut act: impl FnMut(&Rc<Place>)) {
-    OBJECTS.with_borrow(|all| all.values().for_each(|object| object.places.borrow().iter().for_each(|it| act(&it.1))));
+    OBJECTS.with_borrow(|all| {
+        all.values().for_each(|object| {
+            object.places.borrow().iter().filter(|it| !it.1.is_eager.get()).for_each(|it| act(&it.1))
+        })
+    });
 }
 
 /// What these properties hold becomes the value of all code. Returns false if the object cannot have such.
 pub fn adopt(object: &Value, properties: &[Declared], is_new: bool, values: &Values) -> bool {
-    for &(name, declaration, start) in properties {
-        let Some(storage) = watched_objects::watch(object, declaration) else { return false };
+    if !watched_objects::watch(object) {
+        return false;
+    }
+    for &(name, declaration, start) in properties.iter().filter(|_| !watched_objects::is_lazy(object)) {
+        let Some(storage) = watched_objects::storage(object, declaration) else { return false };
         let (class, (places, is_made, may_overlap)) = (object.class().expect("an object"), Default::default());
         let new = || Rc::new(Object { class, places, is_new: is_made, may_overlap });
         let known = OBJECTS.with_borrow_mut(|all| all.entry(object.identity()).or_insert_with(new).clone());
@@ -79,7 +90,7 @@ pub fn adopt(object: &Value, properties: &[Declared], is_new: bool, values: &Val
             if running::is_active() {
                 running::withdraw(&place, values);
             }
-            known.is_new.set(is_new);
+            known.is_new.set(is_new && running::is_active());
             known.places.borrow_mut().push((name, place));
         }
     }
@@ -88,7 +99,13 @@ pub fn adopt(object: &Value, properties: &[Declared], is_new: bool, values: &Val
 
 /// Takes what the JIT has written into unset properties without asking.
 pub fn collect_unseen_writes(values: &Values) {
-    OBJECTS.with_borrow(|all| all.values().for_each(|object| object.collect_unseen_writes(values)));
+    OBJECTS.with_borrow(|all| {
+        for (&identity, object) in all {
+            object.collect_unseen_writes(values);
+            let is_maker = || object.places.borrow().first().is_some_and(|(_, place)| place.maker == values.id());
+            object.is_new.set(object.is_new.get() && (!is_maker() || watched_objects::is_being_constructed(identity)));
+        }
+    });
 }
 
 pub fn declared_for(object: &Value) -> Option<Rc<[Declared]>> {
@@ -96,7 +113,7 @@ pub fn declared_for(object: &Value) -> Option<Rc<[Declared]>> {
 }
 
 /// Fills in a property that the running task is about to use. May run PHP code.
-fn fill_in(place: &Rc<Place>) {
+pub fn fill_in(place: &Rc<Place>) {
     let values = running::values();
     if place.start == Start::Cloned && place.shown.borrow().is_none() && values.find(place).is_none() {
         let (initial, original) = (place.initial(), place.initial().content());
@@ -122,14 +139,21 @@ pub fn using(object: &Value, name: Option<&[u8]>, native: &mut dyn FnMut(), move
     prepare();
     known.collect_unseen_writes(&running::values());
     let is_maker = places[0].maker == running::values().id();
-    let is_constructing = known.is_new.get() && is_maker && watched_objects::is_being_constructed(object);
+    let is_constructing = known.is_new.get() && is_maker && watched_objects::is_being_constructed(object.identity());
     known.is_new.set(known.is_new.get() && (is_constructing || !is_maker));
     // A list of all properties is read after this has returned.
     if !is_constructing || name.is_none() {
+        let key =
+            places.iter().find(|place| place.start == Start::Key && name.is_some() && place.shown.borrow().is_none());
+        if let Some(Err(thrown)) =
+            key.map(|place| (layers().using_key)(object, &running::values().visible(place).content()))
+        {
+            return thrown.throw();
+        }
         places.iter().for_each(fill_in);
         native();
         // A destructor may have waited.
-        return places.iter().filter(|place| !place.initial().is_void.get()).for_each(fill_in);
+        return places.iter().filter(|place| !place.is_closed()).for_each(fill_in);
     }
     let values = running::values();
     for place in &places {
@@ -140,9 +164,13 @@ pub fn using(object: &Value, name: Option<&[u8]>, native: &mut dyn FnMut(), move
         running::note_used(place);
     }
     native();
-    for place in places.iter().filter(|place| values.find(place).is_none()) {
+    for place in places.iter().filter(|place| !place.is_closed()) {
         running::withdraw(place, &values);
-        moved(&place.storage, &place.initial().value);
+        let own = values.find(place);
+        if let Some(own) = &own {
+            values::discard(place.initial.replace(place.version(own.content(), None, None)));
+        }
+        moved(&place.storage, &own.unwrap_or_else(|| place.initial()).value);
     }
 }
 
@@ -154,8 +182,21 @@ pub fn each_value(object: &Value, visit: &mut dyn FnMut(&Value)) {
 
 pub fn freeing(object: &Value) {
     let known = OBJECTS.with_borrow_mut(|all| all.remove(&object.identity()));
-    let _dropped_once_all_are_closed: Vec<_> =
-        known.iter().flat_map(|it| it.named(None)).map(|place| place.close()).collect();
+    let values = known.iter().flat_map(|it| it.named(None)).flat_map(|place| place.close());
+    // A long chain of objects is freed in a loop, where recursion would overflow the stack.
+    FREED.with_borrow_mut(|freed| freed.extend(values));
+    if FREEING_ON.replace(Some(StackId::current())) != Some(StackId::current()) {
+        while FREED.with_borrow_mut(Vec::pop).is_some() {}
+        FREEING_ON.set(None);
+    }
+}
+
+pub fn is_known(object: &Value) -> bool {
+    find(object).is_some()
+}
+
+pub fn places_of(object: &Value) -> Vec<Rc<Place>> {
+    find(object).map(|known| known.named(None)).unwrap_or_default()
 }
 
 pub fn allow_overlap(object: &Value) {

@@ -60,6 +60,8 @@ pub struct Place {
     pub shown: RefCell<Option<Shown>>,
     /// The author that has made its object.
     pub maker: u64,
+    /// Whether it is filled in for every task, as a static is.
+    pub is_eager: Cell<bool>,
     versions: RefCell<Vec<Weak<Version>>>,
 }
 
@@ -69,7 +71,11 @@ impl Place {
         let value = Stored(Value::UNSET, storage.declaration()).into();
         let initial = Rc::new(Version { value, author: None, sharing: None, is_void: false.into() });
         let (shown, versions) = (Some(Shown::Lent(initial.clone())).into(), vec![Rc::downgrade(&initial)].into());
-        Rc::new(Self { id, storage, start, initial: initial.into(), shown, maker, versions })
+        Rc::new(Self { id, storage, start, initial: initial.into(), shown, maker, is_eager: false.into(), versions })
+    }
+
+    pub fn is_closed(&self) -> bool {
+        self.initial.borrow().is_void.get()
     }
 
     pub fn initial(&self) -> Rc<Version> {

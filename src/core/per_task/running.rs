@@ -3,7 +3,8 @@
 use super::declared::Start;
 use super::place::{Place, Shown, Version};
 use super::values::{Values, discard};
-use crate::engine::Value;
+use crate::core::layers::layers;
+use crate::engine::{Stored, Value};
 use crate::request_local;
 use std::cell::{Cell, RefCell};
 use std::rc::{Rc, Weak};
@@ -44,11 +45,21 @@ pub fn lend(place: &Place, version: Rc<Version>) {
     place.shown.replace(Some(Shown::Lent(version)));
 }
 
+/// A call that took the property by reference has left one that nothing else has.
+fn take(place: &Place) -> Value {
+    let value = place.storage.replace(Value::UNSET);
+    if value.is_reference() && !value.has_alias() {
+        Stored(value, place.storage.declaration()).0.content()
+    } else {
+        value
+    }
+}
+
 /// Leaves the storage unset, and what it held with `values`. Runs no PHP code.
 pub fn withdraw(place: &Rc<Place>, values: &Values) {
     match place.shown.take() {
         Some(Shown::Lent(version)) => {
-            let value = place.storage.replace(Value::UNSET);
+            let value = take(place);
             // What has no author is for all to see, and a reference can go on changing.
             if value.is_reference() && version.author.is_none() {
                 version.exchange(value.content());
@@ -62,7 +73,7 @@ pub fn withdraw(place: &Rc<Place>, values: &Values) {
         }
         Some(Shown::Copied(version)) => {
             let is_unchanged = place.storage.holds(&version.value.borrow().0);
-            let value = place.storage.replace(Value::UNSET);
+            let value = take(place);
             if !is_unchanged {
                 values.write(place, value);
             }
@@ -71,13 +82,14 @@ pub fn withdraw(place: &Rc<Place>, values: &Values) {
             }
         }
         // See `engine/jit.rs`.
-        None if !place.storage.holds(&Value::UNSET) => _ = values.write(place, place.storage.replace(Value::UNSET)),
+        None if !place.storage.holds(&Value::UNSET) => _ = values.write(place, take(place)),
         None => {}
     }
 }
 
 /// Makes the storage hold what `values` has for it. Runs no PHP code.
 pub fn show(place: &Rc<Place>, values: &Values) {
+    withdraw_changed(place, values);
     let version = values.visible(place);
     if matches!(&*place.shown.borrow(), Some(Shown::Copied(shown)) if Rc::ptr_eq(shown, &version)) {
         return;
@@ -111,10 +123,24 @@ pub fn note_used(place: &Rc<Place>) {
 }
 
 pub fn withdraw_used(values: &Values) {
-    while let Some(place) = USED.with_borrow_mut(Vec::pop) {
-        if let Some(place) = place.upgrade() {
-            withdraw(&place, values);
-        }
+    let may_point = USED.with_borrow(|used| !used.is_empty()) && (layers().is_inside_engine)();
+    // Outside any task, another Fiber may be the one that points.
+    if !may_point && values.id() != 0 && !values.pinned.borrow().is_empty() {
+        values.pinned.take();
+    }
+    while let Some(used) = USED.with_borrow_mut(Vec::pop) {
+        let Some(place) = used.upgrade().filter(|place| !place.is_closed()) else { continue };
+        withdraw(&place, values);
+        values.pinned.borrow_mut().extend(may_point.then_some((place.id, used)));
+    }
+}
+
+pub fn show_pinned(values: &Values) {
+    values.pinned.borrow_mut().retain(|_, place| place.upgrade().is_some_and(|place| !place.is_closed()));
+    let pinned: Vec<_> = values.pinned.borrow().values().filter_map(Weak::upgrade).collect();
+    for place in pinned {
+        show(&place, values);
+        note_used(&place);
     }
 }
 
@@ -131,6 +157,9 @@ pub fn wake(place: &Rc<Place>, values: &Values) {
 pub fn rest(place: &Rc<Place>, values: &Values) {
     withdraw(place, values);
     let own = values.visible(place);
+    if Rc::ptr_eq(&own, &place.initial()) {
+        return lend(place, own);
+    }
     let resting = place.version(own.exchange(Value::UNSET), None, own.sharing.clone());
     discard(place.initial.replace(resting.clone()));
     lend(place, resting);

@@ -25,12 +25,22 @@ pub fn are_none() -> bool {
 
 /// `act` must run no PHP code.
 pub fn each(act: impl FnMut(&Rc<Place>)) {
-    PLACES.with_borrow(|places| places.iter().for_each(act));
+    PLACES.with_borrow(|places| places.iter().filter(|place| !place.is_closed()).for_each(act));
 }
 
 pub fn note_class(class: Class) {
     if class.has_statics() || AWAITS_CLASS.get() {
         NEW_CLASSES.with_borrow_mut(|classes| classes.push(class));
+    }
+}
+
+/// Has an object's property treated as a static is.
+pub fn add_eager(place: Rc<Place>) {
+    if !place.is_eager.replace(true) {
+        PLACES.with_borrow_mut(|places| {
+            places.retain(|other| !other.is_closed());
+            places.push(place);
+        });
     }
 }
 

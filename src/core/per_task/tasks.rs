@@ -1,13 +1,13 @@
 //! Giving each task its values, from the first spawn until no task is left.
 
-use super::declared::{self, Start};
+use super::declared::{self, Declared, Start};
 use super::values::{self, Values};
 use super::{objects, running, statics};
 use crate::core::{Child, Component, Locals, PhpClass, Task, TaskState, existing};
 use crate::engine::fiber::observers::Switch;
 use crate::engine::swap::{self, Extent, OwnState, Swapped};
 use crate::engine::watched_objects::{self, Moved, Watcher};
-use crate::engine::{Class, PhpResult, Storage, Thrown, Value, jit, ownership};
+use crate::engine::{Class, PhpResult, Storage, Thrown, Value, jit, ownership, without_collecting};
 use crate::{php_class, request_local};
 use std::cell::{Cell, RefCell};
 use std::rc::{Rc, Weak};
@@ -15,6 +15,8 @@ use std::rc::{Rc, Weak};
 request_local! {
     /// Whether all objects and classes have been looked at, and we hear of new ones.
     static HAS_LOOKED: Cell<bool> = false;
+    /// The identities of the lazy objects whose initialiser may be running.
+    static INITIALISING: RefCell<Vec<usize>> = Vec::new();
     /// A class whose objects cannot be given them, which the next spawn reports.
     static REFUSED: Cell<Option<Class>> = None;
 }
@@ -24,7 +26,6 @@ struct Own {
     this: Weak<Own>,
     /// That of the task, while this is for a page that runs in it.
     outer: RefCell<Option<Rc<Own>>>,
-    has_ended: Cell<bool>,
 }
 
 fn is_needed() -> bool {
@@ -33,15 +34,17 @@ fn is_needed() -> bool {
 
 /// Takes the changes of the code that has been running.
 fn collect() {
-    if statics::has_news() {
-        statics::catch_up(false);
-    }
-    let values = running::values();
-    if jit::may_write_unset_properties() {
-        objects::collect_unseen_writes(&values);
-    }
-    running::withdraw_used(&values);
-    statics::each(|place| running::withdraw_changed(place, &values));
+    without_collecting(|| {
+        if statics::has_news() {
+            statics::catch_up(false);
+        }
+        let values = running::values();
+        if jit::may_write_unset_properties() {
+            objects::collect_unseen_writes(&values);
+        }
+        running::withdraw_used(&values);
+        statics::each(|place| running::withdraw_changed(place, &values));
+    });
 }
 
 /// `None` stands for the code outside any task.
@@ -49,16 +52,39 @@ fn put_in_force(own: Option<&Own>) {
     running::set_values(own.map(|own| own.values.clone()));
     let values = running::values();
     statics::each(|place| running::show(place, &values));
+    running::show_pinned(&values);
 }
 
 impl Own {
     fn new(values: Values) -> Rc<Self> {
-        Rc::new_cyclic(|this| Self {
-            values: Rc::new(values),
-            this: this.clone(),
-            outer: None.into(),
-            has_ended: false.into(),
-        })
+        Rc::new_cyclic(|this| Self { values: Rc::new(values), this: this.clone(), outer: None.into() })
+    }
+
+    /// Destructors run meanwhile, and what they write must still be the task's.
+    fn drop_values(&self) {
+        self.drop_objects();
+        if running::is_active() {
+            self.withdraw_all();
+            let versions = self.values.take_versions();
+            put_in_force(Some(self));
+            drop(versions);
+        }
+        swap::remove::<Self>();
+    }
+
+    /// They go first, while the task can still wait and fail.
+    fn drop_objects(&self) {
+        if running::is_active() {
+            self.withdraw_all();
+            self.values.discard_objects();
+            put_in_force(Some(self));
+            values::free_discarded();
+        }
+    }
+
+    fn withdraw_all(&self) {
+        collect();
+        without_collecting(|| statics::each(|place| running::withdraw(place, &self.values)));
     }
 
     /// For a task that was spawned when there was nothing to inherit.
@@ -104,16 +130,12 @@ impl TaskState for Own {
     }
 
     fn end(&self, _: Option<&Thrown>) -> PhpResult {
-        if !self.has_ended.replace(true) {
-            swap::remove::<Self>();
-            match self.outer.take() {
-                Some(outer) => {
-                    outer.enter();
-                    swap::add(outer);
-                }
-                None => self.leave(),
-            }
-            values::free_discarded();
+        if let Some(outer) = self.outer.take() {
+            self.drop_values();
+            outer.enter();
+            swap::add(outer);
+        } else {
+            self.drop_objects();
         }
         Thrown::check()
     }
@@ -141,6 +163,15 @@ pub fn begin_task() {
     }
 }
 
+/// For when all that a task has held and returned has been released.
+pub fn end_task() -> PhpResult {
+    let Some(own) = swap::find::<Own>() else { return Ok(()) };
+    own.drop_values();
+    own.leave();
+    drop(own);
+    Thrown::check()
+}
+
 /// The task that goes on may have been spawned when there was nothing to inherit.
 pub fn before_switch(switch: Switch) {
     if is_needed()
@@ -159,10 +190,23 @@ fn note_class(class: Class) {
     }
 }
 
+fn while_initialising<T>(object: &Value, act: impl FnOnce() -> T) -> T {
+    INITIALISING.with_borrow_mut(|all| all.push(object.identity()));
+    let result = act();
+    INITIALISING.with_borrow_mut(|all| all.retain(|&other| other != object.identity()));
+    result
+}
+
 struct Watching;
 
 impl Watcher for Watching {
     fn created(&self, object: &Value) {
+        // PHP does not announce every anonymous class.
+        if let Some(class) =
+            object.class().filter(|&class| class.has_statics() && !class.is_native() && !declared::has_seen(class))
+        {
+            self.class_declared(class);
+        }
         adopt(object, true);
     }
 
@@ -178,7 +222,23 @@ impl Watcher for Watching {
     }
 
     fn using(&self, object: &Value, name: Option<&[u8]>, native: &mut dyn FnMut(), moved: Moved) {
-        objects::using(object, name, native, moved, ensure_own);
+        if objects::is_known(object) || INITIALISING.with_borrow(|all| all.contains(&object.identity())) {
+            return objects::using(object, name, native, moved, ensure_own);
+        }
+        // It is or was lazy. What its initialiser writes is for all tasks.
+        let is_meant = |all: Rc<[Declared]>| all.iter().any(|it| name.is_none_or(|name| name == it.0));
+        if !objects::declared_for(object).is_some_and(is_meant) {
+            while_initialising(object, native);
+            return adopt(object, false);
+        }
+        let was_lazy = watched_objects::is_lazy(object);
+        match while_initialising(object, || watched_objects::initialise(object)) {
+            Ok(real) => {
+                adopt(&real, !was_lazy);
+                objects::using(&real, name, native, moved, ensure_own);
+            }
+            Err(thrown) => thrown.throw(),
+        }
     }
 
     fn each_value(&self, object: &Value, visit: &mut dyn FnMut(&Value)) {
@@ -204,6 +264,25 @@ pub fn adopt_all(value: &Value) {
     if HAS_LOOKED.get() {
         ownership::each_object_in(value, |object| adopt(object, false));
     }
+}
+
+/// For an object whose slots native code is going to read without asking.
+pub fn keep_filled(object: &Value) {
+    for place in objects::places_of(object) {
+        if running::is_active() {
+            ensure_own();
+            objects::fill_in(&place);
+        }
+        statics::add_eager(place);
+    }
+}
+
+/// For an object whose slots PHP is about to reset. It keeps the values of the running task.
+pub fn release(object: &Value) {
+    if running::is_active() {
+        objects::places_of(object).iter().for_each(objects::fill_in);
+    }
+    objects::freeing(object);
 }
 
 fn watch() -> PhpResult {

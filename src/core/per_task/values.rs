@@ -4,7 +4,7 @@ use super::declared::Start;
 use super::place::{Author, Place, Sharing, Version};
 use crate::engine::{Array, Value};
 use crate::request_local;
-use rustc_hash::{FxBuildHasher, FxHashMap};
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 use std::cell::{Cell, RefCell};
 use std::rc::{Rc, Weak};
 
@@ -49,6 +49,10 @@ pub struct Values {
     sweeps_at: Cell<usize>,
     /// The places whose version a child cannot just have too: it needs a clone, or the content of a reference.
     to_copy: RefCell<FxHashMap<u64, Weak<Place>>>,
+    /// The ids of the places that it has written.
+    written: RefCell<FxHashSet<u64>>,
+    /// The properties to fill in before it goes on, because the engine may point to them.
+    pub pinned: RefCell<FxHashMap<u64, Weak<Place>>>,
     pub sharings: RefCell<Vec<Rc<Sharing>>>,
 }
 
@@ -71,11 +75,13 @@ impl Values {
         self.find(place).into_iter().for_each(discard);
         let mut versions = self.versions.borrow_mut();
         versions.insert_mut(place.id, version);
+        self.written.borrow_mut().insert(place.id);
         if versions.size() > self.sweeps_at.get() {
             let void: Vec<_> =
                 versions.iter().filter(|(_, version)| version.is_void.get()).map(|(&id, _)| id).collect();
             void.iter().for_each(|id| _ = versions.remove_mut(id));
             self.to_copy.borrow_mut().retain(|_, place| place.strong_count() > 0);
+            self.written.borrow_mut().retain(|id| versions.contains_key(id));
             self.sweeps_at.set(2 * versions.size() + 16);
         }
     }
@@ -112,6 +118,22 @@ impl Values {
             author == self.author.get() || author.id == self.id() && version.value.borrow().0.is_reference()
         };
         version.author.is_some_and(is_own) || version.sharing.is_some()
+    }
+
+    /// For a task that has ended. The objects go first, so that their destructors still see its other values.
+    pub fn discard_objects(&self) {
+        let mut versions = self.versions.borrow_mut();
+        for id in self.written.take() {
+            if let Some(version) = versions.get(&id).filter(|it| it.value.borrow().0.may_have_destructor()).cloned() {
+                versions.remove_mut(&id);
+                discard(version);
+            }
+        }
+    }
+
+    /// Dropping what this returns may run destructors.
+    pub fn take_versions(&self) -> impl Sized + use<> {
+        self.versions.take()
     }
 
     /// All its values must be in their versions. What is returned makes the clones, and so may run PHP code, whose

@@ -1,5 +1,6 @@
 //! What the running code has of its own.
 
+use crate::engine::without_collecting;
 use std::any::Any;
 use std::rc::Rc;
 
@@ -69,10 +70,10 @@ impl OwnState {
     }
 
     pub(super) fn leave_for(&self, next: &Self) {
-        self.0.iter().rev().for_each(|state| state.leave_for(next));
+        without_collecting(|| self.0.iter().rev().for_each(|state| state.leave_for(next)));
     }
 
     pub(super) fn enter(&self) {
-        self.0.iter().for_each(|state| state.enter());
+        without_collecting(|| self.0.iter().for_each(|state| state.enter()));
     }
 }

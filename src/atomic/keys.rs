@@ -1,0 +1,152 @@
+//! Methods that take a lock by its key, and give up if it is taken. In turn no sibling would have had it, so a task
+//! first waits for the sibling that is in such a method with the same key.
+
+use super::rules::{self, Kind};
+use super::verdict::terms;
+use crate::core::{self, Blocker, Child, Condition, Current, Locals, Task, TaskState, UntilNextWait, Wait};
+use crate::engine::swap::{self, Extent, Swapped};
+use crate::engine::{Frame, PhpResult, Thrown, Value};
+use crate::request_local;
+use crate::sys::Instant;
+use rustc_hash::FxHashMap;
+use std::cell::RefCell;
+use std::rc::{Rc, Weak};
+use std::time::Duration;
+
+/// A holder that has waited this long for other tasks alone may be waiting for this one.
+const PATIENCE: Duration = Duration::from_secs(1);
+
+struct Holding {
+    key: Vec<u8>,
+    /// The identity of the object whose method it is.
+    object: usize,
+    holder: Blocker,
+    ended: Condition,
+}
+
+request_local! {
+    static HELD: RefCell<FxHashMap<Vec<u8>, Rc<Holding>>>;
+}
+
+/// What a task may be holding. Nothing tells when it leaves the method, so it looks whenever it stops.
+struct Own {
+    this: Weak<Own>,
+    holdings: RefCell<Vec<Rc<Holding>>>,
+}
+
+/// What its spawners were holding, and it must not wait for.
+struct Inherited(Vec<Rc<Holding>>);
+
+impl TaskState for Inherited {}
+
+pub fn inherit(parent: &Locals, _: Child) -> Option<Rc<dyn TaskState>> {
+    if HELD.with_borrow(FxHashMap::is_empty) {
+        return None;
+    }
+    let mut all = parent.get::<Inherited>().map(|it| it.0.clone()).unwrap_or_default();
+    all.retain(Holding::is_current);
+    all.extend(
+        parent.get::<Own>().iter().flat_map(|own| own.holdings.borrow().clone()).filter(|it| is_inside(it.object)),
+    );
+    Some(Rc::new(Inherited(all)))
+}
+
+fn is_inside(object: usize) -> bool {
+    let is_keyed = |frame: Frame| {
+        let (Some(this), Some(function)) = (frame.this().filter(|this| this.identity() == object), frame.function())
+        else {
+            return false;
+        };
+        this.class().is_some_and(|class| {
+            rules::rules_of(class).1.iter().any(|it| it.kind == Kind::Keyed && it.covers_method(Some(function.name())))
+        })
+    };
+    Frame::with_current(|top| top.stack().any(is_keyed))
+}
+
+impl Holding {
+    fn is_current(self: &Rc<Self>) -> bool {
+        HELD.with_borrow(|held| held.get(&self.key).is_some_and(|it| Rc::ptr_eq(it, self)))
+    }
+
+    fn end(self: &Rc<Self>) {
+        if self.is_current() {
+            HELD.with_borrow_mut(|held| held.remove(&self.key));
+        }
+        self.ended.notify();
+    }
+}
+
+impl Own {
+    fn end_those_left(&self) {
+        let left: Vec<_> = self.holdings.borrow_mut().extract_if(.., |holding| !is_inside(holding.object)).collect();
+        left.iter().for_each(Holding::end);
+    }
+}
+
+impl UntilNextWait for Own {
+    fn let_go(self: Rc<Self>) {
+        self.end_those_left();
+    }
+}
+
+/// After each wait, it looks again before the next.
+impl Swapped for Own {
+    fn extent(&self) -> Extent {
+        Extent::Task
+    }
+
+    fn leave(&self) {}
+
+    fn enter(&self) {
+        if let Some(own) = self.this.upgrade().filter(|own| !own.holdings.borrow().is_empty()) {
+            core::get().keep_until_next_wait(own);
+        }
+    }
+}
+
+impl TaskState for Own {
+    fn end(&self, _: Option<&Thrown>) -> PhpResult {
+        swap::remove::<Self>();
+        self.holdings.take().iter().for_each(Holding::end);
+        Ok(())
+    }
+}
+
+/// **Suspends.**
+pub fn using_key(object: &Value, key: &Value) -> PhpResult {
+    let (Some(current), Some(key)) = (Current::find().filter(|it| it.scope.is_some()), key.as_bytes()) else {
+        return Ok(());
+    };
+    let own = current.task.locals.get::<Own>().unwrap_or_else(|| {
+        let own = Rc::new_cyclic(|this| Own { this: this.clone(), holdings: RefCell::default() });
+        current.task.locals.add(Some(own.clone()));
+        swap::add(own.clone());
+        own
+    });
+    own.end_those_left();
+    while let Some(held) = HELD.with_borrow(|held| held.get(key).cloned()).filter(|held| !held.holder.task.is_gone()) {
+        let task: &Task = &held.holder.task;
+        let is_inherited =
+            current.task.locals.get::<Inherited>().is_some_and(|all| all.0.iter().any(|it| Rc::ptr_eq(it, &held)));
+        let is_stuck = task.waits_only_for_tasks() && task.waited().is_some_and(|waited| waited >= PATIENCE);
+        if task.id() == current.task.id()
+            || is_inherited
+            || is_stuck
+            || !is_inside(object.identity())
+            || !current.can_wait_for_tasks()
+        {
+            return Ok(());
+        }
+        let wait = Wait { condition: Some(&held.ended), deadline: Instant::after(PATIENCE), ..Wait::default() };
+        current
+            .wait_for_tasks(&wait, terms(&current, true), || vec![held.holder.clone()])
+            .map_err(|abort| abort.into_thrown(&current))?;
+    }
+    let holder = Blocker::with_tasks_since(&current.task, core::get().next_serial());
+    let holding = Rc::new(Holding { key: key.into(), object: object.identity(), holder, ended: Condition::default() });
+    HELD.with_borrow_mut(|held| held.insert(key.into(), holding.clone()));
+    own.holdings.borrow_mut().push(holding);
+    own.enter();
+    Ok(())
+}
