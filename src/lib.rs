@@ -45,6 +45,7 @@ static CORE: crate::core::Layers = crate::core::Layers {
         &crate::core::Core,
     ],
     slots: |parent, child, inherited| {
+        inherited.add(interop::opentelemetry::inherit(parent, child));
         inherited.add(atomic::loans::inherit(parent, child));
         inherited.add(atomic::inherit(parent, child));
         inherited.add(connection::inherit(parent, child));

@@ -7,6 +7,7 @@
  *   /slow/TEXT          the same, with a pause before the head and another before the body
  *   /meet/GROUP/N/TEXT  the same, but only once N requests of GROUP have arrived: it proves that they overlap
  *   /after/MS/TEXT      the same, after that many milliseconds
+ *   /keep/...           adds the request's body to the file "kept", as a line of JSON, and answers after a pause
  *   /redirect/TEXT      302 to /slow/TEXT
  *   /via/PATH           302 to /PATH
  *   /hang               never answers
@@ -24,6 +25,10 @@ function answer($client): void
     $body = $text . ($length ? stream_get_contents($client, $length) : '');
     $pause = $route[1] === 'slow' ? 30_000 : 0;
     $route[1] === 'after' && usleep(1000 * $route[2]);
+    if ($route[1] === 'keep') {
+        file_put_contents('kept', json_encode(substr($body, strlen($text))) . "\n", FILE_APPEND | LOCK_EX);
+        [$body, $pause] = ['{}', 2_000];
+    }
     if ($route[1] === 'meet') {
         touch("$route[2]." . getmypid());
         while (count(glob("$route[2].*")) < $route[3]) {
@@ -31,7 +36,7 @@ function answer($client): void
         }
     }
     $status = match ($route[1]) {
-        'echo', 'slow', 'meet', 'after', 'stall' => '200 OK',
+        'echo', 'slow', 'meet', 'after', 'keep', 'stall' => '200 OK',
         'redirect' => "302 Found\r\nLocation: /slow/$text",
         'via' => "302 Found\r\nLocation: /" . implode('/', array_slice($route, 2)),
         'hang' => sleep(600),

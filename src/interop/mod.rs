@@ -1,6 +1,7 @@
-//! Living beside amp, Revolt, phasync and Swoole: stand-ins for amp's classes, and the other event loops.
+//! Living beside amp, Revolt, phasync, Swoole and OpenTelemetry: stand-ins for amp's classes, and the other event loops.
 
 mod amp;
+pub mod opentelemetry;
 mod phasync;
 mod revolt;
 mod revolt_driver;
@@ -36,6 +37,7 @@ const CLASSES: &[PhpClass] = &[
     php_class!("Phaenon\\Internal\\Unhandled", "amp/Unhandled.php"),
     php_class!("Phaenon\\Internal\\PhasyncLoop", "loops/PhasyncLoop.php"),
     php_class!("Phaenon\\Internal\\RevoltLoop", "loops/RevoltLoop.php"),
+    php_class!("Phaenon\\Internal\\ContextStorage", "opentelemetry/ContextStorage.php", opentelemetry::is_loaded),
     php_class!("Phaenon\\Revolt\\Driver", "loops/Driver.php", revolt::is_installed),
 ];
 
@@ -49,6 +51,7 @@ impl Component for Interop {
     }
 
     fn class_loaded(&self, name: &[u8]) -> PhpResult {
+        opentelemetry::class_loaded(name)?;
         revolt::class_loaded(name)
     }
 }

@@ -1,6 +1,6 @@
 //! `Phaenon\Internal\Runtime`: what our PHP classes need of the scheduler. It is not public API.
 
-use super::{revolt_driver, signals};
+use super::{opentelemetry, revolt_driver, signals};
 use crate::atomic;
 use crate::call::after_call;
 use crate::core::Condition;
@@ -41,7 +41,8 @@ request_local! {
 }
 
 pub fn register() {
-    register_class("Phaenon\\Internal\\Runtime", METHODS.iter().chain(revolt_driver::METHODS).chain(signals::METHODS));
+    let methods = [METHODS, opentelemetry::METHODS, revolt_driver::METHODS, signals::METHODS];
+    register_class("Phaenon\\Internal\\Runtime", methods.into_iter().flatten());
 }
 
 /// Waits for `wake($key)`, or for no reason: callers check their condition in a loop. It is for
