@@ -1,0 +1,77 @@
+//! What the list cannot say of WordPress: its hooks, and what follows a switch of the blog, the user or the locale.
+
+mod hooks;
+mod registry;
+
+use super::cause::Cause;
+use crate::core::{self, Child, Current, PhpClass, TaskState};
+use crate::engine::settings::flag;
+use crate::engine::{Class, PhpResult, Thrown, Value};
+use crate::php_class;
+use crate::spec::ATOMIC_LIBRARIES;
+use hooks::View;
+use registry::Registry;
+use std::cell::Cell;
+use std::rc::Rc;
+
+pub const CLASS: PhpClass = php_class!("Phaenon\\Internal\\WordPress", "WordPress.php");
+
+fn registry() -> Option<Registry> {
+    Registry::find().filter(|_| flag(ATOMIC_LIBRARIES))
+}
+
+fn call(method: &str, arguments: &[Value]) -> PhpResult {
+    Class::load(CLASS.name)?.call(method, arguments).map(drop)
+}
+
+pub fn open_scope(is_outermost: bool) {
+    if let Some(registry) = registry() {
+        core::get().keep_uncaught(call("openscope", &[]));
+        if is_outermost {
+            hooks::accept(&registry);
+        }
+    }
+}
+
+pub fn cause(current: &Current) -> Option<Cause<'static>> {
+    hooks::cause(&registry()?, current).map(Cause::Other)
+}
+
+/// It starts once the task has its own values. The body of a scope has no view of its own.
+struct Start(Option<Rc<View>>, Cell<bool>);
+
+impl TaskState for Start {
+    fn start(&self) {
+        if let Some(view) = &self.0 {
+            hooks::start_task(view.clone());
+        }
+        core::get().keep_uncaught(call("start", &[self.0.is_some().into()]));
+    }
+
+    fn end(&self, _: Option<&Thrown>) -> PhpResult {
+        if self.0.is_some() && !self.1.replace(true) {
+            hooks::end_task();
+        }
+        Thrown::check()
+    }
+}
+
+/// It ends while the task still has its own values.
+struct End(Child);
+
+impl TaskState for End {
+    fn end(&self, failure: Option<&Thrown>) -> PhpResult {
+        if failure.is_some_and(Thrown::is_exit) { Ok(()) } else { call("end", &[(self.0 == Child::Task).into()]) }
+    }
+}
+
+/// Comes before the per-task values.
+pub fn inherit_end(child: Child) -> Option<Rc<dyn TaskState>> {
+    registry().map(|_| Rc::new(End(child)) as _)
+}
+
+/// Comes after them.
+pub fn inherit_start(child: Child) -> Option<Rc<dyn TaskState>> {
+    let registry = registry()?;
+    Some(Rc::new(Start((child == Child::Task).then(|| Rc::new(View::inherited(&registry))), false.into())))
+}
