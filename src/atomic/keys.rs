@@ -52,15 +52,8 @@ pub fn inherit(parent: &Locals, _: Child) -> Option<Rc<dyn TaskState>> {
 }
 
 fn is_inside(object: usize) -> bool {
-    let is_keyed = |frame: Frame| {
-        let (Some(this), Some(function)) = (frame.this().filter(|this| this.identity() == object), frame.function())
-        else {
-            return false;
-        };
-        this.class().is_some_and(|class| {
-            rules::rules_of(class).1.iter().any(|it| it.kind == Kind::Keyed && it.covers_method(Some(function.name())))
-        })
-    };
+    let is_keyed =
+        |frame: Frame| frame.this().is_some_and(|it| it.identity() == object) && rules::lists(frame, Kind::Keyed);
     Frame::with_current(|top| top.stack().any(is_keyed))
 }
 

@@ -18,6 +18,12 @@ struct Loan {
 #[derive(Default)]
 struct Loans(RefCell<Vec<Rc<Loan>>>);
 
+/// The loans that last until the task ends.
+#[derive(Default)]
+struct Kept(RefCell<Vec<Rc<Loan>>>);
+
+impl TaskState for Kept {}
+
 impl TaskState for Loans {}
 
 pub fn inherit(parent: &Locals, _: Child) -> Option<Rc<dyn TaskState>> {
@@ -25,17 +31,35 @@ pub fn inherit(parent: &Locals, _: Child) -> Option<Rc<dyn TaskState>> {
     (!loans.is_empty()).then(|| Rc::new(Loans(loans.into())) as _)
 }
 
-/// Runs `borrower`, and says whether nothing has spoiled the loan. **Suspends.**
-pub fn lend<T>(current: &Current, connection: &Value, borrower: impl FnOnce() -> PhpResult<T>) -> (PhpResult<T>, bool) {
+fn begin(current: &Current, connection: &Value) -> Rc<Loan> {
     let (id, connection) = (core::get().next_serial(), connection.clone().into());
     let loan =
         Rc::new(Loan { id, connection, borrower: current.task.id(), is_over: false.into(), is_spoiled: false.into() });
-    let loans = current.locals().get_or_insert(Loans::default);
-    loans.0.borrow_mut().push(loan.clone());
-    let result = borrower();
-    loans.0.borrow_mut().retain(|other| other.id != id);
+    current.locals().get_or_insert(Loans::default).0.borrow_mut().push(loan.clone());
+    loan
+}
+
+fn end(loans: &Loans, loan: &Loan) {
+    loans.0.borrow_mut().retain(|other| other.id != loan.id);
     loan.is_over.set(true);
     loan.connection.take();
+}
+
+/// Lends `object` to the running task until that ends, in place of `replaced`.
+pub fn keep(current: &Current, object: &Value, replaced: &Value) {
+    let (loan, kept) = (begin(current, object), current.locals().get_or_insert(Kept::default));
+    let is_replaced =
+        |loan: &mut Rc<Loan>| replaced.class().is_some() && loan.connection.borrow().identity() == replaced.identity();
+    let over: Vec<_> = kept.0.borrow_mut().extract_if(.., is_replaced).collect();
+    kept.0.borrow_mut().push(loan);
+    over.iter().for_each(|loan| end(&current.locals().get_or_insert(Loans::default), loan));
+}
+
+/// Runs `borrower`, and says whether nothing has spoiled the loan. **Suspends.**
+pub fn lend<T>(current: &Current, connection: &Value, borrower: impl FnOnce() -> PhpResult<T>) -> (PhpResult<T>, bool) {
+    let (loan, loans) = (begin(current, connection), current.locals().get_or_insert(Loans::default));
+    let result = borrower();
+    end(&loans, &loan);
     (result, !loan.is_spoiled.get())
 }
 
@@ -51,7 +75,7 @@ pub fn spoil(current: &Current) {
 pub fn own(current: &Current) -> (u64, Vec<Value>) {
     let Some(loans) = current.locals().get::<Loans>() else { return (0, Vec::new()) };
     let loans = loans.0.borrow();
-    // `lend` and the list hold it.
+    // `lend` or `Kept`, and the list, hold it.
     let own = || loans.iter().filter(|loan| loan.borrower == current.task.id() && Rc::strong_count(loan) == 2);
     (own().map(|loan| loan.id).sum(), own().map(|loan| loan.connection.borrow().clone()).collect())
 }

@@ -2,6 +2,7 @@
 //!
 //! Here is what makes code atomic, how such code waits, and the checker that finds code which should be.
 
+mod adapters;
 mod archives;
 mod cause;
 pub mod check;
@@ -22,10 +23,11 @@ mod variables;
 mod verdict;
 mod waiting;
 
+pub use adapters::{is_setting_up, prepare, using_property};
 pub use archives::around_opening;
 pub use connecting::{forget_link, note_connect};
 pub use frames::is_inside_engine;
-pub use keys::{inherit, using_key};
+pub use keys::inherit;
 pub use listed_properties::transaction_counter;
 pub use ownership::is_private;
 pub use scopes::{enter_scope, open_scope};
@@ -61,6 +63,10 @@ impl Component for AtomicCode {
     }
 
     fn classes(&self) -> &'static [PhpClass] {
-        &[php_class!("Phaenon\\Concurrent\\Atomic", "Atomic.php")]
+        &[
+            php_class!("Phaenon\\Concurrent\\Atomic", "Atomic.php"),
+            php_class!("Phaenon\\Internal\\Laravel", "list/Laravel.php"),
+            php_class!("Phaenon\\Internal\\SymfonyCache", "list/SymfonyCache.php"),
+        ]
     }
 }

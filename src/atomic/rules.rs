@@ -1,7 +1,7 @@
 //! The list of atomic code: the built-in entries, and those of the `phaenon.atomic` setting.
 
 use crate::core::per_task::{self, Names, Start};
-use crate::engine::{Class, jit};
+use crate::engine::{Class, Frame, Value, jit};
 use crate::request_local;
 use rustc_hash::FxHashMap;
 use std::cell::RefCell;
@@ -24,6 +24,9 @@ const BUILT_IN: &str = concat!(
 pub enum Kind {
     Task(Start),
     Keyed,
+    Before,
+    Prepare,
+    SetUp,
     Object,
     Promise,
     Always,
@@ -39,6 +42,8 @@ pub enum Kind {
 pub struct Rule {
     pub kind: Kind,
     pub name: String,
+    /// `Class::method` in `Phaenon\Internal`, for the kinds that call one.
+    pub method: &'static str,
     pub reason: &'static str,
     /// That of its paragraph, whose being loaded shows that a global is the library's.
     pub first_class: Option<&'static str>,
@@ -62,7 +67,7 @@ thread_local! {
 fn parse(text: &'static str) -> impl Iterator<Item = Rule> {
     let entries = |paragraph: &'static str| paragraph.lines().filter(|line| !line.is_empty() && !line.starts_with('#'));
     let class =
-        |line: &'static str| line.split_whitespace().nth(1)?.split("::").next().filter(|it| !it.starts_with('$'));
+        |line: &'static str| line.split_whitespace().nth(1)?.split([':', '=']).next().filter(|it| !it.starts_with('$'));
     let in_paragraph = move |paragraph| {
         let first_class = entries(paragraph).find_map(class);
         entries(paragraph).map(move |line| (first_class, line))
@@ -70,11 +75,16 @@ fn parse(text: &'static str) -> impl Iterator<Item = Rule> {
     text.split("\n\n").flat_map(in_paragraph).map(|(first_class, line)| {
         let (kind, rest) = line.split_once(' ').expect("an entry has a name");
         let (name, reason) = rest.trim_start().split_once(' ').expect("an entry has a reason");
+        let (name, method) = name.split_once('=').unwrap_or((name, ""));
         let kind = match kind {
             "task" => Kind::Task(Start::Inherited),
             "task-clone" => Kind::Task(Start::Cloned),
             "task-default" => Kind::Task(Start::Default),
+            "task-joined" => Kind::Task(Start::Joined),
             "keyed" => Kind::Keyed,
+            "before" => Kind::Before,
+            "prepare" => Kind::Prepare,
+            "set-up" => Kind::SetUp,
             "object" => Kind::Object,
             "promise" => Kind::Promise,
             "always" => Kind::Always,
@@ -85,7 +95,7 @@ fn parse(text: &'static str) -> impl Iterator<Item = Rule> {
             "whole" => Kind::Whole,
             _ => panic!("{kind} is no kind of entry"),
         };
-        Rule { kind, name: name.into(), reason: reason.trim_start(), first_class }
+        Rule { kind, name: name.into(), method, reason: reason.trim_start(), first_class }
     })
 }
 
@@ -93,7 +103,9 @@ fn per_task_names() -> Names {
     let mut names = Names::default();
     for rule in parse(BUILT_IN) {
         if let Some((_, key)) = rule.name.strip_suffix(')').and_then(|name| name.split_once('(')) {
-            names.add(&format!("{}::{key}", rule.parts().0), Start::Key, None);
+            names.add(&format!("{}::{key}", rule.parts().0), Start::Announced(""), None);
+        } else if rule.kind == Kind::Before {
+            names.add(&rule.name, Start::Announced(rule.method), None);
         } else if let Kind::Task(start) = rule.kind {
             let (class, members) = rule.name.split_at(rule.name.find('$').expect("it names a property or a global"));
             members.split(',').for_each(|member| names.add(&format!("{class}{member}"), start, rule.first_class));
@@ -114,7 +126,7 @@ fn parse_setting(setting: &str) -> impl Iterator<Item = Rule> {
     names_in(setting).map(|name| {
         let name = name.trim_end_matches("()");
         let name = if name.ends_with('\\') { format!("{name}*") } else { name.into() };
-        Rule { kind: Kind::Setting, name, reason: "phaenon.atomic lists it", first_class: None }
+        Rule { kind: Kind::Setting, name, method: "", reason: "phaenon.atomic lists it", first_class: None }
     })
 }
 
@@ -148,6 +160,12 @@ pub fn rules_of(class: Class) -> Rc<ClassRules> {
     CLASSES.with_borrow_mut(|classes| classes.entry(class.address()).or_insert_with(find).clone())
 }
 
+/// Whether an entry of this kind names the method of an object that runs in `frame`.
+pub fn lists(frame: Frame, kind: Kind) -> bool {
+    let (Some(class), Some(function)) = (frame.this().and_then(Value::class), frame.function()) else { return false };
+    rules_of(class).1.iter().any(|rule| rule.kind == kind && rule.covers_method(Some(function.name())))
+}
+
 /// Case is ignored, and a final `*` stands for any rest.
 fn fits(pattern: &str, name: &[u8]) -> bool {
     match pattern.strip_suffix('*') {
@@ -163,9 +181,9 @@ impl Rule {
     }
 
     pub fn makes_code_atomic(&self) -> bool {
+        // A key that the JIT has written goes unnoticed when it is read.
         matches!(self.kind, Kind::Object | Kind::Promise | Kind::Always | Kind::Setting)
-// What the JIT has written there goes unnoticed when it is read.
-|| self.kind == Kind::Keyed && jit::may_write_unset_properties()
+            || self.kind == Kind::Keyed && jit::may_write_unset_properties()
     }
 
     pub fn names_any(&self, lineage: &[Class]) -> bool {
@@ -193,12 +211,15 @@ mod tests {
         for rule in parse(BUILT_IN) {
             assert!(rule.reason.ends_with('.') && rule.reason.contains(' '), "{} has no reason", rule.name);
             assert_eq!(
-                matches!(rule.kind, Kind::Object | Kind::Promise | Kind::Always | Kind::Whole),
+                matches!(
+                    rule.kind,
+                    Kind::Object | Kind::Promise | Kind::Always | Kind::Whole | Kind::Prepare | Kind::SetUp
+                ),
                 !rule.name.contains('$'),
                 "{}",
                 rule.name
             );
-            assert!(names.insert(rule.name.to_lowercase()), "{} stands twice", rule.name);
+            assert!(names.insert((rule.name.to_lowercase(), rule.kind == Kind::SetUp)), "{} stands twice", rule.name);
         }
     }
 

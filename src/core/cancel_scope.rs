@@ -122,6 +122,7 @@ pub struct ScopeData {
     pub contains_exit: Cell<bool>,
     /// Whether the opener is able to wait for tasks.
     pub can_join: Cell<bool>,
+    pub has_spawned: Cell<bool>,
     /// Who takes the tasks that are spawned here, while the scope is open.
     pub supervisor: RefCell<Option<Rc<dyn Supervisor>>>,
     /// What higher layers keep with the scope.

@@ -104,8 +104,10 @@ pub struct Layers {
     pub in_uninterruptible_method: fn() -> bool,
     /// Whether the engine has called PHP code in the middle of an instruction or a native function.
     pub is_inside_engine: fn() -> bool,
-    /// The running task is about to read this key of this object. **Suspends.**
-    pub using_key: fn(&Value, &Value) -> PhpResult,
+    /// Whether the running code builds something that is for all tasks.
+    pub is_setting_up: fn() -> bool,
+    /// The running task is about to use a property of this object, with this value and text. **Suspends.**
+    pub using_property: fn(&Value, &Value, &str) -> PhpResult,
     pub event_loops: &'static [&'static dyn EventLoop],
     pub cancellations: &'static dyn Cancellations,
     pub open_scope: fn(Limits, ScopeBody) -> PhpResult<Value>,

@@ -28,6 +28,8 @@ const OTHERS: &[(&str, Around)] = &[
     ("restore_error_handler", change_handler),
     ("ob_start", start_buffer),
     ("date_default_timezone_set", change_zone),
+    ("locale_set_default", change_zone),
+    ("locale::setdefault", change_zone),
     ("ini_set", change_setting),
     ("ini_alter", change_setting),
     ("ini_restore", change_setting),
@@ -71,7 +73,11 @@ fn change_zone(args: &mut Args, native: Native) -> PhpResult {
 
 fn change_setting(args: &mut Args, native: Native) -> PhpResult {
     // A name that is no string yet may become that one.
-    if args.get(0).and_then(Value::as_bytes).is_none_or(|name| name == TimeZone::SETTING.as_bytes()) {
+    if args
+        .get(0)
+        .and_then(Value::as_bytes)
+        .is_none_or(|name| TimeZone::SETTINGS.iter().any(|it| name == it.as_bytes()))
+    {
         locals::own_zone();
     }
     native.run(args);

@@ -8,6 +8,7 @@ use super::scope::{self, ScopeState};
 use super::server::Sapi;
 use super::serving::{self, Request};
 use super::{buffers, isolated_page};
+use crate::core::per_task;
 use crate::engine::function::Function;
 use crate::engine::request::errors::ExitStatus;
 use crate::engine::request::{RequestGlobals, server};
@@ -52,7 +53,7 @@ pub fn sapi(args: &Args) -> PhpResult<Value> {
     let mut finished_in = None;
     let outcome = request.context(None).run(|| {
         let page = || start().and_then(|()| code.call(&[]));
-        let outcome = request.isolation.as_ref().map_or_else(page, |isolation| isolation.run(&request, page));
+        let outcome = request.isolation.as_ref().map_or_else(page, |it| per_task::apart(|| it.run(&request, page)));
         let finished = match outcome.as_ref().err().filter(|thrown| thrown.is_exit()) {
             // Newer versions of PHP unwind from the memory limit as from an exit, and call no code
             // until shutdown. So `shut_down` gets the request, as after any other fatal error.

@@ -20,7 +20,7 @@ impl Collector {
         argument: Option<Value>,
         key: Value,
     ) -> PhpResult {
-        supervisor::check_can_join(&scope.cancel_scope)?;
+        supervisor::before_spawn(&scope.cancel_scope)?;
         self.under_way.update(|count| count + 1);
         core::get().spawn(NewTask::new(Some(current), scope.clone(), closure, argument, key));
         Ok(())

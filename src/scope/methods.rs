@@ -68,7 +68,7 @@ fn spawn(args: &Args) -> PhpResult<Value> {
     else {
         return Err(Thrown::new(Class::logic_exception(), "Scope::spawn() can only be called inside Scope::run()"));
     };
-    supervisor::check_can_join(supervisor.cancel_scope())?;
+    supervisor::before_spawn(supervisor.cancel_scope())?;
     let (ticket, future) = if args.result_is_used() { futures::pending()? } else { Default::default() };
     core::get().spawn(NewTask::new(current.as_ref(), supervisor, closure.clone(), None, ticket));
     Ok(future)

@@ -1,7 +1,7 @@
 //! `Phaenon\Internal\Tasks`, through which the framework packages keep the state of tasks apart.
 
-use crate::atomic::magic;
-use crate::core::{Task, per_task};
+use crate::atomic::{loans, magic};
+use crate::core::{Current, Task, per_task};
 use crate::engine::method::{Method, Type};
 use crate::engine::{Args, Class, PhpResult, Thrown, Value};
 use crate::method;
@@ -12,6 +12,7 @@ pub const METHODS: &[Method] = &[
     method!(c"separate", separate, [(c"object", Type::OBJECT), (c"properties", Type::ARRAY)], [(c"overlaps", Type::BOOL)], Type::VOID),
     method!(c"share", share, [(c"object", Type::OBJECT), (c"properties", Type::ARRAY)], [], Type::VOID),
     method!(c"unshare", unshare, [(c"object", Type::OBJECT)], [], Type::VOID),
+        method!(c"own", own, [(c"object", Type::OBJECT)], [(c"replaced", Type::MIXED)], Type::VOID),
     method!(c"waitInGetters", wait_in_getters, [(c"class", Type::STRING)], [], Type::VOID),
 ];
 
@@ -40,6 +41,13 @@ fn share(args: &Args) -> PhpResult<Value> {
 
 fn unshare(args: &Args) -> PhpResult<Value> {
     per_task::unshare(object(args)?);
+    Thrown::check().map(|()| Value::null())
+}
+
+/// The object counts as a pool's that is lent to the running task.
+fn own(args: &Args) -> PhpResult<Value> {
+    let (object, replaced) = (object(args)?, args.get(1).cloned().unwrap_or_default());
+    Current::find().filter(|_| Task::spawned().is_some()).inspect(|current| loans::keep(current, object, &replaced));
     Thrown::check().map(|()| Value::null())
 }
 

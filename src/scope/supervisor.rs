@@ -24,6 +24,8 @@ pub const METHODS: &[Method] = &[
 request_local! {
     /// The open scopes that follow a caller's `Cancellation`.
     static LINKED: RefCell<FxHashMap<u64, Rc<CancelScope>>>;
+ /// What is to be called when a scope has ended, by its id.
+ static ENDINGS: RefCell<FxHashMap<u64, Vec<Value>>>;
 }
 
 /// Called by the subscription to a caller's `Cancellation`.
@@ -155,12 +157,31 @@ impl Scope {
     }
 }
 
-/// Refuses a task that its scope could never wait for.
-pub fn check_can_join(cancel_scope: &CancelScope) -> PhpResult {
-    if cancel_scope.can_join.get() {
-        return Ok(());
+/// Refuses a task that its scope could never wait for, and has libraries made ready for the first.
+pub fn before_spawn(cancel_scope: &CancelScope) -> PhpResult {
+    if !cancel_scope.can_join.get() {
+        return Err(Thrown::fiber_error(
+            "Cannot start a task: this scope was opened where PHP forbids switching fibers",
+        ));
     }
-    Err(Thrown::fiber_error("Cannot start a task: this scope was opened where PHP forbids switching fibers"))
+    if cancel_scope.has_spawned.replace(true) { Ok(()) } else { prepare(cancel_scope) }
+}
+
+#[cold]
+fn prepare(cancel_scope: &CancelScope) -> PhpResult {
+    let mut endings = Vec::new();
+    let outcome = atomic::prepare(&mut endings);
+    if !endings.is_empty() {
+        ENDINGS.with_borrow_mut(|all| all.insert(cancel_scope.id, endings));
+    }
+    outcome
+}
+
+fn undo_preparation(cancel_scope: &CancelScope, result: PhpResult<Value>) -> PhpResult<Value> {
+    let endings = ENDINGS.with_borrow_mut(|all| all.remove(&cancel_scope.id));
+    let mut due = endings.iter().flatten().filter(|_| !result.as_ref().is_err_and(Thrown::is_exit));
+    due.try_for_each(|ending| ending.call(&[]).map(drop)).map_err(|late| late.superseding(&result))?;
+    result
 }
 
 /// Opens a scope, runs `body` in it and joins its tasks. **Suspends.**
@@ -214,6 +235,7 @@ pub fn open(
         engine::on_bailout(run, || core::get().abandon())
     };
     cancel_scope.close();
+    let result = undo_preparation(&cancel_scope, result);
     let result = if outer.is_none() {
         core::per_task::rest_if_idle();
         Thrown::check().map_err(|late| late.superseding(&result)).and(result)

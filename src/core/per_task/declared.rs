@@ -15,8 +15,10 @@ pub enum Start {
     Inherited,
     /// A clone of its spawner's object, or of each object in its spawner's array.
     Cloned,
-    /// As `Inherited`, for the key of a lock. `Layers::using_key` hears of its first use after each wait.
-    Key,
+    /// As `Inherited`, and `Layers::using_property` hears of its first use after each wait, with this text.
+    Announced(&'static str),
+    /// As `Inherited`. But while one of an object's such properties is true, a new task shares them with its spawner.
+    Joined,
     /// The declared default, or for a global nothing.
     Default,
 }

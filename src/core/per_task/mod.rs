@@ -8,6 +8,7 @@ mod declared;
 mod objects;
 mod place;
 mod running;
+mod sharing;
 mod statics;
 mod tasks;
 mod values;
@@ -15,6 +16,6 @@ mod values;
 pub use declared::{Names, Start, configure};
 pub use objects::{may_overlap, share, unshare};
 pub use tasks::{
-    PerTask, add_storage, adopt_all, before_switch, begin_task, end_task, inherit, keep_filled, release, rest_if_idle,
-    separate,
+    PerTask, add_storage, adopt_all, apart, before_switch, begin_task, end_task, inherit, keep_filled, release,
+    rest_if_idle, separate,
 };

@@ -1,9 +1,10 @@
 //! The objects that have such properties.
 
 use super::declared::{self, Declared, Start};
-use super::place::{Place, Sharing};
-use super::running;
-use super::values::{self, Values, cloned, next_id};
+use super::place::Place;
+use super::running::{self, fill_in};
+use super::sharing;
+use super::values::{self, Values, next_id};
 use crate::core::layers::layers;
 use crate::engine::fiber::StackId;
 use crate::engine::watched_objects::{self, Moved};
@@ -11,7 +12,7 @@ use crate::engine::{Class, Stored, Value, jit};
 use crate::request_local;
 use rustc_hash::FxHashMap;
 use std::cell::{Cell, RefCell};
-use std::rc::Rc;
+use std::rc::{Rc, Weak};
 
 struct Object {
     class: Class,
@@ -24,12 +25,18 @@ struct Object {
 request_local! {
     static FREED: RefCell<Vec<Stored>> = Vec::new();
     static FREEING_ON: Cell<Option<StackId>> = None;
+        /// Those with properties that are [`Start::Joined`].
+    static JOINED: RefCell<Vec<Weak<Object>>> = Vec::new();
     /// By their identities.
     static OBJECTS: RefCell<FxHashMap<usize, Rc<Object>>>;
 }
 
 fn find(object: &Value) -> Option<Rc<Object>> {
     OBJECTS.with_borrow(|all| all.get(&object.identity()).cloned())
+}
+
+fn is_being_set_up(identity: usize) -> bool {
+    watched_objects::is_being_constructed(identity) || (layers().is_setting_up)()
 }
 
 impl Object {
@@ -41,8 +48,11 @@ impl Object {
             .filter(|(_, place)| place.shown.borrow().is_none() && !place.storage.holds(&Value::UNSET))
         {
             // Whether the constructor was still running can only be told from its code.
-            let is_first = self.is_new.get() && place.maker == values.id() && values.find(place).is_none();
-            if is_first && jit::constructor_assigns(self.class, name) {
+            let is_first = self.is_new.get()
+                && place.maker == values.id()
+                && values.find(place).is_none()
+                && place.initial().sharing().is_none();
+            if is_first && (jit::constructor_assigns(self.class, name) || (layers().is_setting_up)()) {
                 values::discard(place.initial.replace(place.version(
                     place.storage.replace(Value::UNSET).content(),
                     None,
@@ -92,6 +102,9 @@ pub fn adopt(object: &Value, properties: &[Declared], is_new: bool, values: &Val
             }
             known.is_new.set(is_new && running::is_active());
             known.places.borrow_mut().push((name, place));
+            if start == Start::Joined && !known.may_overlap.replace(true) {
+                JOINED.with_borrow_mut(|joined| joined.push(Rc::downgrade(&known)));
+            }
         }
     }
     true
@@ -103,32 +116,13 @@ pub fn collect_unseen_writes(values: &Values) {
         for (&identity, object) in all {
             object.collect_unseen_writes(values);
             let is_maker = || object.places.borrow().first().is_some_and(|(_, place)| place.maker == values.id());
-            object.is_new.set(object.is_new.get() && (!is_maker() || watched_objects::is_being_constructed(identity)));
+            object.is_new.set(object.is_new.get() && (!is_maker() || is_being_set_up(identity)));
         }
     });
 }
 
 pub fn declared_for(object: &Value) -> Option<Rc<[Declared]>> {
     declared::of_objects(object.class()?)
-}
-
-/// Fills in a property that the running task is about to use. May run PHP code.
-pub fn fill_in(place: &Rc<Place>) {
-    let values = running::values();
-    if place.start == Start::Cloned && place.shown.borrow().is_none() && values.find(place).is_none() {
-        let (initial, original) = (place.initial(), place.initial().content());
-        let clone = cloned(&original);
-        // Its maker may hold the object elsewhere too, and so keeps that one.
-        let own = if place.maker == values.id() { initial.exchange(clone) } else { clone };
-        if initial.is_void.get() {
-            return;
-        }
-        values.write(place, own);
-    }
-    if place.shown.borrow().is_none() {
-        running::show(place, &values);
-        running::note_used(place);
-    }
 }
 
 /// See [`watched_objects::Watcher::using`]. `prepare` is called if any of the properties is meant.
@@ -139,16 +133,17 @@ pub fn using(object: &Value, name: Option<&[u8]>, native: &mut dyn FnMut(), move
     prepare();
     known.collect_unseen_writes(&running::values());
     let is_maker = places[0].maker == running::values().id();
-    let is_constructing = known.is_new.get() && is_maker && watched_objects::is_being_constructed(object.identity());
+    let is_constructing = known.is_new.get() && is_maker && is_being_set_up(object.identity());
     known.is_new.set(known.is_new.get() && (is_constructing || !is_maker));
     // A list of all properties is read after this has returned.
     if !is_constructing || name.is_none() {
-        let key =
-            places.iter().find(|place| place.start == Start::Key && name.is_some() && place.shown.borrow().is_none());
-        if let Some(Err(thrown)) =
-            key.map(|place| (layers().using_key)(object, &running::values().visible(place).content()))
-        {
-            return thrown.throw();
+        for place in places.iter().filter(|place| name.is_some() && place.shown.borrow().is_none()) {
+            if let Start::Announced(text) = place.start
+                && let Err(thrown) =
+                    (layers().using_property)(object, &running::values().visible(place).content(), text)
+            {
+                return thrown.throw();
+            }
         }
         places.iter().for_each(fill_in);
         native();
@@ -203,52 +198,34 @@ pub fn allow_overlap(object: &Value) {
     find(object).iter().for_each(|known| known.may_overlap.set(true));
 }
 
-/// Whether a package has made the object safe for tasks, and the running one [`share`]s it with no other.
+/// Whether the object has been made safe for tasks, and the running one shares it with no other.
 pub fn may_overlap(object: &Value) -> bool {
-    let Some(known) = find(object).filter(|known| known.may_overlap.get()) else { return false };
-    let values = running::values();
-    // The task and this code hold it.
-    let is_alone = |sharing: Rc<Sharing>| Rc::strong_count(&sharing) == 2;
-    known
-        .named(None)
-        .iter()
-        .all(|place| values.find(place).unwrap_or_else(|| place.initial()).sharing().is_none_or(is_alone))
-}
-
-/// Replaces the running task's version by one with the same value.
-fn renew(place: &Rc<Place>, sharing: Option<&Rc<Sharing>>) {
-    let (values, sharing) = (running::values(), sharing.map(Rc::downgrade));
-    if running::is_active() {
-        fill_in(place);
-    }
-    let version = place.version(Value::UNSET, running::is_active().then(|| values.author.get()), sharing);
-    place.shown.replace(Some(super::place::Shown::Lent(version.clone())));
-    if running::is_active() {
-        values.insert(place, version)
-    } else {
-        place.initial.replace(version);
-    }
-    values::free_discarded();
+    find(object).is_some_and(|known| known.may_overlap.get() && sharing::is_alone(&known.named(None)))
 }
 
 /// The tasks that the running one spawns from now on have one value of these properties with it, until [`unshare`].
 pub fn share(object: &Value, names: &[Value]) {
-    let sharing = Rc::new(Sharing::default());
     let Some(known) = find(object) else { return };
-    names
-        .iter()
-        .flat_map(|name| known.named(Some(name.as_bytes().unwrap_or_default())))
-        .for_each(|place| renew(&place, Some(&sharing)));
-    let values = running::values();
-    values.sharings.borrow_mut().retain(|earlier| !earlier.is_over.get());
-    values.sharings.borrow_mut().push(sharing);
+    let places: Vec<_> = names.iter().flat_map(|name| known.named(Some(name.as_bytes().unwrap_or_default()))).collect();
+    sharing::begin(&places);
 }
 
 /// The running task keeps the values that it has shared, and all others get the defaults.
 pub fn unshare(object: &Value) {
-    let values = running::values();
-    let shared = |place: Rc<Place>| Some((values.find(&place).unwrap_or_else(|| place.initial()).sharing()?, place));
-    let shared: Vec<_> = find(object).iter().flat_map(|known| known.named(None)).filter_map(shared).collect();
-    shared.iter().for_each(|(_, place)| renew(place, None));
-    shared.iter().for_each(|(sharing, _)| sharing.is_over.set(true));
+    sharing::end(&places_of(object));
+}
+
+/// Before a spawn. Returns false if there are no properties that are [`Start::Joined`].
+pub fn share_joined() -> bool {
+    JOINED.with_borrow_mut(|joined| joined.retain(|object| object.strong_count() > 0));
+    let objects: Vec<_> = JOINED.with_borrow(|joined| joined.iter().filter_map(Weak::upgrade).collect());
+    for object in &objects {
+        let mut places = object.named(None);
+        places.retain(|place| place.start == Start::Joined);
+        let is_in_call = places.iter().any(|place| running::values().visible(place).content().is_truthy());
+        if sharing::is_alone(&places) {
+            if is_in_call { sharing::begin(&places) } else { sharing::end(&places) }
+        }
+    }
+    !objects.is_empty()
 }

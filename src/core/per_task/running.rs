@@ -2,9 +2,9 @@
 
 use super::declared::Start;
 use super::place::{Place, Shown, Version};
-use super::values::{Values, discard};
+use super::values::{Values, cloned, discard};
 use crate::core::layers::layers;
-use crate::engine::{Stored, Value};
+use crate::engine::{Stored, Value, jit};
 use crate::request_local;
 use std::cell::{Cell, RefCell};
 use std::rc::{Rc, Weak};
@@ -82,7 +82,14 @@ pub fn withdraw(place: &Rc<Place>, values: &Values) {
             }
         }
         // See `engine/jit.rs`.
-        None if !place.storage.holds(&Value::UNSET) => _ = values.write(place, take(place)),
+        None if !place.storage.holds(&Value::UNSET) => {
+            let version = values.find(place).unwrap_or_else(|| place.initial());
+            if version.sharing().is_some() {
+                discard(place.version(version.exchange(take(place)), None, None));
+            } else {
+                values.write(place, take(place));
+            }
+        }
         None => {}
     }
 }
@@ -131,7 +138,10 @@ pub fn withdraw_used(values: &Values) {
     while let Some(used) = USED.with_borrow_mut(Vec::pop) {
         let Some(place) = used.upgrade().filter(|place| !place.is_closed()) else { continue };
         withdraw(&place, values);
-        values.pinned.borrow_mut().extend(may_point.then_some((place.id, used)));
+        // The JIT would put its value in place of the reference.
+        let is_aliased = || values.find(&place).is_some_and(|own| own.value.borrow().0.is_reference());
+        let is_pinned = may_point || jit::may_write_unset_properties() && is_aliased();
+        values.pinned.borrow_mut().extend(is_pinned.then_some((place.id, used)));
     }
 }
 
@@ -163,4 +173,23 @@ pub fn rest(place: &Rc<Place>, values: &Values) {
     let resting = place.version(own.exchange(Value::UNSET), None, own.sharing.clone());
     discard(place.initial.replace(resting.clone()));
     lend(place, resting);
+}
+
+/// Fills in a property that the running task is about to use. May run PHP code.
+pub fn fill_in(place: &Rc<Place>) {
+    let values = self::values();
+    if place.start == Start::Cloned && place.shown.borrow().is_none() && values.find(place).is_none() {
+        let (initial, original) = (place.initial(), place.initial().content());
+        let clone = cloned(&original);
+        // Its maker may hold the object elsewhere too, and so keeps that one.
+        let own = if place.maker == values.id() { initial.exchange(clone) } else { clone };
+        if initial.is_void.get() {
+            return;
+        }
+        values.write(place, own);
+    }
+    if place.shown.borrow().is_none() {
+        show(place, &values);
+        note_used(place);
+    }
 }

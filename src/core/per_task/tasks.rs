@@ -3,7 +3,8 @@
 use super::declared::{self, Declared, Start};
 use super::values::{self, Values};
 use super::{objects, running, statics};
-use crate::core::{Child, Component, Locals, PhpClass, Task, TaskState, existing};
+use crate::core::{Child, Component, Current, Locals, PhpClass, Task, TaskState, existing};
+use crate::engine::fiber::StackId;
 use crate::engine::fiber::observers::Switch;
 use crate::engine::swap::{self, Extent, OwnState, Swapped};
 use crate::engine::watched_objects::{self, Moved, Watcher};
@@ -177,6 +178,7 @@ pub fn before_switch(switch: Switch) {
     if is_needed()
         && let Some(task) = Task::spawned_among(switch.destination())
         && !switch.is_within_task(&switch.kind())
+        && !swap::is_in::<Own>(switch.to)
         && let Some(own) = Own::give_to(&task)
     {
         swap::add_to(switch.to, own);
@@ -271,7 +273,7 @@ pub fn keep_filled(object: &Value) {
     for place in objects::places_of(object) {
         if running::is_active() {
             ensure_own();
-            objects::fill_in(&place);
+            running::fill_in(&place);
         }
         statics::add_eager(place);
     }
@@ -280,7 +282,7 @@ pub fn keep_filled(object: &Value) {
 /// For an object whose slots PHP is about to reset. It keeps the values of the running task.
 pub fn release(object: &Value) {
     if running::is_active() {
-        objects::places_of(object).iter().for_each(objects::fill_in);
+        objects::places_of(object).iter().for_each(running::fill_in);
     }
     objects::freeing(object);
 }
@@ -313,11 +315,26 @@ fn activate() -> PhpResult {
     Ok(())
 }
 
-/// A scope's body goes on with the values of the code around it, unless it is a page that runs in a task.
+/// A scope's body goes on with the values of the code around it.
 pub fn inherit(_: &Locals, child: Child) -> Option<Rc<dyn TaskState>> {
-    if child == Child::Body && Task::spawned().is_none() {
-        return None;
+    let values = (child != Child::Body).then(values_for_child)??;
+    is_needed().then(|| Own::new(values) as _)
+}
+
+/// Runs a page in a task, which sees none of its changes.
+pub fn apart<T>(page: impl FnOnce() -> PhpResult<T>) -> PhpResult<T> {
+    if Task::spawned().is_none() || Current::anywhere().base() != StackId::current() {
+        return page();
     }
+    let own = Own::new(values_for_child().unwrap_or_else(Values::new));
+    ensure_own();
+    own.start();
+    let outcome = page();
+    own.end(None).map_err(|late| late.superseding(&outcome)).and(outcome)
+}
+
+/// `None` if there is nothing to inherit.
+fn values_for_child() -> Option<Values> {
     let scheduler = existing()?;
     if !running::is_active() || declared::has_changed() {
         scheduler.keep_uncaught(activate());
@@ -332,6 +349,9 @@ pub fn inherit(_: &Locals, child: Child) -> Option<Rc<dyn TaskState>> {
     }
     ensure_own();
     collect();
+    if objects::share_joined() {
+        collect();
+    }
     let parent = swap::find::<Own>();
     let values = running::values();
     let copy = values.for_child();
@@ -339,7 +359,7 @@ pub fn inherit(_: &Locals, child: Child) -> Option<Rc<dyn TaskState>> {
     let copy = copy();
     values::free_discarded();
     scheduler.keep_uncaught(Thrown::check());
-    is_needed().then(|| Own::new(copy) as _)
+    Some(copy)
 }
 
 fn rest() {

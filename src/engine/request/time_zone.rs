@@ -1,4 +1,4 @@
-//! What `date_default_timezone_set()` and the setting `date.timezone` change.
+//! The time zone and intl's default locale, with their settings.
 
 use super::globals::free;
 use super::ini::{self, Setting};
@@ -25,7 +25,7 @@ request_local! {
 fn places() -> (*mut DateGlobals, *mut ffi::zend_ini_entry) {
     let find = || {
         // SAFETY: the table holds entries.
-        let entry = unsafe { find_pointer((*eg()).ini_directives, TimeZone::SETTING) }?;
+        let entry = unsafe { find_pointer((*eg()).ini_directives, TimeZone::SETTINGS[0]) }?;
         Some((settings::place(c"date.timezone")?.0.cast(), entry.as_ptr()))
     };
     PLACES.set(PLACES.get().or_else(find));
@@ -39,34 +39,51 @@ unsafe fn duplicate(text: *mut c_char) -> *mut c_char {
     if text.is_null() { ptr::null_mut() } else { unsafe { ffi::_estrdup(text) } }
 }
 
-pub struct TimeZone {
-    own: DateGlobals,
+/// Where intl keeps the text of its setting, and the entry.
+fn locale_places() -> Option<(*mut *mut c_char, *mut ffi::zend_ini_entry)> {
+    let (globals, offset) = settings::place(c"intl.default_locale")?;
+    // SAFETY: the table holds entries, and the offset is within the globals.
+    unsafe { Some((globals.add(offset).cast(), find_pointer((*eg()).ini_directives, TimeZone::SETTINGS[1])?.as_ptr())) }
+}
+
+struct Locale {
+    places: (*mut *mut c_char, *mut ffi::zend_ini_entry),
+    /// That of the value that `setting` keeps alive.
+    text: *mut c_char,
     setting: Setting,
 }
 
+pub struct TimeZone {
+    own: DateGlobals,
+    setting: Setting,
+    locale: Option<Locale>,
+}
+
 impl TimeZone {
-    pub const SETTING: &str = "date.timezone";
+    pub const SETTINGS: [&str; 2] = ["date.timezone", "intl.default_locale"];
 
     /// A copy of the one in force.
     pub fn copy() -> Self {
         // SAFETY: the entry is valid.
-        Self::with(unsafe { Setting::copy(places().1) })
+        Self::with(|entry| unsafe { Setting::copy(entry) })
     }
 
     /// The same for an isolated request, whose `ini_restore()` goes back to the setting as it is now.
     pub fn copy_as_default() -> Self {
-        let entry = places().1;
         // SAFETY: the entry is valid.
-        Self::with(unsafe { Setting::new(entry, (*entry).value) })
+        Self::with(|entry| unsafe { Setting::new(entry, (*entry).value) })
     }
 
-    fn with(setting: Setting) -> Self {
+    fn with(copy: fn(*mut ffi::zend_ini_entry) -> Setting) -> Self {
         // SAFETY: both are null or C strings, and the first is that of the value that `setting` keeps alive.
         let own = unsafe {
             let live = &*places().0;
             DateGlobals { configured: live.configured, chosen: duplicate(live.chosen) }
         };
-        Self { own, setting }
+        // SAFETY: a plain read of this thread's globals.
+        let locale =
+            locale_places().map(|places| Locale { places, text: unsafe { *places.0 }, setting: copy(places.1) });
+        Self { own, setting: copy(places().1), locale }
     }
 
     pub fn swap(&mut self) {
@@ -76,6 +93,11 @@ impl TimeZone {
         unsafe {
             exchange!(self.own => *live);
             ini::relist(entry);
+            if let Some(locale) = &mut self.locale {
+                locale.setting.swap();
+                exchange!(locale.text => *locale.places.0);
+                ini::relist(locale.places.1);
+            }
         }
     }
 

@@ -18,4 +18,4 @@ pub use libxml::{collect_errors as collect_xml_errors, collects_errors as collec
 pub use magic_guards::MagicGuards;
 pub use state::{Extent, OwnState, Swapped};
 pub use stream_context::ContextOptions;
-pub use switching::{SetAside, add, add_to, find, forget_stack, forget_stopped, keeping, remove, switch};
+pub use switching::{SetAside, add, add_to, find, forget_stack, forget_stopped, is_in, keeping, remove, switch};

@@ -27,6 +27,10 @@ pub fn add_to(stack: Stack, state: Rc<dyn Swapped>) {
     STOPPED.with_borrow_mut(|stopped| stopped.entry(stack.id()).or_default().add(state));
 }
 
+pub fn is_in<T: Swapped>(stopped: Stack) -> bool {
+    STOPPED.with_borrow(|all| all.get(&stopped.id()).is_some_and(|own| own.find::<T>().is_some()))
+}
+
 pub fn find<T: Swapped>() -> Option<Rc<T>> {
     RUNNING.with_borrow(OwnState::find)
 }
