@@ -9,7 +9,9 @@ use std::rc::Rc;
 
 fn call(method: &str, arguments: &[Value]) -> PhpResult<Value> {
     let (class, method) = method.split_once("::").expect("the entry names a method");
-    without_switching(|| Class::load_named(&format!("Phaenon\\Internal\\{class}"))?.call(method, arguments))
+    without_switching(|| {
+        Class::load_named(&format!("Phaenon\\Internal\\{class}"))?.call(&method.to_ascii_lowercase(), arguments)
+    })
 }
 
 /// Before a scope's first spawn. `endings` gets the closures to call once the scope has ended.
