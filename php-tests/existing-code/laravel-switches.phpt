@@ -11,10 +11,11 @@ needs(libraries: ['Illuminate/Log/Context/Repository.php']);
 use Illuminate\Support\Facades\Context;
 use Illuminate\Support\Facades\DB;
 use Illuminate\Support\Facades\Event;
+use Illuminate\Support\Facades\Log;
 use Illuminate\Support\Number;
 
 require __DIR__ . '/../support/laravel.php';
-laravel(Site::start());
+laravel($site = Site::start());
 
 function token(): int
 {
@@ -34,6 +35,11 @@ show('deferred events', race(fn () => Event::defer(fn () => after(5)), fn () => 
 config(['database.connections.other' => config('database.connections.main')]);
 $name = fn () => DB::connection()->getName();
 show('default connection', race(fn () => DB::usingConnection('other', fn () => after(5) ?? $name()), $name));
+
+Log::shareContext(['page' => 1]);
+race(fn () => Log::shareContext(['task' => 1])->info('first'), fn () => Log::info(after(5, 'second')));
+Log::info('outside');
+show('shared log context', preg_replace('/.*INFO: |"|\s+$/', '', file("$site->directory/laravel.log")));
 ?>
 --EXPECT--
 once: [1,1,1]
@@ -41,3 +47,4 @@ context: ["a","b"]
 currency: ["EUR","JPY"]
 deferred events: [null,["heard"]]
 default connection: ["other","main"]
+shared log context: ["first {page:1,task:1}","second {page:1}","outside {page:1}"]

@@ -5,10 +5,10 @@
 use Illuminate\Bus\Queueable;
 use Illuminate\Contracts\Console\Kernel;
 use Illuminate\Contracts\Debug\ExceptionHandler;
-use Illuminate\Contracts\Queue\ShouldQueue;
+use Illuminate\Contracts\Queue\{Interruptible, ShouldQueue};
 use Illuminate\Foundation\Application;
 use Illuminate\Queue\InteractsWithQueue;
-use Illuminate\Support\Facades\{Artisan, Auth, DB, Facade, Http, Log};
+use Illuminate\Support\Facades\{Artisan, Auth, Context, DB, Facade, Http, Log};
 use Phaenon\Concurrent\Scope;
 
 error_reporting(E_ALL & ~E_DEPRECATED & ~E_USER_DEPRECATED);
@@ -34,7 +34,14 @@ final class Baskets extends Facade
     }
 }
 
-final class Step implements ShouldQueue
+interface Plain
+{
+}
+
+// Laravel 8 tells no job of a signal.
+class_alias(interface_exists(Interruptible::class) ? Interruptible::class : Plain::class, 'MayBeInterrupted');
+
+final class Step implements ShouldQueue, MayBeInterrupted
 {
     use InteractsWithQueue;
     use Queueable;
@@ -65,6 +72,11 @@ final class Step implements ShouldQueue
     public function failed(Throwable $error)
     {
         note("failed $this->name: " . class_basename($error));
+    }
+
+    public function interrupted(int $signal): void
+    {
+        note("interrupted $this->name");
     }
 
     private function pass()
@@ -165,11 +177,13 @@ final class Step implements ShouldQueue
         Auth::loginUsingId(['ann' => 1, 'bob' => 2, 'cy' => 3][$this->name]);
         Log::withContext([$this->name => 1]);
         view()->share('who', $this->name);
+        class_exists(Context::class) && Context::addHidden('who', $this->name);
         $rates = app('rates');
         note("ready $this->name");
         $this->waits();
         $kept = [Baskets::getFacadeRoot()->items[0], ...app(Basket::class)->items, ...app('late')->items];
         $kept = [...$kept, app('tenant'), app('translator')->getLocale(), Auth::user()->name, view()->shared('who')];
+        $kept[] = class_exists(Context::class) ? Context::getHidden('who') : $this->name;
         note('state ' . json_encode([$this->name, $found, array_unique($kept), $rates === app('rates')]));
         Log::info($this->name);
     }

@@ -25,6 +25,8 @@ foreach ([['redis', null], ['redis', 3], ['database', 3]] as [$driver, $concurre
     $worker->signal(SIGTERM);
     $app->open();
     show('SIGTERM', $end($worker));
+    $tellsJobs ??= (bool) $app->notes('interrupted ');
+    show('told as by the stock worker', $app->sorted('interrupted ') === ($tellsJobs ? $app->sorted('end ') : []));
 
     $worker = $start($driver, $concurrency);
     $app->artisan('queue:restart')->wait();
@@ -57,18 +59,21 @@ show('a blocking pop holds up no job', $app->queued());
 redis stock
 reserved: [4,1]
 SIGTERM: [0,["a"],[4,0],["WorkerStopping 0"]]
+told as by the stock worker: true
 restart: [0,["a"],[4,0],["WorkerStopping 0"]]
 paused: [4,0]
 resumed: [0,["a","b","c","d","e"],[0,0],["WorkerStopping 0"]]
 redis 3
 reserved: [2,3]
 SIGTERM: [0,["a","b","c"],[2,0],["WorkerStopping 0"]]
+told as by the stock worker: true
 restart: [0,["a","b","c"],[2,0],["WorkerStopping 0"]]
 paused: [2,0]
 resumed: [0,["a","b","c","d","e"],[0,0],["WorkerStopping 0"]]
 database 3
 reserved: [2,3]
 SIGTERM: [0,["a","b","c"],[2,0],["WorkerStopping 0"]]
+told as by the stock worker: true
 restart: [0,["a","b","c"],[2,0],["WorkerStopping 0"]]
 paused: [2,0]
 resumed: [0,["a","b","c","d","e"],[0,0],["WorkerStopping 0"]]

@@ -1,0 +1,86 @@
+--TEST--
+Laravel's user, locale, tenant and log context are each task's own, also where a task builds the service
+--SKIPIF--
+<?php
+require __DIR__ . '/../support/libraries.php';
+Site::needs('Illuminate', 'GuzzleHttp');
+?>
+--FILE--
+<?php
+use Illuminate\Support\Facades\{App, Auth, DB, Gate, Log, URL};
+use Illuminate\Support\ServiceProvider;
+
+require __DIR__ . '/../support/laravel.php';
+$app = laravel($site = Site::start());
+
+/** A task for each value, one that sets none, and then the code around them. */
+function own(array $values, Closure $set, Closure $get): array
+{
+    return [...fan([...$values, null], fn ($value) => [$value && $set($value), after(5), $get()][2]), $get()];
+}
+
+class Package extends ServiceProvider
+{
+    public function register()
+    {
+        config(['package.key' => 'merged']);
+        $this->app->instance('package', 'loaded');
+    }
+}
+
+$app->addDeferredServices(['package' => Package::class]);
+$locales = fn () => implode(' ', [App::getLocale(), app('translator')->getLocale(), app('translator')->getFallback()]);
+show('locale', own(['de', 'fr'], App::setLocale(...), $locales));
+show("a deferred provider's settings", own([1], fn () => app('package'), fn () => config('package.key')));
+show('dates', own(['de', 'fr'], App::setLocale(...), fn () => now()->setDate(2020, 3, 1)->monthName));
+
+show('user', own([1, 2], Auth::onceUsingId(...), fn () => Auth::user()?->name));
+show('guard', own(['admin'], Auth::shouldUse(...), Auth::getDefaultDriver(...)));
+Auth::onceUsingId(3);
+Gate::define('edit', fn ($user) => $user->name === 'ann');
+show('gate', own([1, 2], Auth::onceUsingId(...), fn () => Gate::allows('edit')));
+show("the spawner's user", own([1], Auth::onceUsingId(...), fn () => Auth::id()));
+Auth::forgetGuards();
+race(fn () => Auth::loginUsingId(2));
+show('a login stays in the session', Auth::id());
+
+tenants($site, 'north', 'south');
+$origin = Server::http();
+fan(['north', 'south'], function ($tenant) use ($origin) {
+    DB::setDefaultConnection($tenant);
+    Order::create(['item' => file_get_contents($origin->url("/meet/tenants/2/of-$tenant"))]);
+});
+show('tenant', [Order::on('north')->pluck('item'), Order::on('south')->pluck('item'), DB::getDefaultConnection()]);
+show('address', own(['http://north.test'], URL::forceRootUrl(...), fn () => url('/')));
+
+fan(['a', 'b'], function ($name) {
+    Log::withContext(['job' => $name]);
+    race(fn () => Log::info(after(5, $name)));
+});
+Log::withContext(['page' => 1]);
+fan(['c'], fn ($name) => Log::withContext(['job' => $name])->info($name));
+Log::info('outside');
+$lines = preg_replace('/.*INFO: |"/', '', array_map('trim', file("$site->directory/laravel.log")));
+sort($lines);
+show('log', $lines);
+
+file_put_contents("$site->directory/part.blade.php", "@push('end'){{ after(2, \$name) }}@endpush");
+file_put_contents("$site->directory/whole.blade.php", "@php(\$parts())\n@stack('end')");
+$whole = fn ($page) => count_chars(trim(view('whole', [
+    'parts' => fn () => fan([$page, strtoupper($page)], fn ($name) => view('part', ['name' => $name])->render()),
+])->render()), 3);
+show('tasks inside a view push to its stacks', [$whole('a'), ...fan(['b', 'c'], $whole)]);
+?>
+--EXPECT--
+locale: ["de de en","fr fr en","en en en","en en en"]
+a deferred provider's settings: ["merged","merged","merged"]
+dates: ["M\u00e4rz","mars","March","March"]
+user: ["ann","bob",null,null]
+guard: ["admin","web","web"]
+gate: [true,false,false,false]
+the spawner's user: [1,3,3]
+a login stays in the session: 2
+tenant: [["of-north"],["of-south"],"main"]
+address: ["http://north.test","http://localhost","http://localhost"]
+log: ["a {job:a}","b {job:b}","c {page:1,job:c}","outside {page:1}"]
+tasks inside a view push to its stacks: ["Aa","Bb","Cc"]
