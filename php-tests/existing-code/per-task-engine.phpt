@@ -26,7 +26,7 @@ class Context implements IteratorAggregate
 
     public function getIterator(): Iterator
     {
-        return new ArrayIterator($this);
+        return @new ArrayIterator($this);
     }
 }
 
