@@ -32,7 +32,7 @@ pub use listed_properties::transaction_counter;
 pub use ownership::is_private;
 pub use scopes::{enter_scope, open_scope};
 pub use stretches::stay_atomic_in_transaction;
-pub use uninterruptible::{in_uninterruptible_method, is_in_uninterruptible_step};
+pub use uninterruptible::{in_uninterruptible_method, is_in_uninterruptible_step, is_shielded};
 pub use verdict::{is_atomic, may_park, terms};
 pub use waiting::{Patience, step_aside, wait, wait_for_futures};
 

@@ -35,6 +35,7 @@ pub enum Kind {
     DepthFirst,
     Link,
     Whole,
+    Shielded,
     /// From the setting, and so exempt only for an object that a pool has lent.
     Setting,
 }
@@ -93,6 +94,7 @@ fn parse(text: &'static str) -> impl Iterator<Item = Rule> {
             "depth-first" => Kind::DepthFirst,
             "link" => Kind::Link,
             "whole" => Kind::Whole,
+            "shielded" => Kind::Shielded,
             _ => panic!("{kind} is no kind of entry"),
         };
         Rule { kind, name: name.into(), method, reason: reason.trim_start(), first_class }
@@ -213,7 +215,13 @@ mod tests {
             assert_eq!(
                 matches!(
                     rule.kind,
-                    Kind::Object | Kind::Promise | Kind::Always | Kind::Whole | Kind::Prepare | Kind::SetUp
+                    Kind::Object
+                        | Kind::Promise
+                        | Kind::Always
+                        | Kind::Whole
+                        | Kind::Shielded
+                        | Kind::Prepare
+                        | Kind::SetUp
                 ),
                 !rule.name.contains('$'),
                 "{}",

@@ -186,8 +186,14 @@ impl Call<'_> {
 
     /// **Suspends.**
     fn wait_by(&self, wait: &Wait, park: Park) -> Result<Woken, Abort> {
+        let park = |wait: &Wait| match park(wait) {
+            Err(Abort::Cancelled) if atomic::is_shielded(&self.caller.current) => {
+                park(&Wait { cancellable: false, ..*wait })
+            }
+            woken => woken,
+        };
         match self.driver {
-            Some(driver) => driver.wait(wait, park),
+            Some(driver) => driver.wait(wait, &park),
             None => held::sharing_sockets(self.held, || park(wait)),
         }
     }
