@@ -51,7 +51,9 @@ static CORE: crate::core::Layers = crate::core::Layers {
         inherited.add(connection::inherit(parent, child));
         inherited.add(request::inherit(parent, child));
         inherited.add(scope::task_local::inherit(parent, child));
+        inherited.add(atomic::wordpress::inherit_end(child));
         inherited.add(per_task::inherit(parent, child));
+        inherited.add(atomic::wordpress::inherit_start(child));
     },
     in_uninterruptible_method: atomic::in_uninterruptible_method,
     is_inside_engine: atomic::is_inside_engine,

@@ -22,6 +22,7 @@ mod uninterruptible;
 mod variables;
 mod verdict;
 mod waiting;
+pub mod wordpress;
 
 pub use adapters::{is_setting_up, prepare, using_property};
 pub use archives::around_opening;
@@ -65,6 +66,7 @@ impl Component for AtomicCode {
     fn classes(&self) -> &'static [PhpClass] {
         &[
             php_class!("Phaenon\\Concurrent\\Atomic", "Atomic.php"),
+            wordpress::CLASS,
             php_class!("Phaenon\\Internal\\Laravel", "list/Laravel.php"),
             php_class!("Phaenon\\Internal\\SymfonyCache", "list/SymfonyCache.php"),
         ]

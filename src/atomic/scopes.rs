@@ -8,6 +8,7 @@ use crate::spec::settings;
 /// Call this as `scope` opens, where `outer` is, and hand its answer to [`enter_scope`] in the body.
 pub fn open_scope(scope: &CancelScope, outer: Option<&Current>) -> bool {
     settings();
+    super::wordpress::open_scope(outer.is_none());
     marks::note_opener(scope);
     variables::note_values(scope);
     outer.is_some_and(|outer| !may_park(outer))

@@ -22,7 +22,9 @@ fn standing_cause(current: &Current, top: Frame) -> Option<Cause<'static>> {
     if scope.runs_alone() {
         return Some(Cause::Other("in a scope that was opened in atomic code"));
     }
-    stretches::find_open(current, scope, top).or_else(|| variables::changed(scope).map(Cause::Rule))
+    stretches::find_open(current, scope, top)
+        .or_else(|| variables::changed(scope).map(Cause::Rule))
+        .or_else(|| super::wordpress::cause(current))
 }
 
 /// Why the running code is atomic, if it is.

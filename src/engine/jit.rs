@@ -32,17 +32,11 @@ fn assigns(class: Class, method: Function, property: &[u8], depth: u32) -> bool 
         unsafe { std::slice::from_raw_parts((*method.raw()).op_array.opcodes, (*method.raw()).op_array.last as usize) };
     instructions.iter().filter(|it| u32::from(it.op1_type) == ffi::IS_UNUSED).any(|instruction| {
         // SAFETY: a constant operand is the distance to its value, and for these instructions that is a string.
-        let name = || {
-            (u32::from(instruction.op2_type) == ffi::IS_CONST).then(|| unsafe {
-                string_bytes(
-                    (*std::ptr::from_ref(instruction)
-                        .byte_offset(instruction.op2.constant as i32 as isize)
-                        .cast::<ffi::zval>())
-                    .value
-                    .str_,
-                )
-            })
+        let text = || unsafe {
+            let operand = std::ptr::from_ref(instruction).byte_offset(instruction.op2.constant as i32 as isize);
+            string_bytes((*operand.cast::<ffi::zval>()).value.str_)
         };
+        let name = || (u32::from(instruction.op2_type) == ffi::IS_CONST).then(text);
         let calls = |target: Class| {
             let name = String::from_utf8_lossy(name().unwrap_or(b"__construct")).to_ascii_lowercase();
             depth > 0 && target.find_method(&name).is_some_and(|callee| assigns(class, callee, property, depth - 1))

@@ -71,12 +71,16 @@ impl Variable {
     }
 
     pub fn now(&self) -> Fingerprint {
+        Fingerprint::of(&self.value())
+    }
+
+    pub fn value(&self) -> Value {
         match self {
-            Self::Static(property) => Fingerprint::of(property.value()),
+            Self::Static(property) => property.value().clone(),
             // SAFETY: the table is live, and its entry is read at once.
             Self::Global(name) => unsafe {
                 let entry = ffi::zend_hash_str_find(&raw const (*eg()).symbol_table, name.as_ptr().cast(), name.len());
-                entry.as_ref().map_or(Fingerprint::UNSET, |entry| Fingerprint::of(direct(entry)))
+                entry.as_ref().map_or(Value::null(), |entry| direct(entry).clone())
             },
         }
     }

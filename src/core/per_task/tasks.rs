@@ -91,7 +91,7 @@ impl Own {
     /// For a task that was spawned when there was nothing to inherit.
     fn give_to(task: &Task) -> Option<Rc<Self>> {
         let is_due = task.is_assigned() && task.locals.get::<Self>().is_none();
-        let own = is_due.then(|| Self::new(Values::new()))?;
+        let own = is_due.then(|| Self::new(Values::of_task()))?;
         task.locals.add(Some(own.clone()));
         Some(own)
     }
@@ -326,7 +326,7 @@ pub fn apart<T>(page: impl FnOnce() -> PhpResult<T>) -> PhpResult<T> {
     if Task::spawned().is_none() || Current::anywhere().base() != StackId::current() {
         return page();
     }
-    let own = Own::new(values_for_child().unwrap_or_else(Values::new));
+    let own = Own::new(values_for_child().unwrap_or_else(Values::of_task));
     ensure_own();
     own.start();
     let outcome = page();

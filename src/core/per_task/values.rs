@@ -57,7 +57,7 @@ pub struct Values {
 }
 
 impl Values {
-    pub fn new() -> Self {
+    pub fn of_task() -> Self {
         Self { author: Author { id: next_id(), spawns: 0 }.into(), ..Self::default() }
     }
 
@@ -145,7 +145,7 @@ impl Values {
             versions: self.versions.clone(),
             sweeps_at: self.sweeps_at.clone(),
             sharings: self.sharings.clone(),
-            ..Self::new()
+            ..Self::of_task()
         };
         let places: Vec<_> = self.to_copy.borrow().values().filter_map(Weak::upgrade).collect();
         let copy = |place: Rc<Place>| Some((self.find(&place).filter(|it| it.sharing.is_none())?.content(), place));

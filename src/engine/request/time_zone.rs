@@ -80,9 +80,11 @@ impl TimeZone {
             let live = &*places().0;
             DateGlobals { configured: live.configured, chosen: duplicate(live.chosen) }
         };
-        // SAFETY: a plain read of this thread's globals.
-        let locale =
-            locale_places().map(|places| Locale { places, text: unsafe { *places.0 }, setting: copy(places.1) });
+        let locale = locale_places().map(|places| {
+            // SAFETY: a plain read of this thread's globals.
+            let text = unsafe { *places.0 };
+            Locale { places, text, setting: copy(places.1) }
+        });
         Self { own, setting: copy(places().1), locale }
     }
 
