@@ -15,11 +15,30 @@ function needsWordPress(): void
 function installWordPress(): Site
 {
     $site = Site::start('mysql');
-    foreach (['installFirstBlog', 'installSecondBlog'] as $step) {
-        $code = 'require ' . var_export(__FILE__, true) . "; $step(Site::inherited());";
-        passthru(Phaenon\Tests\php_command('-r', $code));
+    $require = 'require ' . var_export(__FILE__, true);
+    $run = fn (string $code) => passthru(Phaenon\Tests\php_command('-r', "$require; $code"));
+    $run('installFirstBlog(Site::inherited());');
+    $run('installSecondBlog(Site::inherited());');
+    mkdir("$site->directory/languages");
+    foreach (['de_DE' => 'Beitrag', 'fr_FR' => 'Article'] as $locale => $word) {
+        $run("installLanguage(Site::inherited(), '$locale', '$word');");
     }
+    getenv('PACKAGES') && installDropIn($site);
     return $site;
+}
+
+function installDropIn(Site $site): void
+{
+    symlink(realpath(__DIR__ . '/../../packages/wordpress/db.php'), "$site->directory/db.php");
+}
+
+function installLanguage(Site $site, string $locale, string $word): void
+{
+    require getenv('LIBRARIES') . '/wordpress/wp-includes/pomo/mo.php';
+    $catalog = new MO();
+    $catalog->add_entry(['singular' => 'Post', 'translations' => [$word]]);
+    $catalog->add_entry(['singular' => 'Post', 'context' => 'post type singular name', 'translations' => [$word]]);
+    $catalog->export_to_file("$site->directory/languages/$locale.mo");
 }
 
 function installFirstBlog(Site $site): void
@@ -46,6 +65,7 @@ function installSecondBlog(Site $site): void
     wordpress($site);
     wp_insert_site(['domain' => $site->host, 'path' => '/second/', 'title' => 'Second', 'user_id' => 1]);
     wp_insert_user(['user_login' => 'bob', 'user_pass' => 'password']);
+    add_user_to_blog(2, wp_insert_user(['user_login' => 'cy', 'user_pass' => 'password']), 'editor');
     wp_delete_post(1, true);
     foreach (['one', 'two', 'three'] as $title) {
         wp_insert_post(['post_title' => $title, 'post_content' => "[slow text=$title]", 'post_status' => 'publish']);
@@ -84,4 +104,27 @@ function renderPost(string $slug): string
     }
     wp_reset_postdata();
     return $page;
+}
+
+function adminScript(Site $site, string $way): string
+{
+    $script = "$site->directory/WordPress $way.php";
+    file_put_contents($script, '<?php require ' . var_export(__FILE__, true) . "; adminPage('$way');");
+    return $script;
+}
+
+/** Prints the milliseconds that the example's page took, what it printed, and the class of $wpdb. */
+function adminPage(string $way): void
+{
+    ini_set('phaenon.plain_calls', $way === 'in turn' ? '0' : '1');
+    $wpdb = wordpress(Site::inherited());
+    wp_set_current_user(1);
+    require_once ABSPATH . 'wp-admin/includes/plugin.php';
+    require __DIR__ . '/../../examples/wordpress-dashboard.php';
+    do_action('admin_menu');
+    add_action('one_call', fn () => print wp_remote_retrieve_body(wp_remote_get(getenv('DASHBOARD_API') . '/one')));
+    ob_start();
+    $start = hrtime(true);
+    do_action($way === 'one call' ? 'one_call' : 'toplevel_page_shop');
+    echo json_encode([(hrtime(true) - $start) / 1e6, ob_get_clean(), $wpdb::class]);
 }

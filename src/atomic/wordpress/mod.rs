@@ -60,8 +60,8 @@ impl TaskState for Start {
 struct End(Child);
 
 impl TaskState for End {
-    fn end(&self, failure: Option<&Thrown>) -> PhpResult {
-        if failure.is_some_and(Thrown::is_exit) { Ok(()) } else { call("end", &[(self.0 == Child::Task).into()]) }
+    fn end(&self, _: Option<&Thrown>) -> PhpResult {
+        call("end", &[(self.0 == Child::Task).into()])
     }
 }
 
