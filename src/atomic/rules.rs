@@ -1,7 +1,7 @@
 //! The list of atomic code: the built-in entries, and those of the `phaenon.atomic` setting.
 
 use crate::core::per_task::{self, Names, Start};
-use crate::engine::{Class, Frame, Value, jit};
+use crate::engine::{Class, Frame, jit};
 use crate::request_local;
 use rustc_hash::FxHashMap;
 use std::cell::RefCell;
@@ -162,9 +162,9 @@ pub fn rules_of(class: Class) -> Rc<ClassRules> {
     CLASSES.with_borrow_mut(|classes| classes.entry(class.address()).or_insert_with(find).clone())
 }
 
-/// Whether an entry of this kind names the method of an object that runs in `frame`.
+/// Whether an entry of this kind names the method that runs in `frame`.
 pub fn lists(frame: Frame, kind: Kind) -> bool {
-    let (Some(class), Some(function)) = (frame.this().and_then(Value::class), frame.function()) else { return false };
+    let (Some(class), Some(function)) = (frame.called_class(), frame.function()) else { return false };
     rules_of(class).1.iter().any(|rule| rule.kind == kind && rule.covers_method(Some(function.name())))
 }
 

@@ -388,6 +388,8 @@ pub fn separate(object: &Value, names: &[Value], may_overlap: bool) -> PhpResult
     watch()?;
     ensure_own();
     let class = object.class().expect("an object");
+    // An entry of the list says how a task starts.
+    objects::declared_for(object).inspect(|listed| _ = objects::adopt(object, listed, false, &running::values()));
     let is_named = |name: &[u8]| names.iter().any(|wanted| wanted.as_bytes() == Some(name));
     let found = class.declarations().filter(|(name, it)| is_named(name) && !it.is_static());
     let properties: Vec<_> = found.map(|(name, declaration)| (name, declaration, Start::Inherited)).collect();

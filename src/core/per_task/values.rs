@@ -104,7 +104,7 @@ impl Values {
         let version = self.find(place).unwrap_or_else(|| place.initial());
         let is_own = version.author.map_or([0, place.maker].contains(&self.id()), |author| author.id == self.id());
         let has_lapsed = version.sharing.is_some() && version.sharing().is_none();
-        if has_lapsed || place.start == Start::Default && !is_own {
+        if has_lapsed || place.start == Start::Default && !is_own && version.sharing.is_none() {
             self.write(place, place.default())
         } else {
             version
