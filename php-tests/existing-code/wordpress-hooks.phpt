@@ -86,6 +86,10 @@ foreach ($changes as $name => $change) {
     ]);
 }
 
+add_action('held', [new ArrayObject([new OnDestruct(fn () => print "freed\n")]), 'count']);
+overlapping($fetch);
+remove_all_actions('held');
+
 add_action('fails', fn () => throw after(2, new DomainException()));
 show('a failure', [fan([1, 2], fn () => do_action('fails')), doing_action('fails'), did_action('fails')]);
 add_filter('asks', fn () => race(fn () => [current_filter(), $GLOBALS['wp_filter']['asks']->current_priority()]), 7);
@@ -107,5 +111,6 @@ removes an earlier one: ["1234","1234","1234"]
 removes the running one: ["1234","1234","1234"]
 removes the next: ["124","124","124"]
 removes all: ["12","12","12"]
+freed
 a failure: [["DomainException","DomainException"],false,2]
 a task is in the hook that has spawned it: [["asks",7]]

@@ -3,7 +3,7 @@
 //! Each task has its own position in them, and the sanitizers of its own user. One that has added or removed a
 //! callback runs alone until it has undone that, or has ended: only then is it known which of the two it meant.
 
-use super::registry::{Position, Registry, Sanitizer};
+use super::registry::{Position, Registry, Sanitizer, discard};
 use crate::core::Current;
 use crate::engine::Value;
 use crate::engine::swap::{self, Extent, OwnState, Swapped};
@@ -31,8 +31,6 @@ request_local! {
     static OUTSIDE: RefCell<Rc<View>>;
     /// `None` outside any task.
     static RUNNING: RefCell<Option<Rc<View>>> = None;
-    /// What could not be dropped in the middle of a switch.
-    static DISCARDED: RefCell<Vec<Visit>> = Vec::new();
 }
 
 fn or_outside(view: Option<Rc<View>>) -> Rc<View> {
@@ -59,7 +57,7 @@ impl View {
             registry.exchange(&visit.hook, &mut visit.position);
             visit.priorities = registry.priorities(&visit.hook);
         }
-        DISCARDED.with_borrow_mut(|all| all.extend(visits.extract_if(.., |visit| !visit.position.is_inside())));
+        visits.extract_if(.., |visit| !visit.position.is_inside()).for_each(discard);
     }
 
     fn show(&self, registry: &Registry) {
@@ -117,7 +115,6 @@ pub fn start_task(view: Rc<View>) {
 pub fn end_task() {
     swap::remove::<InForce>();
     put_in_force(None);
-    DISCARDED.take();
 }
 
 /// For when an outermost scope opens: what has been registered until now is no task's change.

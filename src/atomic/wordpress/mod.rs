@@ -7,14 +7,19 @@ use super::cause::Cause;
 use crate::core::{self, Child, Current, PhpClass, TaskState};
 use crate::engine::settings::flag;
 use crate::engine::{Class, PhpResult, Thrown, Value};
-use crate::php_class;
 use crate::spec::ATOMIC_LIBRARIES;
+use crate::{php_class, request_local};
 use hooks::View;
 use registry::Registry;
 use std::cell::Cell;
 use std::rc::Rc;
 
 pub const CLASS: PhpClass = php_class!("Phaenon\\Internal\\WordPress", "WordPress.php");
+
+request_local! {
+    /// How many tasks and bodies have started and not ended.
+    static STARTED: Cell<usize> = 0;
+}
 
 fn registry() -> Option<Registry> {
     Registry::find().filter(|_| flag(ATOMIC_LIBRARIES))
@@ -38,19 +43,30 @@ pub fn cause(current: &Current) -> Option<Cause<'static>> {
 }
 
 /// It starts once the task has its own values. The body of a scope has no view of its own.
-struct Start(Option<Rc<View>>, Cell<bool>);
+struct Start {
+    view: Option<Rc<View>>,
+    is_running: Cell<bool>,
+}
 
 impl TaskState for Start {
     fn start(&self) {
-        if let Some(view) = &self.0 {
+        self.is_running.set(true);
+        STARTED.set(STARTED.get() + 1);
+        if let Some(view) = &self.view {
             hooks::start_task(view.clone());
         }
-        core::get().keep_uncaught(call("start", &[self.0.is_some().into()]));
+        core::get().keep_uncaught(call("start", &[self.view.is_some().into()]));
     }
 
     fn end(&self, _: Option<&Thrown>) -> PhpResult {
-        if self.0.is_some() && !self.1.replace(true) {
-            hooks::end_task();
+        if self.is_running.replace(false) {
+            if self.view.is_some() {
+                hooks::end_task();
+            }
+            if STARTED.replace(STARTED.get() - 1) == 1 {
+                registry::let_go();
+            }
+            registry::free_discarded();
         }
         Thrown::check()
     }
@@ -73,5 +89,6 @@ pub fn inherit_end(child: Child) -> Option<Rc<dyn TaskState>> {
 /// Comes after them.
 pub fn inherit_start(child: Child) -> Option<Rc<dyn TaskState>> {
     let registry = registry()?;
-    Some(Rc::new(Start((child == Child::Task).then(|| Rc::new(View::inherited(&registry))), false.into())))
+    let view = (child == Child::Task).then(|| Rc::new(View::inherited(&registry)));
+    Some(Rc::new(Start { view, is_running: false.into() }))
 }

@@ -1,7 +1,10 @@
-//! Reading and changing WordPress's `$wp_filter`. Nothing here runs PHP code or frees an object.
+//! Reading and changing WordPress's `$wp_filter`. A [`Registry`] neither runs PHP code nor frees an object.
 
 use crate::engine::{Array, Class, Property, Value, Variable};
-use rustc_hash::FxBuildHasher;
+use crate::request_local;
+use rustc_hash::{FxBuildHasher, FxHashMap};
+use std::any::Any;
+use std::cell::RefCell;
 use std::hash::BuildHasher;
 
 /// WordPress adds and removes [`SANITIZERS`] on these whenever the user changes. `WordPress.php` has them too.
@@ -81,6 +84,36 @@ pub struct Survey {
     pub running: Vec<Value>,
 }
 
+/// What one hook adds to a [`Survey`]. PHP copies an array that we hold before it changes it, so its address tells.
+struct Reading {
+    name: Value,
+    hook: Value,
+    callbacks: Value,
+    digest: u64,
+    sanitizers: Vec<Sanitizer>,
+}
+
+request_local! {
+    /// `$wp_filter`, and its hooks.
+    static LAST_READ: RefCell<(Value, Vec<Reading>)>;
+    /// What could not be dropped in the middle of a switch.
+    static DISCARDED: RefCell<Vec<Box<dyn Any>>> = Vec::new();
+}
+
+pub fn discard(holder: impl Any) {
+    DISCARDED.with_borrow_mut(|all| all.push(Box::new(holder)));
+}
+
+/// May run destructors.
+pub fn free_discarded() {
+    drop(DISCARDED.take());
+}
+
+/// For when no task is left. May run destructors.
+pub fn let_go() {
+    drop(LAST_READ.take());
+}
+
 pub struct Registry {
     class: Class,
     callbacks: Property,
@@ -102,25 +135,55 @@ impl Registry {
         all_hooks().entries().filter(|(_, hook)| hook.is_a(self.class))
     }
 
-    pub fn survey(&self) -> Survey {
-        let mut survey = Survey::default();
-        for (name, hook) in self.hooks() {
-            let is_sanitized = is_among(&name, &SANITIZED);
-            for (priority, callbacks) in self.callbacks.get(&hook).entries() {
-                for (key, entry) in callbacks.entries() {
-                    let text = key.as_bytes().unwrap_or_default();
-                    if is_sanitized && is_among(&key, &SANITIZERS) {
-                        survey.sanitizers.push(Sanitizer { hook: hash(&name), priority: priority.clone(), key, entry });
-                    } else if !HARMLESS.iter().any(|end| text.ends_with(end.as_bytes())) {
-                        let term = FxBuildHasher.hash_one((hash(&name), hash(&priority), hash(&key)));
-                        survey.digest = survey.digest.wrapping_add(term.wrapping_mul(term.rotate_left(29) | 1));
-                    }
+    fn read(&self, name: Value, hook: Value) -> Reading {
+        let (callbacks, is_sanitized) = (self.callbacks.get(&hook), is_among(&name, &SANITIZED));
+        let (mut digest, mut sanitizers) = (0u64, Vec::new());
+        for (priority, entries) in callbacks.entries() {
+            for (key, entry) in entries.entries() {
+                if is_sanitized && is_among(&key, &SANITIZERS) {
+                    sanitizers.push(Sanitizer { hook: hash(&name), priority: priority.clone(), key, entry });
+                } else if !HARMLESS.iter().any(|end| key.as_bytes().is_some_and(|key| key.ends_with(end.as_bytes()))) {
+                    let term = FxBuildHasher.hash_one((hash(&name), hash(&priority), hash(&key)));
+                    digest = digest.wrapping_add(term.wrapping_mul(term.rotate_left(29) | 1));
                 }
             }
-            if self.position[2].get(&hook).is_truthy() {
-                survey.running.push(hook);
+        }
+        Reading { name, hook, callbacks, digest, sanitizers }
+    }
+
+    fn update(&self, (all, readings): &mut (Value, Vec<Reading>)) {
+        if all.identity() != all_hooks().identity() {
+            discard(std::mem::replace(all, all_hooks()));
+            let mut known: FxHashMap<_, _> =
+                readings.drain(..).map(|it| ((hash(&it.name), it.hook.identity()), it)).collect();
+            let find = |(name, hook): (Value, Value)| {
+                known.remove(&(hash(&name), hook.identity())).unwrap_or_else(|| self.read(name, hook))
+            };
+            readings.extend(self.hooks().map(find));
+            known.into_values().for_each(discard);
+        }
+        for reading in readings {
+            if reading.callbacks.identity() != self.callbacks.get(&reading.hook).identity() {
+                let new = self.read(reading.name.clone(), reading.hook.clone());
+                discard(std::mem::replace(reading, new));
             }
         }
+    }
+
+    pub fn survey(&self) -> Survey {
+        let mut survey = Survey::default();
+        LAST_READ.with_borrow_mut(|last| {
+            self.update(last);
+            for reading in &last.1 {
+                survey.digest = survey.digest.wrapping_add(reading.digest);
+                if !reading.sanitizers.is_empty() {
+                    survey.sanitizers.extend_from_slice(&reading.sanitizers);
+                }
+                if self.position[2].get(&reading.hook).is_truthy() {
+                    survey.running.push(reading.hook.clone());
+                }
+            }
+        });
         survey
     }
 
