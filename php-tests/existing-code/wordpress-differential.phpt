@@ -11,9 +11,10 @@ require __DIR__ . '/../support/wordpress.php';
 require __DIR__ . '/../support/differential.php';
 $wpdb = wordpress($site = installWordPress());
 
-$append = fn (string $sql) => fn ($page, $user) => after(1, "$page:") . $wpdb->get_var($wpdb->prepare($sql, $user));
-add_filter('profile', $append('SELECT credit FROM users WHERE id = %d'), 1, 2);
-add_filter('profile', $append('SELECT COUNT(*) FROM orders WHERE user_id = %d'), 2, 2);
+// Hooks overlap, so only one statement sees both tables at one time.
+$sql = "SELECT CONCAT(credit, ':', (SELECT COUNT(*) FROM orders WHERE user_id = users.id)) FROM users WHERE id = %d";
+add_filter('profile', fn ($page) => after(1, "$page:"), 1);
+add_filter('profile', fn ($page, $user) => $page . after(1, $wpdb->get_var($wpdb->prepare($sql, $user))), 2, 2);
 
 differential($site, new class ($wpdb) extends Shop {
     public function __construct(private wpdb $db)

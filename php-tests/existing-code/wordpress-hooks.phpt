@@ -54,6 +54,12 @@ show('around a query', race($titles, function () use ($where, $titles) {
     remove_filter('posts_where', $where);
     return $found;
 }, $titles));
+$id = get_page_by_path('one', OBJECT, 'post')->ID;
+add_filter('the_posts', $slow = fn ($posts) => after(10, $posts));
+wp_cache_flush();
+race(fn () => new WP_Query(['nopaging' => true]), fn () => wp_update_post(['ID' => $id, 'post_excerpt' => 'new']));
+show('a filter of posts leaves the cache fresh', get_post($id)->post_excerpt);
+remove_filter('the_posts', $slow);
 $content = fn ($text) => trim(apply_filters('the_content', $text));
 add_filter('the_content', fn ($text) => after(2, $text), 9);
 show('blocks switch off paragraphs', fan(['a', '<!-- wp:html -->b<!-- /wp:html -->', 'c'], $content));
@@ -102,6 +108,7 @@ around a scope: ["a",["b!","c!"]]
 around the body's call: ["b!","a"]
 overlaps once it is undone: true
 around a query: ["one two three","two","one two three"]
+a filter of posts leaves the cache fresh: new
 blocks switch off paragraphs: ["<p>a</p>","b","<p>c</p>"]
 added for good: ["a+",["b+"]]
 others overlap after that: true

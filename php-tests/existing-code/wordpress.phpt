@@ -16,6 +16,11 @@ wp_set_current_user(1);
 show('rows', fan([1, 2, 9], fn ($id) => $wpdb->get_col("SELECT item FROM orders WHERE user_id = $id ORDER BY id")));
 $ids = fan(['x', 'y', 'z'], fn ($item) => $wpdb->insert('orders', ['item' => $item]) ? $wpdb->insert_id : 0);
 show('ids', [$ids === $site->column('SELECT id FROM orders WHERE id > 4 ORDER BY item'), $site->takeOrders()]);
+show('a $wpdb that a task has made', race(function () {
+    ($own = new wpdb(DB_USER, '', DB_NAME, DB_HOST))->set_blog_id(1);
+    $own->set_prefix('own_');
+    return $own;
+})[0]->posts);
 fan(['a', 'bad', 'c'], function ($item) use ($wpdb) {
     $wpdb->query('START TRANSACTION');
     $wpdb->insert('orders', ['item' => after(2, $item)]);
@@ -70,6 +75,7 @@ show('also in a scope inside a hook', apply_filters('quotes', null));
 --EXPECT--
 rows: [["axe","awl"],["bag"],[]]
 ids: [true,["x","y","z"]]
+a $wpdb that a task has made: own_posts
 transactions: ["a","c"]
 filters: ["a:price.","b:price.","c:label."]
 loops: [["one:one/one","two:two/two","three:three/three"],"one"]

@@ -14,6 +14,9 @@ require __DIR__ . '/../support/wordpress.php';
 const SAVEQUERIES = true;
 const PHAENON_POOL_SIZE = 3;
 installDropIn($site = installWordPress());
+$boot = 'require ' . var_export(__DIR__ . '/../support/wordpress.php', true) . '; $db = wordpress(Site::inherited());';
+$command = preg_replace('/-d\s*.?extension=\S*phaenon.so.?/', '', php_words('-r', "$boot echo \$db::class;"));
+show('without the extension', shell_exec($command));
 $wpdb = wordpress($site);
 $connections = fn () => $site->column("SELECT id FROM information_schema.processlist WHERE id != CONNECTION_ID()");
 $ask = fn ($id) => $wpdb->get_col("SELECT item FROM orders WHERE user_id = $id + 1 ORDER BY id");
@@ -25,6 +28,8 @@ show('connections', count($connections()));
 [$count, $wpdb->queries] = [$wpdb->num_queries, []];
 show('reads', $site->overlap(fn ($id) => [$ask($id), after(2) ?? $wpdb->num_rows, count($wpdb->get_col_info())]));
 show('recorded', [$wpdb->num_queries - $count, count($wpdb->queries), strstr($wpdb->queries[0][2], 'Pool')]);
+add_shortcode('orders', fn () => json_encode($site->overlap($ask)));
+show('under a shortcode', do_shortcode('[orders]'));
 show('WP_Query', $site->overlap(function ($index) {
     $names = array_slice(['one', 'two', 'three'], 0, $index + 1);
     $query = new WP_Query(['post_name__in' => $names, 'orderby' => 'ID', 'posts_per_page' => 1]);
@@ -138,10 +143,12 @@ show('GET_LOCK', fan([1, 2], function () use ($wpdb, $ask, &$inside) {
 }));
 ?>
 --EXPECT--
+without the extension: wpdb
 outside a scope: [1,""]
 connections: 4
 reads: [[["axe","awl"],2,1],[["bag"],1,1],[["cup"],1,1]]
 recorded: [3,3,false]
+under a shortcode: [["axe","awl"],["bag"],["cup"]]
 WP_Query: ["1 one","2 two","3 three"]
 set up alike: [3,true]
 errors: [["axe",""],[null,"Unknown column"]]

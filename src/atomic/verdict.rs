@@ -24,7 +24,7 @@ fn standing_cause(current: &Current, top: Frame) -> Option<Cause<'static>> {
     }
     stretches::find_open(current, scope, top)
         .or_else(|| variables::changed(scope).map(Cause::Rule))
-        .or_else(|| super::wordpress::cause(current))
+        .or_else(|| super::wordpress::cause(current, top))
 }
 
 /// Why the running code is atomic, if it is.

@@ -4,9 +4,10 @@ mod hooks;
 mod registry;
 
 use super::cause::Cause;
+use super::frames::frames_in_scope;
 use crate::core::{self, Child, Current, PhpClass, TaskState};
 use crate::engine::settings::flag;
-use crate::engine::{Class, PhpResult, Thrown, Value};
+use crate::engine::{Class, Frame, PhpResult, Thrown, Value};
 use crate::spec::ATOMIC_LIBRARIES;
 use crate::{php_class, request_local};
 use hooks::View;
@@ -38,8 +39,23 @@ pub fn open_scope(is_outermost: bool) {
     }
 }
 
-pub fn cause(current: &Current) -> Option<Cause<'static>> {
-    hooks::cause(&registry()?, current).map(Cause::Other)
+/// Whether `frame` is a filter that a `WP_Query` applies to posts which it has read, and has yet to cache.
+fn is_filtering_posts(frame: Frame) -> bool {
+    let has_posts = |query: &Value| {
+        let class = Class::loaded("wp_query").filter(|&class| query.is_a(class));
+        class.and_then(|class| class.property("posts")).is_some_and(|posts| posts.get(query).is_truthy())
+    };
+    let is_named = |frame: Frame, name: &[u8]| frame.function().is_some_and(|it| it.name() == name);
+    is_named(frame, b"apply_filters_ref_array")
+        && frame.caller().is_some_and(|caller| is_named(caller, b"get_posts") && caller.this().is_some_and(has_posts))
+}
+
+pub fn cause(current: &Current, top: Frame) -> Option<Cause<'static>> {
+    let registry = registry()?;
+    if frames_in_scope(current, top).any(is_filtering_posts) {
+        return Some(Cause::Other("in a filter of the posts that WP_Query is about to cache"));
+    }
+    hooks::cause(&registry, current).map(Cause::Other)
 }
 
 /// It starts once the task has its own values. The body of a scope has no view of its own.
