@@ -1,29 +1,40 @@
 --TEST--
-intl's default locale is the task's, and an isolated request's
+intl's default locale is the task's
 --EXTENSIONS--
 intl
 --FILE--
 <?php
 use Phaenon\Concurrent\Scope;
 
+require __DIR__ . '/../support/plain.php';
 require __DIR__ . '/../support/isolated.php';
 
+$later = fn () => [Scope::sleep(0), Scope::sleep(0), Locale::getDefault()][2];
+$format = fn () => (new NumberFormatter('', NumberFormatter::DECIMAL))->format(1234.5);
+$system = Locale::getDefault();
+show('never set before', together(fn () => [Locale::setDefault('de'), $later()], fn () => $later() === $system));
+show('afterwards', Locale::getDefault() === $system);
+
 Locale::setDefault('en');
-$format = fn () => [usleep(1000), (new NumberFormatter('', NumberFormatter::DECIMAL))->format(1234.5)][1];
-foreach ([Locale::setDefault(...), locale_set_default(...), fn ($name) => ini_set('intl.default_locale', $name)] as $set) {
-    echo implode(' ', Scope::map(['de', 'en_IN', null], fn ($name) => [$name && $set($name), $format(), Locale::getDefault()][2]));
-    echo ' ', Scope::map(['de'], fn ($name) => [$set($name), Scope::map([1], $format)[0]][1])[0], ' ', $format(), "\n";
-}
-isolate_together(
-    fn () => [Locale::setDefault('de'), print($format())],
-    fn () => print($format()),
-);
-echo Locale::getDefault(), "\n";
+show('in each way', together(
+    fn () => [Locale::setDefault('de'), $later(), $format(), Scope::spawn($later)->await()],
+    fn () => [locale_set_default('fr'), $later(), ini_get('intl.default_locale')],
+    fn () => [ini_set('intl.default_locale', 'it'), $later()],
+    fn () => [$later(), $format()],
+));
+show('on the same fibers', Scope::map([1, 2, 3], $later));
+Scope::run(fn () => Locale::setDefault('nl'));
+show('what the body has set stays', Locale::getDefault());
+
+$page = fn ($name) => fn () => [Locale::setDefault($name), $later()][1];
+isolate_together($page('de'), $page('fr'), $later);
 ?>
---EXPECTF--
-de en_IN en 1.234,5 1,234.5
-de en_IN en 1.234,5 1,234.5
-de en_IN en 1.234,5 1,234.5
-200 [1.234,5] %s
-200 [1,234.5] %s
-en
+--EXPECT--
+never set before: [[true,"de"],true]
+afterwards: true
+in each way: [[true,"de","1.234,5","de"],[true,"fr","fr"],["en","it"],["en","1,234.5"]]
+on the same fibers: ["en","en","en"]
+what the body has set stays: nl
+200 [] "de"
+200 [] "fr"
+200 [] "nl"

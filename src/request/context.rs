@@ -1,11 +1,11 @@
 //! Where the running code is (in which `\Scope`, which request, and under which buffers, error
-//! handlers and time zone), and keeping the engine's globals in step with that as fibers switch.
+//! handlers and region), and keeping the engine's globals in step with that as fibers switch.
 
 use super::buffers::{self, Layer, Shown, same};
 use crate::core::{self, is_callback_fiber};
 use crate::engine::fiber::Stack;
 use crate::engine::fiber::observers::Kind;
-use crate::engine::request::{ErrorHandlers, TimeZone, superglobals};
+use crate::engine::request::{ErrorHandlers, Region, superglobals};
 use crate::engine::swap::{self, Extent, OwnState, Swapped};
 use crate::engine::{self, PhpResult, Value};
 use crate::request_local;
@@ -27,7 +27,7 @@ pub struct TaskGlobals {
     pub buffers: Option<Rc<Layer>>,
     pub handlers: Option<Rc<RefCell<ErrorHandlers>>>,
     /// It is changed in place, since no two tasks have the same. `None` is always the worker's.
-    pub zone: Option<Rc<RefCell<TimeZone>>>,
+    pub region: Option<Rc<RefCell<Region>>>,
 }
 
 #[derive(Clone, Default)]
@@ -75,15 +75,17 @@ impl Deref for RequestContext {
 }
 
 impl TaskGlobals {
-    const NONE: Self = Self { buffers: None, handlers: None, zone: None };
+    const NONE: Self = Self { buffers: None, handlers: None, region: None };
 
     fn is(&self, other: &Self) -> bool {
-        same(&self.buffers, &other.buffers) && same(&self.handlers, &other.handlers) && same(&self.zone, &other.zone)
+        same(&self.buffers, &other.buffers)
+            && same(&self.handlers, &other.handlers)
+            && same(&self.region, &other.region)
     }
 
-    /// For code that starts with the zone of these, which are in force, and must not change it.
-    pub fn copy_zone(&self) -> Option<Rc<RefCell<TimeZone>>> {
-        self.zone.as_ref().map(|_| Rc::new(TimeZone::copy().into()))
+    /// For code that starts with the region of these, which are in force, and must not change it.
+    pub fn copy_region(&self) -> Option<Rc<RefCell<Region>>> {
+        self.region.as_ref().map(|_| Rc::new(Region::copy().into()))
     }
 }
 
@@ -148,14 +150,14 @@ impl RequestContext {
             states.into_iter().flatten().for_each(superglobals::swap);
         }
         let changes_request = !same(&old.request, &self.request);
-        if changes_request || !same(&old.locals.zone, &self.locals.zone) {
-            // A zone has an ini setting, which the swaps of a request must find as the worker has it.
-            old.locals.zone.iter().for_each(|zone| zone.borrow_mut().swap());
+        if changes_request || !same(&old.locals.region, &self.locals.region) {
+            // A region has ini settings, which the swaps of a request must find as the worker has it.
+            old.locals.region.iter().for_each(|region| region.borrow_mut().swap());
             if changes_request {
                 old.request.iter().for_each(|request| request.swap_out());
                 self.request.iter().for_each(|request| request.swap_in());
             }
-            self.locals.zone.iter().for_each(|zone| zone.borrow_mut().swap());
+            self.locals.region.iter().for_each(|region| region.borrow_mut().swap());
         }
         if !same(&old.locals.handlers, &self.locals.handlers) {
             let both = [&old.locals.handlers, &self.locals.handlers];
@@ -177,11 +179,11 @@ impl RequestContext {
     /// Leaves the context. The locals in force stay so, for the engine to free.
     pub fn shut_down() {
         let ContextParts { mut locals, request, .. } = Self::current().parts();
-        // The engine is about to restore the setting, which must be the worker's for that.
-        let zone = locals.zone.take().filter(|_| request.is_none());
+        // The engine is about to restore the settings, which must be the worker's for that.
+        let region = locals.region.take().filter(|_| request.is_none());
         drop(request);
         drop(Self::from(ContextParts { locals, ..ContextParts::default() }).enter());
-        zone.into_iter().for_each(|zone| zone.borrow().choose());
+        region.into_iter().for_each(|region| region.borrow().choose_zone());
         HAS_SHUT_DOWN.set(true);
         swap::remove::<StackContext>();
         swap::forget_stopped::<StackContext>();

@@ -9,7 +9,7 @@ use crate::call::gate;
 use crate::engine::Around;
 use crate::engine::Native;
 use crate::engine::request::directory::{self, Directory};
-use crate::engine::request::{IsolatedGlobals, RequestGlobals, TimeZone, request_headers, server, session};
+use crate::engine::request::{IsolatedGlobals, Region, RequestGlobals, request_headers, server, session};
 use crate::engine::{Args, PhpResult, Thrown, Value};
 use crate::spec::{Access, HookSpec, direct};
 use crate::{core, request_local, sys};
@@ -27,9 +27,9 @@ const OTHERS: &[(&str, Around)] = &[
     ("set_error_handler", change_handler),
     ("restore_error_handler", change_handler),
     ("ob_start", start_buffer),
-    ("date_default_timezone_set", change_zone),
-    ("locale_set_default", change_zone),
-    ("locale::setdefault", change_zone),
+    ("date_default_timezone_set", change_region),
+    ("locale_set_default", change_region),
+    ("locale::setdefault", change_region),
     ("ini_set", change_setting),
     ("ini_alter", change_setting),
     ("ini_restore", change_setting),
@@ -65,20 +65,16 @@ fn change_handler(args: &mut Args, native: Native) -> PhpResult {
     Ok(())
 }
 
-fn change_zone(args: &mut Args, native: Native) -> PhpResult {
-    locals::own_zone();
+fn change_region(args: &mut Args, native: Native) -> PhpResult {
+    locals::own_region();
     native.run(args);
     Ok(())
 }
 
 fn change_setting(args: &mut Args, native: Native) -> PhpResult {
-    // A name that is no string yet may become that one.
-    if args
-        .get(0)
-        .and_then(Value::as_bytes)
-        .is_none_or(|name| TimeZone::SETTINGS.iter().any(|it| name == it.as_bytes()))
-    {
-        locals::own_zone();
+    // A name that is no string yet may become one of those.
+    if args.get(0).and_then(Value::as_bytes).is_none_or(Region::has_setting) {
+        locals::own_region();
     }
     native.run(args);
     Ok(())

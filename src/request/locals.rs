@@ -1,11 +1,11 @@
-//! Giving a task output buffers, error handlers and a time zone of its own, when it first changes them.
+//! Giving a task output buffers, error handlers and a region of its own, when it first changes them.
 
 use super::buffers;
 use super::buffers::same;
 use super::context::{ContextParts, RequestContext, TaskGlobals, is_in_scope};
 use super::serving::Request;
 use crate::core::{Child, Current, Locals, Task, TaskState};
-use crate::engine::request::{ErrorHandlers, TimeZone, output};
+use crate::engine::request::{ErrorHandlers, Region, output};
 use crate::engine::{PhpResult, Thrown};
 use std::cell::RefCell;
 use std::rc::Rc;
@@ -20,11 +20,11 @@ pub fn own_handlers() {
     }
 }
 
-/// Call this before the time zone changes.
-pub fn own_zone() {
+/// Call this before the time zone or the default locale changes.
+pub fn own_region() {
     let context = RequestContext::current();
-    if context.locals.zone.is_none() && is_in_scope() && !RequestContext::has_shut_down() {
-        let locals = TaskGlobals { zone: Some(Rc::new(TimeZone::copy().into())), ..context.locals.clone() };
+    if context.locals.region.is_none() && is_in_scope() && !RequestContext::has_shut_down() {
+        let locals = TaskGlobals { region: Some(Rc::new(Region::copy().into())), ..context.locals.clone() };
         set_locals(context, locals);
     }
 }
@@ -66,13 +66,13 @@ struct TaskContext(RequestContext);
 pub fn inherit(_: &Locals, child: Child) -> Option<Rc<dyn TaskState>> {
     let context = Some(RequestContext::current()).filter(|context| child == Child::Task && !context.is_default())?;
     Request::of(&context).iter().for_each(|request| request.is_shared.set(true));
-    if context.inherited.is_none() && context.locals.zone.is_none() {
+    if context.inherited.is_none() && context.locals.region.is_none() {
         return Some(Rc::new(TaskContext(context)));
     }
     // A task that spawns into the scope that it was spawned in is not that scope's opener.
     let is_sibling = |_: &_| Current::find().is_some_and(|current| current.is_in_own_scope());
     let of_opener = context.inherited.as_ref().filter(is_sibling).unwrap_or(&context.locals);
-    let locals = TaskGlobals { zone: context.locals.copy_zone(), ..of_opener.clone() };
+    let locals = TaskGlobals { region: context.locals.copy_region(), ..of_opener.clone() };
     Some(Rc::new(TaskContext(ContextParts { locals, inherited: None, ..context.parts() }.into())))
 }
 

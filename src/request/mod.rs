@@ -1,5 +1,5 @@
 //! Many web requests in one worker: `\Scope` and `sapi()`; and a task's own output buffers, error
-//! handlers and time zone. PHP's functions stay as they are, and the globals under them are swapped.
+//! handlers and region. PHP's functions stay as they are, and the globals under them are swapped.
 
 mod buffers;
 mod catalog;

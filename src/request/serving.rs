@@ -8,7 +8,7 @@ use super::lock::RequestLock;
 use super::outcomes::{both, has_crashed, is_own_exit};
 use crate::engine::fiber::without_switching;
 use crate::engine::request::errors::{self, ExitStatus};
-use crate::engine::request::{Body, RequestGlobals, RequestInfo, TimeZone, is_executing, output};
+use crate::engine::request::{Body, Region, RequestGlobals, RequestInfo, is_executing, output};
 use crate::engine::{self, PhpResult, Property, Thrown, Value};
 use crate::{core, request_local, sys};
 use std::any::Any;
@@ -65,12 +65,12 @@ impl Request {
         LAST_ID.set(LAST_ID.get() + 1);
         let (outside, (name, info)) = (RequestContext::current(), describe(&adapter));
         let scope = superglobals.map(|state| (Value::null(), state)).or_else(|| outside.scope.clone());
-        let zone = match &isolation {
-            Some(_) => Some(Rc::new(TimeZone::copy_as_default().into())),
-            None if is_in_scope() => outside.locals.copy_zone(),
-            None => outside.locals.zone.clone(),
+        let region = match &isolation {
+            Some(_) => Some(Rc::new(Region::copy_as_default().into())),
+            None if is_in_scope() => outside.locals.copy_region(),
+            None => outside.locals.region.clone(),
         };
-        let locals = TaskGlobals { buffers: None, handlers: outside.locals.handlers.clone(), zone };
+        let locals = TaskGlobals { buffers: None, handlers: outside.locals.handlers.clone(), region };
         let request = Rc::new(Self {
             id: LAST_ID.get(),
             name: name.into(),

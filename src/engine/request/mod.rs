@@ -18,10 +18,10 @@ mod locale;
 mod memory;
 pub mod output;
 pub mod overrides;
+mod region;
 pub mod server;
 pub mod session;
 pub mod superglobals;
-mod time_zone;
 
 pub use error_handlers::ErrorHandlers;
 pub use globals::{Body, RequestGlobals, RequestInfo};
@@ -30,4 +30,4 @@ pub use last_calls::LastCalls;
 pub use memory::is_executing;
 pub(super) use memory::release;
 use memory::{exchange, og, passing_bailouts_on, retain, retain_value, sg};
-pub use time_zone::TimeZone;
+pub use region::Region;
