@@ -115,6 +115,15 @@ final class Server
         return $server->start(null, $command);
     }
 
+    /** It takes no passwords. */
+    public static function ssh(): self
+    {
+        $server = new self();
+        $script = '"$0" -t ed25519 -f key && exec "$1" -F -E -s -r key -P pid -p "$2"';
+        $programs = [self::program('dropbearkey'), self::program('dropbear')];
+        return $server->start('Not backgrounding', ['sh', '-c', $script, ...$programs, "$server->host:$server->port"]);
+    }
+
     public static function rabbitmq(): self
     {
         [$server, $mapper, $node] = [new self(), new self(), new self()];
