@@ -36,7 +36,8 @@ $inFiber = function ($code) {
     ($fiber = new Fiber($code))->start();
     return $fiber->getReturn();
 };
-$siblings = fn () => Scope::map(['a', 'b'], fn ($own) => [$name(), $with($own, fn () => [others(), $name()][1]), $name()]);
+$later = fn () => [others(), $name()][1];
+$siblings = fn () => Scope::map(['a', 'b'], fn ($own) => [$name(), $with($own, $later), $name()]);
 $fibers = fn () => $with('main', function () use ($inFiber, $name, $with) {
     [$value, $warnings] = outcome(fn () => [$inFiber($name), $inFiber(fn () => $with('own', $name))]);
     return [$value, count($warnings)];
@@ -45,7 +46,7 @@ $fibers = fn () => $with('main', function () use ($inFiber, $name, $with) {
 $natively = $fibers();
 show('siblings', $with('main', $siblings));
 show('Fibers as natively', [$fibers() === $natively, $natively[1] > 0]);
-show("a task's Fiber", together(fn () => [$inFiber(fn () => $with('own', fn () => [others(), $name()][1])), $name()]));
+show("a task's Fiber", together(fn () => [$inFiber(fn () => $with('own', $later)), $name()]));
 show('opened in a Fiber', $inFiber(fn () => $with('fiber', $siblings)));
 show('in one that has attached nothing', $with('main', fn () => $inFiber($siblings)));
 

@@ -28,7 +28,8 @@ $nested = fn ($name) => $span($name, fn () => [others(), $span("{$name}2")]);
 together(fn () => [others(), $nested('a')], fn () => $nested('b'), fn () => $nested('c'));
 show('first loaded in a task', exportedSpans());
 
-$span('page', fn () => Scope::map(['a', 'b'], fn ($name) => $span($name, fn () => Scope::map(["{$name}1", "{$name}2"], $span))));
+$spawning = fn ($name) => $span($name, fn () => Scope::map(["{$name}1", "{$name}2"], $span));
+$span('page', fn () => Scope::map(['a', 'b'], $spawning));
 show('nested', exportedSpans());
 
 Scope::map(['a', 'b', 'c'], $span);

@@ -40,7 +40,7 @@ Scope::map(['a', 'b'], fn ($name) => Sentry\withScope(function ($scope) use ($na
     $child->await();
     Sentry\captureMessage($name);
 }));
-show('as at the spawn', sentrySummary());
+show('as at the spawn', str_replace(' | b child', "\nb child", sentrySummary()));
 
 Sentry\withScope(fn ($scope) => Scope::map(['a', 'b'], function ($name) use ($scope) {
     $scope->setUser(['id' => $name]);
@@ -69,7 +69,8 @@ Scope::map(['x', 'y'], function ($job) use ($span) {
 });
 $lines = [];
 foreach (sentryEvents() as $event) {
-    $names = [$event['contexts']['trace']['span_id'] => $event['transaction']] + array_column($event['spans'], 'op', 'span_id');
+    $names = [$event['contexts']['trace']['span_id'] => $event['transaction']]
+        + array_column($event['spans'], 'op', 'span_id');
     array_push($lines, ...array_map(fn ($span) => "{$names[$span['parent_span_id']]}>$span[op]", $event['spans']));
 }
 sort($lines);
@@ -94,7 +95,8 @@ show('outside', sentrySummary());
 --EXPECT--
 first made in a task: a: a a a | after: - - | b: b b b | c: - -
 siblings, and their fibers reused: a: a main,a main,a | b: b main,b main,b | c: main main main | d: main main main
-as at the spawn: a child: a main main | a2: a2 main,a2 main,a2 | a: later main main | b child: b main main | b2: b2 main,b2 main,b2 | b: later main main
+as at the spawn: a child: a main main | a2: a2 main,a2 main,a2 | a: later main main
+b child: b main main | b2: b2 main,b2 main,b2 | b: later main main
 the spawner's scope object: a: a main main | b: b main main
 last event: [[true,true],2]
 spans: x>xa x>xb xa>xa2 xb>xb2 y>ya y>yb ya>ya2 yb>yb2

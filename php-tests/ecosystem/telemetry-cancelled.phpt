@@ -36,7 +36,8 @@ $relay->hold();
 Sentry\init(['dsn' => str_replace('//', '//key@', $relay->url('/keep/1'))] + sentryOptions());
 show('while it waits', Scope::run(function () use ($relay) {
     $source = new Amp\DeferredCancellation();
-    $id = Scope::spawn(fn () => Scope::run(fn () => Sentry\captureMessage('a'), cancellation: $source->getCancellation()));
+    $capture = fn () => Sentry\captureMessage('a');
+    $id = Scope::spawn(fn () => Scope::run($capture, cancellation: $source->getCancellation()));
     while (!$relay->held()) {
         usleep(1000);
     }

@@ -20,7 +20,7 @@ $configure = function ($name) use ($later, $zone) {
     return [...$seen, $later(), ini_restore('date.timezone') ?? $later()];
 };
 ini_set('date.timezone', 'Europe/Oslo');
-show('the setting', Scope::map(['Asia/Tokyo', 'Africa/Cairo'], $configure));
+array_map(fn ($seen) => show('the setting', $seen), Scope::map(['Asia/Tokyo', 'Africa/Cairo'], $configure));
 show('afterwards', [$zone(), ini_get('date.timezone')]);
 Scope::run(fn () => ini_alter('date.timezone', 'Europe/Rome'));
 show('set by the body', [$zone(), Scope::map([1], $later)[0], ini_restore('date.timezone') ?? $zone()]);
@@ -28,7 +28,7 @@ show('set by the body', [$zone(), Scope::map([1], $later)[0], ini_restore('date.
 $format = function ($name) use ($set) {
     $set($name);
     usleep(1000);
-    return [date('c', 0), mktime(0, 0, 0, 1, 1, 2000), strtotime('2000-01-01'), (new DateTime('2000-06-01'))->format('c')];
+    return [date('c', 0), mktime(0, 0, 0, 1, 1, 2000), strtotime('2000-01-01'), date_create('2000-06-01')->format('c')];
 };
 $names = ['Asia/Tokyo', 'America/Lima', 'UTC'];
 $overlapped = Scope::map($names, $format);
@@ -79,7 +79,8 @@ show('leaks', $measure() - $measure());
 register_shutdown_function(fn () => show('at the end', $zone()));
 ?>
 --EXPECT--
-the setting: [["Europe/Oslo","Tokyo","Tokyo","Asia/Tokyo","Oslo","UTC"],["Europe/Oslo","Cairo","Cairo","Africa/Cairo","Oslo","UTC"]]
+the setting: ["Europe/Oslo","Tokyo","Tokyo","Asia/Tokyo","Oslo","UTC"]
+the setting: ["Europe/Oslo","Cairo","Cairo","Africa/Cairo","Oslo","UTC"]
 afterwards: ["Oslo","Europe/Oslo"]
 set by the body: ["Rome","Rome","UTC"]
 on the same fibers: ["UTC","UTC","UTC"]

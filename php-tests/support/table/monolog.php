@@ -29,7 +29,8 @@ return [
     'Overlaps' => [
         "A logger's processors" => function () use ($start) {
             $start();
-            $logger = new Logger('shared', [$handler = new TestHandler()], [fn ($it) => $it['context']['wait']() ?? $it]);
+            $processor = fn ($record) => $record['context']['wait']() ?? $record;
+            $logger = new Logger('shared', [$handler = new TestHandler()], [$processor]);
             return overlapping(fn ($wait, $name) => $logger->info($name, ['wait' => $wait]))
                 && count($handler->getRecords()) === 2;
         },

@@ -22,7 +22,8 @@ return [
     "Each task's own" => [
         'The active span' => function () use ($start) {
             $tracer = $start();
-            $nested = fn ($name) => inSpan($tracer, $name, fn () => [others(), inSpan($tracer, "{$name}2", others(...))]);
+            $inner = fn ($name) => [others(), inSpan($tracer, "{$name}2", others(...))];
+            $nested = fn ($name) => inSpan($tracer, $name, fn () => $inner($name));
             inSpan($tracer, 'page', fn () => Scope::map(['a', 'b'], $nested));
             return exportedSpans() === '>page a>a2 b>b2 page>a page>b';
         },

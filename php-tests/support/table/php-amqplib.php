@@ -8,7 +8,14 @@ $start = function () {
     load('PhpAmqpLib');
     return $relay ??= Server::rabbitmq()->withLatency();
 };
-$connect = fn (Server $relay) => new AMQPStreamConnection($relay->host, $relay->port, 'guest', 'guest', read_write_timeout: 90, connection_timeout: 90);
+$connect = fn (Server $relay) => new AMQPStreamConnection(
+    $relay->host,
+    $relay->port,
+    'guest',
+    'guest',
+    connection_timeout: 90,
+    read_write_timeout: 90,
+);
 $declare = fn ($connection) => $connection->channel()->queue_declare('jobs')[0];
 
 return [

@@ -27,7 +27,8 @@ return [
         },
         'a shared cluster' => function () use ($start) {
             $address = $start()[1];
-            $client = new Predis\Client([$address + ['alias' => 'a'], $address + ['alias' => 'b']], ['cluster' => 'predis']);
+            $nodes = [$address + ['alias' => 'a'], $address + ['alias' => 'b']];
+            $client = new Predis\Client($nodes, ['cluster' => 'predis']);
             $client->set('key', 'a');
             return runsAlone(fn () => $client->get('key'), 'a');
         },

@@ -14,7 +14,8 @@ $start = function () {
 return [
     'library' => 'Sentry 3 and 4',
     'Overlaps' => [
-        'Callbacks of `withScope`' => fn () => $start() ?? overlapping(fn ($wait) => Sentry\withScope(fn () => $wait())),
+        'Callbacks of `withScope`' => fn () => $start()
+            ?? overlapping(fn ($wait) => Sentry\withScope(fn () => $wait())),
         'sending events' => function () use ($start) {
             $start();
             $relay = collector()->withLatency();
