@@ -306,10 +306,10 @@ pub fn is_lazy(_object: &Value) -> bool {
 /// The object that has a lazy one's properties: the ghost itself, or what the proxy stands for. May run PHP code.
 pub fn initialise(object: &Value) -> super::PhpResult<Value> {
     #[cfg(php84)]
-    // SAFETY: it is lazy. The engine returns null with an exception, or an object that it keeps.
-    if let Some(real) =
-        object.object().filter(|_| is_lazy(object)).and_then(|raw| unsafe { ffi::zend_lazy_object_init(raw).as_mut() })
-    {
+    if let Some(real) = object.object().filter(|_| is_lazy(object)).and_then(|raw| {
+        // SAFETY: it is lazy. The engine returns null with an exception, or an object that it keeps.
+        unsafe { ffi::zend_lazy_object_init(raw).as_mut() }
+    }) {
         // SAFETY: the reference that we pretend to own is not given up.
         return Ok(Value::clone(&ManuallyDrop::new(unsafe { Value::own_object(real) })));
     }
