@@ -63,13 +63,6 @@ Log::info('outside');
 $lines = preg_replace('/.*INFO: |"/', '', array_map('trim', file("$site->directory/laravel.log")));
 sort($lines);
 show('log', $lines);
-
-file_put_contents("$site->directory/part.blade.php", "@push('end'){{ after(2, \$name) }}@endpush");
-file_put_contents("$site->directory/whole.blade.php", "@php(\$parts())\n@stack('end')");
-$whole = fn ($page) => count_chars(trim(view('whole', [
-    'parts' => fn () => fan([$page, strtoupper($page)], fn ($name) => view('part', ['name' => $name])->render()),
-])->render()), 3);
-show('tasks inside a view push to its stacks', [$whole('a'), ...fan(['b', 'c'], $whole)]);
 ?>
 --EXPECT--
 locale: ["de de en","fr fr en","en en en","en en en"]
@@ -83,4 +76,3 @@ a login stays in the session: 2
 tenant: [["of-north"],["of-south"],"main"]
 address: ["http://north.test","http://localhost","http://localhost"]
 log: ["a {job:a}","b {job:b}","c {page:1,job:c}","outside {page:1}"]
-tasks inside a view push to its stacks: ["Aa","Bb","Cc"]

@@ -15,6 +15,7 @@ use Illuminate\Support\Facades\Log;
 use Illuminate\Support\Number;
 
 require __DIR__ . '/../support/laravel.php';
+require __DIR__ . '/../support/table.php';
 laravel($site = Site::start());
 
 function token(): int
@@ -31,6 +32,17 @@ show('currency', fan(['EUR', 'JPY'], fn ($code) => Number::withCurrency($code, f
 
 Event::listen('shipped', fn () => 'heard');
 show('deferred events', race(fn () => Event::defer(fn () => after(5)), fn () => Event::dispatch('shipped')));
+Event::listen('packed', function (string $name) use (&$steps) {
+    $steps[$name[0]][] = $name;
+});
+show('deferring overlaps', overlapping(function ($wait, $name) use (&$steps) {
+    Event::defer(function () use ($wait, $name, &$steps) {
+        $wait();
+        fan([1, 2], fn ($child) => Event::defer(fn () => after(2)) ?? Event::dispatch('packed', "$name$child"));
+        $steps[$name][] = 'end';
+    });
+}));
+show("its tasks' events", [$steps['a'], $steps['b']]);
 
 config(['database.connections.other' => config('database.connections.main')]);
 $name = fn () => DB::connection()->getName();
@@ -46,5 +58,7 @@ once: [1,1,1]
 context: ["a","b"]
 currency: ["EUR","JPY"]
 deferred events: [null,["heard"]]
+deferring overlaps: true
+its tasks' events: [["end","a1","a2"],["end","b1","b2"]]
 default connection: ["other","main"]
 shared log context: ["first {page:1,task:1}","second {page:1}","outside {page:1}"]

@@ -204,7 +204,7 @@ final class QueueApplication
         return (int) substr((string) fgets($socket), 1);
     }
 
-    private function configure(array ...$files): void
+    public function configure(array ...$files): void
     {
         foreach ($files as $name => $values) {
             file_put_contents("$this->folder/config/$name.php", '<?php return ' . var_export($values, true) . ';');

@@ -76,6 +76,19 @@ foreach ([null, 3] as $concurrency) {
     $worker->signal(SIGTERM)->wait();
     show('PostgreSQL restarts under ' . ($concurrency ?? 'stock'), $finish());
 }
+
+// With its cache elsewhere, Laravel 8's worker outlives the outage. No job may get a connection that this has broken.
+$app->configure(cache: ['default' => 'array', 'stores' => ['array' => ['driver' => 'array']]]);
+$worker = $start('redis');
+$restartRedis(function () use ($app) {
+    $app->open('b');
+    eventually(fn () => str_contains(file_get_contents("$app->folder/log"), 'ERROR'));
+});
+$app->push(array_fill_keys(range('f', 'k'), 'waits'));
+$app->open();
+eventually(fn () => count($app->notes('JobProcessed ')) === 10 || !$worker->isRunning());
+$worker->isRunning() && $worker->signal(SIGTERM);
+show('later jobs', [$worker->wait(), $finish()]);
 ?>
 --EXPECT--
 killed, on redis: ["abbccdde",[],[0,0]]
@@ -84,3 +97,4 @@ Redis restarts under stock: ["abbcde",[],[0,0]]
 PostgreSQL restarts under stock: ["abcde",[],[0,0]]
 Redis restarts under 3: ["abbcde",[],[0,0]]
 PostgreSQL restarts under 3: ["abcde",[],[0,0]]
+later jobs: [0,["abbcdefghijk",[],[0,0]]]

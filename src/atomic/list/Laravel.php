@@ -8,7 +8,9 @@ use Illuminate\Container\Container;
 use Illuminate\Foundation\Application;
 use Illuminate\Log\Context\Repository;
 use Illuminate\View\Factory;
+use Illuminate\View\View;
 use Phaenon\Concurrent\PerTask;
+use Phaenon\Concurrent\Scope;
 
 /** What `laravel.txt` needs before a scope's first task. */
 final class Laravel
@@ -16,8 +18,7 @@ final class Laravel
     /** Their factories give them context, which would be that of whichever task asked first. */
     private const SERVICES = ['translator', 'auth', Repository::class];
 
-    /** What a view leaves for its layout. */
-    private const OUTPUT = ['sections', 'pushes', 'prepends', 'renderedOnce', 'fragments'];
+    private const PAGE = ['renderCount', 'sections', 'pushes', 'prepends', 'renderedOnce', 'fragments'];
 
     #[PerTask]
     private static bool $isInView = false;
@@ -44,19 +45,31 @@ final class Laravel
         return $app->resolved('view') ? self::joinView($app->make('view')) : null;
     }
 
-    /** Tasks that are spawned inside a view are parts of its page. */
+    /** The tasks of a scope that a view opens are parts of its page. Any others may outlast it, and begin their own. */
     private static function joinView(object $views): ?\Closure
     {
-        if (self::$isInView || !$views instanceof Factory || $views->doneRendering()) {
+        if (self::$isInView || !$views instanceof Factory || $views->doneRendering() || !self::viewHasOpenedScope()) {
             return null;
         }
         self::$isInView = true;
-        Tasks::separate($views, self::OUTPUT);
-        Tasks::share($views, self::OUTPUT);
+        Tasks::separate($views, self::PAGE);
+        Tasks::share($views, self::PAGE);
 
         return function () use ($views): void {
             self::$isInView = false;
             Tasks::unshare($views);
         };
+    }
+
+    private static function viewHasOpenedScope(): bool
+    {
+        foreach (debug_backtrace(DEBUG_BACKTRACE_IGNORE_ARGS) as $frame) {
+            $class = $frame['class'] ?? null;
+            if ($class === View::class || $class === Scope::class && $frame['function'] !== 'spawn') {
+                return $class === Scope::class;
+            }
+        }
+
+        return false;
     }
 }
