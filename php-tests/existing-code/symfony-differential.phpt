@@ -3,8 +3,7 @@ Random mixes of Symfony jobs give what some order of running them in turn gives
 --SKIPIF--
 <?php
 require __DIR__ . '/../support/libraries.php';
-$components = ['DependencyInjection', 'HttpKernel', 'Messenger'];
-Site::needs('Doctrine/ORM', ...array_map(fn ($name) => "Symfony/Component/$name", $components));
+Site::needs('Doctrine/ORM', 'Symfony/Bundle/FrameworkBundle');
 ?>
 --FILE--
 <?php
@@ -19,9 +18,9 @@ use Symfony\Component\Messenger\MessageBus;
 use Symfony\Component\Messenger\Middleware\{DispatchAfterCurrentBusMiddleware, HandleMessageMiddleware};
 use Symfony\Component\Messenger\Stamp\DispatchAfterCurrentBusStamp;
 
-require __DIR__ . '/../support/doctrine.php';
+require __DIR__ . '/../support/symfony-web.php';
 require __DIR__ . '/../support/differential.php';
-load(...array_map(fn ($name) => "Symfony/Component/$name", ['DependencyInjection', 'HttpKernel', 'Messenger']));
+putenv('PACKAGES');
 $site = Site::start();
 
 differential($site, new class (dbal($site)) extends Shop {
@@ -99,6 +98,64 @@ differential($site, new class (dbal($site)) extends Shop {
         $this->db->close();
     }
 });
+
+/** Steps that set some context and wait, read it, or run further steps in a message, a sub-request or tasks. */
+function program(int $depth): array
+{
+    $kinds = [...Web::CASES, 'read', 'pause', ...($depth > 0 ? ['tasks', 'tasks'] : [])];
+    return array_map(fn () => [
+        $kind = $kinds[mt_rand(0, count($kinds) - 1)],
+        ['a', 'b', 'c'][mt_rand(0, 2)],
+        mt_rand(0, 3),
+        $depth > 0 && $kind !== 'lazyUser' ? [program($depth - 1), program($depth - 1)] : [[]],
+    ], range(0, mt_rand(0, 2)));
+}
+
+/** `$spawn` runs each of some programs from the present context, and leaves that as it was. */
+function perform(Web $web, array $program, Closure $spawn, array &$seen, string $path = ''): void
+{
+    foreach ($program as $index => [$kind, $name, $delay, $inner]) {
+        $wait = function () use ($web, $kind, $delay, $inner, $spawn, &$seen, $path, $index) {
+            after($delay);
+            in_array($kind, ['subRequest', 'message']) && perform($web, $inner[0], $spawn, $seen, "$path$index.");
+        };
+        $seen["$path$index $kind"] = match ($kind) {
+            'read' => $web->context(),
+            'pause' => $wait(),
+            'tasks' => $spawn(array_keys($inner), function ($key) use ($web, $inner, $spawn, &$seen, $path, $index) {
+                perform($web, $inner[$key], $spawn, $seen, "$path$index/$key.");
+            }),
+            default => $web->$kind($wait, $name),
+        };
+    }
+}
+
+// In turn, the context is put back by hand.
+$inTurn = function (array $items, Closure $task) use (&$web) {
+    return array_map(function ($item) use ($task, $web) {
+        $services = [$web->get('tokens'), $web->get('translator'), $web->get('router')->getContext()];
+        $switcher = $web->switcher();
+        [$token, $locale, $context] = [$services[0]->getToken(), $services[1]->getLocale(), clone $services[2]];
+        $switched = $switcher?->getLocale();
+        $task($item);
+        $switcher?->setLocale($switched);
+        $services[0]->setToken($token);
+        $services[1]->setLocale($locale);
+        (fn () => array_map(fn ($name) => $this->$name = $context->$name, array_keys(get_object_vars($this))))
+            ->call($services[2]);
+    }, $items);
+};
+putenv('SITE');
+for ($seed = (int) getenv('SEED'), $last = $seed + (getenv('ROUNDS') ?: 12); $seed < $last; $seed++) {
+    mt_srand($seed);
+    $program = [['tasks', '', 0, array_map(fn () => program(2), range(0, 3))], ['read', '', 0, [[]]]];
+    [$expected, $actual] = [[], []];
+    perform($web = Web::boot(), $program, $inTurn, $expected);
+    perform($web = Web::boot(), $program, fan(...), $actual);
+    $expected == $actual || show("differs from in turn with SEED=$seed", compact('expected', 'actual'));
+}
+echo "users, locales, views and messages are as in turn\n";
 ?>
 --EXPECT--
 some order explains every round
+users, locales, views and messages are as in turn

@@ -4,8 +4,9 @@
 
 putenv('PACKAGES=1');
 spl_autoload_register(function (string $class): void {
-    if (preg_match('/^Phaenon.(Laravel|Doctrine).(\w+)$/', $class, $parts)) {
-        require __DIR__ . '/../../packages/' . strtolower($parts[1]) . "/src/$parts[2].php";
+    if (preg_match('/^Phaenon.(Laravel|Doctrine|Symfony).(.+)$/', $class, $parts)) {
+        $file = __DIR__ . '/../../packages/' . strtolower($parts[1]) . strtr("/src/$parts[2].php", '\\', '/');
+        is_file($file) && require $file;
     }
 });
 
