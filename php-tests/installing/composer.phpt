@@ -1,5 +1,5 @@
 --TEST--
-The Composer library needs the extension, and takes the place of the two old packages
+The Composer library needs the extension, and takes the place of the two old packages; the bundle installs
 --EXTENSIONS--
 intl
 --SKIPIF--
@@ -72,6 +72,18 @@ $lock = json_decode(file_get_contents("$root/app/composer.lock"));
 echo 'installed: ', implode(' ', array_column($lock->packages, 'name')), "\n";
 echo 'with phaenon/stubs: ', php('app.php'), "\n";
 echo (require "$root/app/vendor/phaenon/stubs/map.php")['fread'], "\n";
+
+// The framework is Debian's, which Composer is told that the application brings.
+put("$root/app/composer.json", ['replace' => ['symfony/framework-bundle' => '*'], 'repositories' => [
+    ['type' => 'path', 'url' => realpath(__DIR__ . '/../../packages') . '/*', 'options' => ['symlink' => false]],
+    ['packagist.org' => false],
+]]);
+exec("rm -r $root/app/vendor $root/app/composer.lock");
+composer("require 'phaenon/symfony:*@dev' 'phaenon/doctrine:*@dev'");
+put("$root/app/app.php", '$loader = require "vendor/autoload.php";
+    echo basename($loader->findFile(Phaenon\\Symfony\\PhaenonSymfonyBundle::class));');
+$lock = json_decode(file_get_contents("$root/app/composer.lock"));
+echo 'the bundle: ', implode(' ', array_column($lock->packages, 'name')), ' ', php('app.php'), "\n";
 ?>
 --EXPECTF--
 with phaenon/concurrent: the extension answers
@@ -80,3 +92,4 @@ without the extension: refused
 installed: phaenon/stubs
 with phaenon/stubs: the extension answers
 phasync\hooked\fread
+the bundle: phaenon/doctrine phaenon/symfony PhaenonSymfonyBundle.php

@@ -14,6 +14,9 @@ use Phaenon\Concurrent\PooledPdo;
 /** @internal Has a PDO driver connect to one PooledPdo, however often it is asked to. */
 final class PoolingMiddleware implements Middleware
 {
+    /** For a connection that has no `pool_size`. A worker raises it. */
+    public static int $defaultSize = 8;
+
     private ?PooledPdo $pooled = null;
 
     public function __construct(
@@ -44,7 +47,7 @@ final class PoolingMiddleware implements Middleware
     {
         if ($this->pooled === null) {
             $options = $params['driverOptions'] ?? [];
-            $size = max(1, (int) ($options['pool_size'] ?? 8));
+            $size = max(1, (int) ($options['pool_size'] ?? self::$defaultSize));
             $options = array_diff_key($options, ['pool_size' => 0])
                 + [\PDO::ATTR_PERSISTENT => $params['persistent'] ?? false];
             $connect = static function (array $options) use ($driver, $params): \PDO {
@@ -60,7 +63,7 @@ final class PoolingMiddleware implements Middleware
             $this->pooled->router()->expectsRollBack
                 = !method_exists(\Doctrine\DBAL\Connection::class, 'updateTransactionStateAfterCommit');
             // A shared entity manager would show one task's uncommitted entities to the others.
-            $this->pooled->router()->beginsAtomically = static fn (): bool
+            $this->pooled->router()->beginsAtomically = $params['managerPerTask'] ?? false ? null : static fn (): bool
                 => class_exists(UnitOfWork::class, autoload: false) && !EntityManagers::isInUse();
         }
 
