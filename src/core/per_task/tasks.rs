@@ -258,6 +258,9 @@ fn adopt(object: &Value, is_new: bool) {
     {
         ensure_own();
         objects::adopt(object, &properties, is_new, &running::values());
+        if object.class().is_some_and(Class::iterates_over_slots) {
+            keep_filled(object);
+        }
     }
 }
 
