@@ -42,6 +42,24 @@ show('async overlaps', meeting($origin, fn ($url) => $client->getAsync($url)->th
 show('a client each', meeting($origin, fn ($url) => $body((new Client(['proxy' => '']))->getAsync($url)->wait())));
 show('a redirect overlaps', meeting($origin, fn ($url) => $body($client->get($via($url)))));
 show('an async one too', meeting($origin, fn ($url) => $body($client->getAsync($via($url))->wait())));
+
+class Tenant
+{
+    #[Phaenon\Concurrent\PerTask] public static $name;
+}
+$common = $client->getAsync($origin->url('/echo/all'));
+show('callbacks are their own task\'s', fan(['a', 'b', 'c'], function ($name) use ($client, $origin, $common, $via) {
+    Tenant::$name = $name;
+    $note = fn () => Tenant::$name .= $name;
+    $promises = [
+        $common->then($note),
+        Create::promiseFor(1)->then($note),
+        $client->getAsync($origin->url("/via/echo/$name"))->then(fn () => Create::promiseFor(1))->then($note),
+    ];
+    usleep($name === 'b' ? 1000 : 50_000);
+    Utils::all($promises)->wait();
+    return Tenant::$name;
+}));
 ?>
 --EXPECT--
 callbacks that wait: [3,1,2]
@@ -51,3 +69,5 @@ async overlaps: ["a","b","c"]
 a client each: ["a","b","c"]
 a redirect overlaps: ["a","b","c"]
 an async one too: ["a","b","c"]
+callbacks are their own task's: ["aaaa","bbbb","cccc"]
+

@@ -23,6 +23,15 @@ pub fn prepare(endings: &mut Vec<Value>) -> PhpResult {
     Ok(())
 }
 
+/// For a class that a task is the first to need.
+pub fn class_loaded(name: &[u8]) -> PhpResult {
+    if Current::find().is_none_or(|current| current.scope.is_none()) {
+        return Ok(());
+    }
+    let is_due = |rule: &&Rc<Rule>| rule.kind == Kind::Prepare && name.eq_ignore_ascii_case(rule.name.as_bytes());
+    rules::all().iter().filter(is_due).try_for_each(|rule| call(rule.method, &[]).map(drop))
+}
+
 /// With no `method`, the property has the key of a lock. **Suspends.**
 pub fn using_property(object: &Value, value: &Value, method: &str) -> PhpResult {
     if method.is_empty() {

@@ -39,7 +39,7 @@ pub use waiting::{Patience, step_aside, wait, wait_for_futures};
 
 use crate::core::{Component, PhpClass};
 use crate::engine::settings::{flag, text};
-use crate::engine::ticker;
+use crate::engine::{PhpResult, ticker};
 use crate::php_class;
 use crate::spec::{ATOMIC, ATOMIC_LIBRARIES, PER_TASK, settings};
 
@@ -63,10 +63,15 @@ impl Component for AtomicCode {
         check::switch(settings().check);
     }
 
+    fn class_loaded(&self, name: &[u8]) -> PhpResult {
+        adapters::class_loaded(name)
+    }
+
     fn classes(&self) -> &'static [PhpClass] {
         &[
             php_class!("Phaenon\\Concurrent\\Atomic", "Atomic.php"),
             wordpress::CLASS,
+            php_class!("Phaenon\\Internal\\Guzzle", "list/Guzzle.php"),
             php_class!("Phaenon\\Internal\\Laravel", "list/Laravel.php"),
             php_class!("Phaenon\\Internal\\SymfonyCache", "list/SymfonyCache.php"),
         ]

@@ -13,6 +13,8 @@ pub const METHODS: &[Method] = &[
     method!(c"share", share, [(c"object", Type::OBJECT), (c"properties", Type::ARRAY)], [], Type::VOID),
     method!(c"unshare", unshare, [(c"object", Type::OBJECT)], [], Type::VOID),
         method!(c"own", own, [(c"object", Type::OBJECT)], [(c"replaced", Type::MIXED)], Type::VOID),
+        method!(c"rememberMakers", remember_makers, [(c"class", Type::STRING)], [], Type::VOID),
+    method!(c"runForMaker", run_for_maker, [(c"object", Type::MIXED), (c"callback", Type::MIXED)], [], Type::BOOL),
     method!(c"waitInGetters", wait_in_getters, [(c"class", Type::STRING)], [], Type::VOID),
 ];
 
@@ -51,8 +53,20 @@ fn own(args: &Args) -> PhpResult<Value> {
     Thrown::check().map(|()| Value::null())
 }
 
-fn wait_in_getters(args: &Args) -> PhpResult<Value> {
+fn class(args: &Args) -> PhpResult<Class> {
     let name = args.any(0).as_bytes().ok_or_else(|| args.wrong_type(0, "string"))?;
-    magic::allow_magic(Class::load_named(&String::from_utf8_lossy(name))?);
-    Ok(Value::null())
+    Class::load_named(&String::from_utf8_lossy(name))
+}
+
+/// For one class at a time.
+fn remember_makers(args: &Args) -> PhpResult<Value> {
+    class(args).map(per_task::remember_makers).map(|()| Value::null())
+}
+
+fn run_for_maker(args: &Args) -> PhpResult<Value> {
+    per_task::run_for_maker(args.any(0), args.any(1)).map(Value::from)
+}
+
+fn wait_in_getters(args: &Args) -> PhpResult<Value> {
+    class(args).map(magic::allow_magic).map(|()| Value::null())
 }

@@ -5,6 +5,7 @@
 //! as the task has used since the last. While no task exists, everything is as without the extension.
 
 mod declared;
+mod makers;
 mod objects;
 mod place;
 mod running;
@@ -14,8 +15,9 @@ mod tasks;
 mod values;
 
 pub use declared::{Names, Start, configure};
+pub use makers::remember_makers;
 pub use objects::{may_overlap, share, unshare};
 pub use tasks::{
     PerTask, add_storage, adopt_all, apart, before_switch, begin_task, end_task, inherit, keep_filled, release,
-    rest_if_idle, separate,
+    rest_if_idle, run_for_maker, separate,
 };

@@ -2,7 +2,7 @@
 
 use super::declared::{self, Declared, Start};
 use super::values::{self, Values};
-use super::{objects, running, statics};
+use super::{makers, objects, running, statics};
 use crate::core::{Child, Component, Current, Locals, PhpClass, Task, TaskState, existing};
 use crate::engine::fiber::StackId;
 use crate::engine::fiber::observers::Switch;
@@ -57,8 +57,8 @@ fn put_in_force(own: Option<&Own>) {
 }
 
 impl Own {
-    fn new(values: Values) -> Rc<Self> {
-        Rc::new_cyclic(|this| Self { values: Rc::new(values), this: this.clone(), outer: None.into() })
+    fn new(values: impl Into<Rc<Values>>) -> Rc<Self> {
+        Rc::new_cyclic(|this| Self { values: values.into(), this: this.clone(), outer: None.into() })
     }
 
     /// Destructors run meanwhile, and what they write must still be the task's.
@@ -209,6 +209,10 @@ impl Watcher for Watching {
         {
             self.class_declared(class);
         }
+        if makers::is_remembered(object) {
+            begin_task();
+            makers::note(object, &running::values());
+        }
         adopt(object, true);
     }
 
@@ -334,6 +338,27 @@ pub fn apart<T>(page: impl FnOnce() -> PhpResult<T>) -> PhpResult<T> {
     own.start();
     let outcome = page();
     own.end(None).map_err(|late| late.superseding(&outcome)).and(outcome)
+}
+
+/// Calls `callback` with the values of the task that has made `object`. Does nothing unless that is another, and alive.
+pub fn run_for_maker(object: &Value, callback: &Value) -> PhpResult<bool> {
+    let Some(values) = makers::of(object).filter(|it| running::is_active() && it.id() != running::values().id()) else {
+        return Ok(false);
+    };
+    let (own, pinned) = (Own::new(values.clone()), values.pinned.borrow().clone());
+    ensure_own();
+    own.start();
+    let outcome = callback.call(&[]).map(|_| true);
+    swap::remove::<Own>();
+    match own.outer.take() {
+        Some(outer) => {
+            outer.enter();
+            swap::add(outer);
+        }
+        None => own.leave(),
+    }
+    values.pinned.borrow_mut().extend(pinned);
+    outcome
 }
 
 /// `None` if there is nothing to inherit.
