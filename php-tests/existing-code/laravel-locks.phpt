@@ -22,7 +22,7 @@ foreach ($stores as $driver => $settings) {
     config(["cache.stores.$driver" => ['driver' => $driver] + $settings, 'cache.default' => $driver]);
     $locked = fn ($key, $callback) => Cache::lock($key, 60)->get($callback);
     show($driver, [
-        'different' => overlapping(fn ($wait, $name) => $locked($name, $wait)),
+        'different' => overlapping(fn ($wait, $name) => $locked($name, $wait)) === seesKeys(),
         'same' => fan(['a', 'b', 'c'], fn ($name) => $locked('key', fn () => after(5, $name))),
         'failed' => fan(['a', 'b'], fn ($name) => $locked('key', fn () => throw after(5, new Exception($name)))),
         'nested' => fan([1], fn () => $locked('key', fn () => fan([1], fn () => $locked('key', fn () => 'twice')))),

@@ -153,3 +153,9 @@ function tenants(Site $site, string ...$names): void
         app('db')->purge($name);
     }
 }
+
+/** Under the JIT before PHP 8.4, the extension cannot see a lock's key, and all locks take turns. */
+function seesKeys(): bool
+{
+    return PHP_VERSION_ID >= 80400 || !ini_get('opcache.jit_buffer_size');
+}

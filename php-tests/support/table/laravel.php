@@ -50,7 +50,9 @@ return [
             $render = fn ($wait, $name) => trim(view('calls', ['name' => $name, 'call' => $wait])->render());
             return overlapping($render, $pages) && $pages === ['a' => 'a', 'b' => 'b'];
         }),
-        'locks on different keys' => $case(fn () => overlapping(fn ($wait, $key) => Cache::lock($key, 60)->get($wait))),
+        'locks on different keys (with the JIT, from PHP 8.4)' => $case(
+            fn () => overlapping(fn ($wait, $key) => Cache::lock($key, 60)->get($wait)) === seesKeys(),
+        ),
         'callbacks such as those of `chunk` and `remember`' => $case(
             fn () => overlapping(fn ($wait) => User::chunk(3, $wait))
                 && overlapping(fn ($wait, $key) => Cache::remember("value of $key", 60, $wait)),
