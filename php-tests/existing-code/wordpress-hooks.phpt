@@ -9,6 +9,8 @@ needsWordPress();
 <?php
 use Phaenon\Concurrent\Scope;
 
+use function Phaenon\Tests\eventually;
+
 require __DIR__ . '/../support/wordpress.php';
 require __DIR__ . '/../support/table.php';
 $wpdb = wordpress(installWordPress());
@@ -85,9 +87,10 @@ foreach ($changes as $name => $change) {
         array_map(fn ($n) => add_filter($hook, $append("$n"), 10 * $n), [1, 3, 4]);
         add_filter($hook, fn ($text, $wait) => $wait() ? "{$text}2" : '', 20, 2);
     }
-    $apply = fn () => apply_filters("$name, sibling", '', fn () => after(5, true));
+    $apply = fn () => apply_filters("$name, sibling", '', fn () => eventually(fn () => did_action($name)));
+    $meanwhile = fn () => [$change("$name, sibling"), do_action($name)];
     show($name, [
-        ...array_slice(race($apply, $apply, fn () => $change("$name, sibling")), 0, 2),
+        ...array_slice(race($apply, $apply, $meanwhile), 0, 2),
         apply_filters("$name, parent", '', fn () => race(fn () => $change("$name, parent"))),
     ]);
 }

@@ -10,6 +10,8 @@ needsWordPress();
 <?php
 use Phaenon\Concurrent\Scope;
 
+use function Phaenon\Tests\eventually;
+
 require __DIR__ . '/../support/wordpress.php';
 const SAVEQUERIES = true;
 const PHAENON_POOL_SIZE = 3;
@@ -21,10 +23,11 @@ $wpdb = wordpress($site);
 $connections = fn () => $site->column("SELECT id FROM information_schema.processlist WHERE id != CONNECTION_ID()");
 $ask = fn ($id) => $wpdb->get_col("SELECT item FROM orders WHERE user_id = $id + 1 ORDER BY id");
 $wpdb->get_var('SELECT 1');
-show('outside a scope', [count($connections()), end($wpdb->queries)[2]]);
+// The server may take a while to notice those that have closed.
+show('outside a scope', [eventually(fn () => count($connections()) === 1), end($wpdb->queries)[2]]);
 
 fan(range(1, 9), fn () => $wpdb->get_var('SELECT SLEEP(0.02)'));
-show('connections', count($connections()));
+show('three more connections', eventually(fn () => count($connections()) === 4));
 [$count, $wpdb->queries] = [$wpdb->num_queries, []];
 show('reads', $site->overlap(fn ($id) => [$ask($id), after(2) ?? $wpdb->num_rows, count($wpdb->get_col_info())]));
 show('recorded', [$wpdb->num_queries - $count, count($wpdb->queries), strstr($wpdb->queries[0][2], 'Pool')]);
@@ -144,8 +147,8 @@ show('GET_LOCK', fan([1, 2], function () use ($wpdb, $ask, &$inside) {
 ?>
 --EXPECT--
 without the extension: wpdb
-outside a scope: [1,""]
-connections: 4
+outside a scope: [true,""]
+three more connections: true
 reads: [[["axe","awl"],2,1],[["bag"],1,1],[["cup"],1,1]]
 recorded: [3,3,false]
 under a shortcode: [["axe","awl"],["bag"],["cup"]]
