@@ -51,7 +51,7 @@ final class Queue
 {
     private object $services;
     private ?Server $redis = null;
-    private ?Site $site = null;
+    public ?Site $site = null;
     private Server $relay;
 
     /** Workers reach the server through a relay, which can go away as the server would. */

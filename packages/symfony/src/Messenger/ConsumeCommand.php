@@ -4,6 +4,7 @@ declare(strict_types=1);
 
 namespace Phaenon\Symfony\Messenger;
 
+use Phaenon\Concurrent\Channel;
 use Phaenon\Concurrent\Scope;
 use Phaenon\Doctrine\PoolingMiddleware;
 use Symfony\Component\Console\Attribute\AsCommand;
@@ -25,10 +26,22 @@ final class ConsumeCommand extends ConsumeMessagesCommand
 
     private EventDispatcherInterface $events;
     private ?ResetServicesListener $resetter;
+    private ?Channel $alarms = null;
 
     public function setServices(EventDispatcherInterface $events, ?ResetServicesListener $resetter): void
     {
         [$this->events, $this->resetter] = [$events, $resetter];
+    }
+
+    /** A keepalive must not run in the transaction of whichever handler the signal has interrupted. */
+    public function handleSignal(int $signal, int|false $previousExitCode = 0): int|false
+    {
+        if ($signal !== SIGALRM || $this->alarms === null) {
+            return parent::handleSignal($signal, $previousExitCode);
+        }
+        $this->alarms->trySend($signal);
+
+        return false;
     }
 
     protected function configure(): void
@@ -63,18 +76,31 @@ final class ConsumeCommand extends ConsumeMessagesCommand
         };
         $this->events->addListener(WorkerStartedEvent::class, $takeOver, PHP_INT_MAX);
         try {
-            $outcome = Scope::run(function () use ($input, $output): int|\Throwable {
-                try {
-                    return parent::execute($input, $output);
-                } catch (\Throwable $failure) {
-                    // Thrown from here, it would cancel the running handlers, and their messages would be repeated.
-                    return $failure;
-                }
-            });
+            $outcome = Scope::run(fn (): int|\Throwable => $this->consume($input, $output));
         } finally {
             $this->events->removeListener(WorkerStartedEvent::class, $takeOver);
         }
 
         return $outcome instanceof \Throwable ? throw $outcome : $outcome;
+    }
+
+    /** A failure that was thrown would cancel the running handlers, and their messages would be repeated. */
+    private function consume(InputInterface $input, OutputInterface $output): int|\Throwable
+    {
+        $this->alarms = $alarms = new Channel(1);
+        Scope::spawn(function () use ($alarms): void {
+            foreach ($alarms as $signal) {
+                // It goes through the messages in hand, which handlers remove.
+                Scope::atomic(fn () => parent::handleSignal($signal));
+            }
+        });
+        try {
+            return parent::execute($input, $output);
+        } catch (\Throwable $failure) {
+            return $failure;
+        } finally {
+            $this->alarms = null;
+            $alarms->close();
+        }
     }
 }
