@@ -72,7 +72,7 @@ final class ConsumeCommand extends ConsumeMessagesCommand
         $limit = (int) $input->getOption('limit') ?: PHP_INT_MAX;
         $takeOver = function (WorkerStartedEvent $event) use ($concurrency, $limit, $resetter): void {
             $worker = new StockWorker($event->getWorker());
-            $worker->sendEventsTo(new Foreman($worker, $this->events, $resetter, $concurrency, $limit));
+            $worker->sendEventsTo(new HandlerTasks($worker, $this->events, $resetter, $concurrency, $limit));
         };
         $this->events->addListener(WorkerStartedEvent::class, $takeOver, PHP_INT_MAX);
         try {

@@ -24,7 +24,7 @@ use Symfony\Contracts\EventDispatcher\EventDispatcherInterface;
  * The loop goes on fetching messages. Each is taken from it as it is announced, and handled by the same worker in a
  * task, whose events reach the listeners. The loop is then held until there is room for another.
  */
-final class Foreman implements EventDispatcherInterface
+final class HandlerTasks implements EventDispatcherInterface
 {
     /** A worker that is never without a handler makes a pause for a reset after this many messages for each place. */
     private const ROUNDS_BETWEEN_RESETS = 50;
