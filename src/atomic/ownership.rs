@@ -11,6 +11,8 @@ use std::cell::{Cell, RefCell};
 const EFFORT: usize = 2_000;
 /// A pool's object is there to overlap, and may be an entity manager with all its entities.
 const EFFORT_FOR_LOAN: usize = 20_000;
+/// Tried first, since such a manager also leads to every service of its application.
+const SHORT_EFFORTS: [usize; 2] = [250, 2_000];
 
 /// The objects that a task has found to be shared. If one is freed, and another gets its address, only
 /// overlap is lost.
@@ -38,10 +40,13 @@ fn ask(current: &Current, top: Frame, objects: &[&Value], is_broker: fn(&Value) 
         return Vec::new();
     }
     let (effort, bottom) = (if owned.is_empty() { EFFORT } else { EFFORT_FOR_LOAN }, current.bottom());
-    ownership::find_shared(
-        &Question { objects, owned: &owned, is_broker, effort },
-        top.stack().take_while(|frame| frame.id() != bottom),
-    )
+    let look = |effort| {
+        let frames = top.stack().take_while(|frame| frame.id() != bottom);
+        ownership::find_shared(&Question { objects, owned: &owned, is_broker, effort }, frames)
+    };
+    // Each doubt counts as shared, so a short look that finds none is final.
+    let is_own = |effort| look(effort).is_empty();
+    if !owned.is_empty() && SHORT_EFFORTS.into_iter().any(is_own) { Vec::new() } else { look(effort) }
 }
 
 /// The identities of those that are not the task's own.
