@@ -128,6 +128,35 @@ show('an alias', $often(function () use ($context) {
     $context->set('new');
     return $alias;
 }));
+class Bag
+{
+    #[PerTask] private array $items = [];
+
+    public function __construct()
+    {
+        $this->items['made'] = 'made';
+    }
+
+    public function get($key)
+    {
+        return $this->items[$key] ?? null;
+    }
+
+    public function set($key)
+    {
+        $this->items[$key] = $key;
+    }
+}
+$bag = Scope::map([1], fn () => new Bag())[0];
+class Promoted
+{
+    public function __construct(#[PerTask] public $user)
+    {
+    }
+}
+show('just made', $often(fn () => (new Promoted('made'))->user ?? 'unset'));
+show('quiet reads', $often(fn ($n) => (new Bag())->get('made') . $bag->get('made') . $bag->set($n) . usleep(1)
+    . ($bag->get($n) - $n) . $bag->get($n + 1) . ($context->user ?? 'unset')));
 show('shared', $often(function () use ($context) {
     Tasks::share($context, ['user']);
     Scope::map([1], fn () => $context->set('child'));
@@ -152,6 +181,8 @@ and leaves: none
 declared again: [2]
 fetched: ["a","b"]
 an alias: ["new"]
+just made: ["made"]
+quiet reads: ["mademade0nobody"]
 shared: ["child"]
 200 [page] null
 200 [page] null

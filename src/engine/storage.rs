@@ -60,6 +60,10 @@ impl Declaration {
         unsafe { Class::from_raw(self.info().ce) }
     }
 
+    pub fn is_public(self) -> bool {
+        self.info().flags & ffi::ZEND_ACC_PUBLIC != 0
+    }
+
     pub fn is_static(self) -> bool {
         self.info().flags & ffi::ZEND_ACC_STATIC != 0
     }

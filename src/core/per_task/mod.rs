@@ -5,6 +5,7 @@
 //! as the task has used since the last. While no task exists, everything is as without the extension.
 
 mod declared;
+mod eager;
 mod makers;
 mod objects;
 mod place;

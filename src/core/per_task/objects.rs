@@ -1,6 +1,7 @@
 //! The objects that have such properties.
 
 use super::declared::{self, Declared, Start};
+use super::eager::{self, is_being_set_up};
 use super::place::Place;
 use super::running::{self, fill_in};
 use super::sharing;
@@ -27,16 +28,12 @@ request_local! {
     static FREEING_ON: Cell<Option<StackId>> = None;
         /// Those with properties that are [`Start::Joined`].
     static JOINED: RefCell<Vec<Weak<Object>>> = Vec::new();
-    /// By their identities.
+/// By their identities.
     static OBJECTS: RefCell<FxHashMap<usize, Rc<Object>>>;
 }
 
 fn find(object: &Value) -> Option<Rc<Object>> {
     OBJECTS.with_borrow(|all| all.get(&object.identity()).cloned())
-}
-
-fn is_being_set_up(identity: usize) -> bool {
-    watched_objects::is_being_constructed(identity) || (layers().is_setting_up)()
 }
 
 impl Object {
@@ -52,7 +49,7 @@ impl Object {
                 && place.maker == values.id()
                 && values.find(place).is_none()
                 && place.initial().sharing().is_none();
-            if is_first && (jit::constructor_assigns(self.class, name) || (layers().is_setting_up)()) {
+            if is_first && (jit::constructor_writes(self.class, name).assignments > 0 || (layers().is_setting_up)()) {
                 values::discard(place.initial.replace(place.version(
                     place.storage.replace(Value::UNSET).content(),
                     None,
@@ -101,7 +98,10 @@ pub fn adopt(object: &Value, properties: &[Declared], is_new: bool, values: &Val
                 running::withdraw(&place, values);
             }
             known.is_new.set(is_new && running::is_active());
-            known.places.borrow_mut().push((name, place));
+            known.places.borrow_mut().push((name, place.clone()));
+            if jit::may_read_unset(class, name, declaration) || class.iterates_over_slots() {
+                eager::add(object, name, place, known.is_new.get());
+            }
             if start == Start::Joined && !known.may_overlap.replace(true) {
                 JOINED.with_borrow_mut(|joined| joined.push(Rc::downgrade(&known)));
             }
@@ -134,9 +134,12 @@ pub fn using(object: &Value, name: Option<&[u8]>, native: &mut dyn FnMut(), move
     known.collect_unseen_writes(&running::values());
     let is_maker = places[0].maker == running::values().id();
     let is_constructing = known.is_new.get() && is_maker && is_being_set_up(object.identity());
-    known.is_new.set(known.is_new.get() && (is_constructing || !is_maker));
+    if known.is_new.get() && is_maker && !is_constructing {
+        known.is_new.set(false);
+        eager::settle_new(&running::values());
+    }
     // A list of all properties is read after this has returned.
-    if !is_constructing || name.is_none() {
+    if !is_constructing || name.is_none() || places.iter().any(|place| place.is_eager.get()) {
         for place in places.iter().filter(|place| name.is_some() && place.shown.borrow().is_none()) {
             if let Start::Announced(text) = place.start
                 && let Err(thrown) =
@@ -144,6 +147,7 @@ pub fn using(object: &Value, name: Option<&[u8]>, native: &mut dyn FnMut(), move
             {
                 return thrown.throw();
             }
+            eager::fill_if_due(place);
         }
         places.iter().for_each(fill_in);
         native();
@@ -166,6 +170,9 @@ pub fn using(object: &Value, name: Option<&[u8]>, native: &mut dyn FnMut(), move
             values::discard(place.initial.replace(place.version(own.content(), None, None)));
         }
         moved(&place.storage, &own.unwrap_or_else(|| place.initial()).value);
+        if place.is_to_be_eager.get() && !eager::is_nothing(place) && !(layers().is_setting_up)() {
+            eager::fill_if_due(place);
+        }
     }
 }
 

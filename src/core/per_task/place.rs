@@ -62,6 +62,7 @@ pub struct Place {
     pub maker: u64,
     /// Whether it is filled in for every task, as a static is.
     pub is_eager: Cell<bool>,
+    pub is_to_be_eager: Cell<bool>,
     versions: RefCell<Vec<Weak<Version>>>,
 }
 
@@ -71,7 +72,17 @@ impl Place {
         let value = Stored(Value::UNSET, storage.declaration()).into();
         let initial = Rc::new(Version { value, author: None, sharing: None, is_void: false.into() });
         let (shown, versions) = (Some(Shown::Lent(initial.clone())).into(), vec![Rc::downgrade(&initial)].into());
-        Rc::new(Self { id, storage, start, initial: initial.into(), shown, maker, is_eager: false.into(), versions })
+        Rc::new(Self {
+            id,
+            storage,
+            start,
+            initial: initial.into(),
+            shown,
+            maker,
+            is_eager: false.into(),
+            is_to_be_eager: false.into(),
+            versions,
+        })
     }
 
     pub fn is_closed(&self) -> bool {

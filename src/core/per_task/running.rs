@@ -136,7 +136,7 @@ pub fn withdraw_used(values: &Values) {
         values.pinned.take();
     }
     while let Some(used) = USED.with_borrow_mut(Vec::pop) {
-        let Some(place) = used.upgrade().filter(|place| !place.is_closed()) else { continue };
+        let Some(place) = used.upgrade().filter(|place| !place.is_closed() && !place.is_eager.get()) else { continue };
         withdraw(&place, values);
         // The JIT would put its value in place of the reference.
         let is_aliased = || values.find(&place).is_some_and(|own| own.value.borrow().0.is_reference());

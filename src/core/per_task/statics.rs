@@ -38,7 +38,10 @@ pub fn note_class(class: Class) {
 pub fn add_eager(place: Rc<Place>) {
     if !place.is_eager.replace(true) {
         PLACES.with_borrow_mut(|places| {
-            places.retain(|other| !other.is_closed());
+            if places.len() == places.capacity() {
+                places.retain(|other| !other.is_closed());
+                places.reserve(places.len() + 1);
+            }
             places.push(place);
         });
     }

@@ -2,7 +2,7 @@
 
 use super::declared::{self, Declared, Start};
 use super::values::{self, Values};
-use super::{makers, objects, running, statics};
+use super::{eager, makers, objects, running, statics};
 use crate::core::{Child, Component, Current, Locals, PhpClass, Task, TaskState, existing};
 use crate::engine::fiber::StackId;
 use crate::engine::fiber::observers::Switch;
@@ -43,6 +43,7 @@ fn collect() {
         if jit::may_write_unset_properties() {
             objects::collect_unseen_writes(&values);
         }
+        eager::settle_new(&values);
         running::withdraw_used(&values);
         statics::each(|place| running::withdraw_changed(place, &values));
     });
@@ -262,9 +263,6 @@ fn adopt(object: &Value, is_new: bool) {
     {
         ensure_own();
         objects::adopt(object, &properties, is_new, &running::values());
-        if object.class().is_some_and(Class::iterates_over_slots) {
-            keep_filled(object);
-        }
     }
 }
 
