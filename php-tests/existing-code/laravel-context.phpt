@@ -63,6 +63,19 @@ Log::info('outside');
 $lines = preg_replace('/.*INFO: |"/', '', array_map('trim', file("$site->directory/laravel.log")));
 sort($lines);
 show('log', $lines);
+
+$asTenant = function ($name) {
+    config(['database.connections.tenant' => config("database.connections.$name")]);
+    DB::purge('tenant');
+    Order::on('tenant')->create(['item' => "first of $name"]);
+    Order::on('tenant')->create(['item' => after(5, "second of $name")]);
+};
+array_map(fn ($name) => Order::on($name)->delete(), ['north', 'south']);
+fan(['north', 'south'], $asTenant);
+show('one name for each tenant', array_map(fn ($name) => Order::on($name)->pluck('item'), ['north', 'south']));
+DB::purge('north');
+$connections = fan([1, 2], fn () => DB::connection('north'));
+show('one connection for the same settings', $connections === [DB::connection('north'), DB::connection('north')]);
 ?>
 --EXPECT--
 locale: ["de de en","fr fr en","en en en","en en en"]
@@ -76,3 +89,5 @@ a login stays in the session: 2
 tenant: [["of-north"],["of-south"],"main"]
 address: ["http://north.test","http://localhost","http://localhost"]
 log: ["a {job:a}","b {job:b}","c {page:1,job:c}","outside {page:1}"]
+one name for each tenant: [["first of north","second of north"],["first of south","second of south"]]
+one connection for the same settings: true

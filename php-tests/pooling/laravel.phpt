@@ -1,5 +1,5 @@
 --TEST--
-With phaenon/laravel, queries, transactions and lazy relations overlap, and each task has its tenant
+With phaenon/laravel, queries, transactions and lazy relations overlap
 --SKIPIF--
 <?php
 require __DIR__ . '/../support/libraries.php';
@@ -66,19 +66,6 @@ race(
 );
 show('a sibling purges', $site->takeOrders());
 show('a deadline', [underDeadline(fn () => DB::transaction(fn () => DB::select($site->sleepSql(30)))), User::count()]);
-
-tenants($site, 'north', 'south');
-$asTenant = function ($name) {
-    config(['database.connections.tenant' => config("database.connections.$name")]);
-    DB::purge('tenant');
-    Order::on('tenant')->create(['item' => "first of $name"]);
-    Order::on('tenant')->create(['item' => after(5, "second of $name")]);
-};
-fan(['north', 'south'], $asTenant);
-show('one name for each tenant', array_map(fn ($name) => Order::on($name)->pluck('item'), ['north', 'south']));
-DB::purge('north');
-$connections = fan([1, 2], fn () => DB::connection('north'));
-show('one connection for the same settings', $connections === [DB::connection('north'), DB::connection('north')]);
 ?>
 --EXPECT--
 queries: [3,3,3]
@@ -90,5 +77,3 @@ a child that outlasts the transaction: ["level 0"]
 a sibling reconnects: ["after","before"]
 a sibling purges: ["after the purge"]
 a deadline: ["timed out",3]
-one name for each tenant: [["first of north","second of north"],["first of south","second of south"]]
-one connection for the same settings: true

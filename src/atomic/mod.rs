@@ -72,6 +72,7 @@ impl Component for AtomicCode {
             php_class!("Phaenon\\Concurrent\\Atomic", "Atomic.php"),
             wordpress::CLASS,
             php_class!("Phaenon\\Internal\\Guzzle", "list/Guzzle.php"),
+            php_class!("Phaenon\\Internal\\LaravelDatabases", "list/LaravelDatabases.php"),
             php_class!("Phaenon\\Internal\\Laravel", "list/Laravel.php"),
             php_class!("Phaenon\\Internal\\SymfonyCache", "list/SymfonyCache.php"),
         ]

@@ -196,6 +196,25 @@ impl Value {
         self.class().is_some_and(|own| own.extends(class))
     }
 
+    /// Gives the object a direct subclass of its class. Returns false unless their objects are laid out alike.
+    pub fn recast(&self, class: Class) -> bool {
+        let (Some(object), Some(own)) = (self.object(), self.class()) else { return false };
+        // SAFETY: plain reads of classes.
+        let layout = |it: Class| unsafe {
+            ((*it.raw()).default_properties_count, (*it.raw()).ce_flags & ffi::ZEND_ACC_USE_GUARDS)
+        };
+        let adds_property = class.declarations().any(|(_, it)| !it.is_static() && it.class() == class);
+        let fits = class.and_parents().nth(1) == Some(own)
+            && layout(class) == layout(own)
+            && !adds_property
+            && !own.has_native_objects();
+        if fits {
+            // SAFETY: the subclass has the same slots, and all that was true of the object still is.
+            unsafe { (*object).ce = class.raw() };
+        }
+        fits
+    }
+
     /// The type as PHP's own errors name it.
     pub fn type_name(&self) -> String {
         if let Some(class) = self.class() {

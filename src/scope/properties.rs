@@ -15,6 +15,7 @@ pub const METHODS: &[Method] = &[
         method!(c"own", own, [(c"object", Type::OBJECT)], [(c"replaced", Type::MIXED)], Type::VOID),
         method!(c"rememberMakers", remember_makers, [(c"class", Type::STRING)], [], Type::VOID),
     method!(c"runForMaker", run_for_maker, [(c"object", Type::MIXED), (c"callback", Type::MIXED)], [], Type::BOOL),
+        method!(c"recast", recast, [(c"object", Type::OBJECT), (c"class", Type::STRING)], [], Type::VOID),
     method!(c"waitInGetters", wait_in_getters, [(c"class", Type::STRING)], [], Type::VOID),
 ];
 
@@ -53,14 +54,14 @@ fn own(args: &Args) -> PhpResult<Value> {
     Thrown::check().map(|()| Value::null())
 }
 
-fn class(args: &Args) -> PhpResult<Class> {
-    let name = args.any(0).as_bytes().ok_or_else(|| args.wrong_type(0, "string"))?;
+fn class(args: &Args, index: usize) -> PhpResult<Class> {
+    let name = args.any(index).as_bytes().ok_or_else(|| args.wrong_type(index, "string"))?;
     Class::load_named(&String::from_utf8_lossy(name))
 }
 
 /// For one class at a time.
 fn remember_makers(args: &Args) -> PhpResult<Value> {
-    class(args).map(per_task::remember_makers).map(|()| Value::null())
+    class(args, 0).map(per_task::remember_makers).map(|()| Value::null())
 }
 
 fn run_for_maker(args: &Args) -> PhpResult<Value> {
@@ -68,5 +69,15 @@ fn run_for_maker(args: &Args) -> PhpResult<Value> {
 }
 
 fn wait_in_getters(args: &Args) -> PhpResult<Value> {
-    class(args).map(magic::allow_magic).map(|()| Value::null())
+    class(args, 0).map(magic::allow_magic).map(|()| Value::null())
+}
+
+/// Makes the object one of a subclass that adds only methods.
+fn recast(args: &Args) -> PhpResult<Value> {
+    let class = class(args, 1)?;
+    if object(args)?.recast(class) {
+        Ok(Value::null())
+    } else {
+        Err(Thrown::error(&format!("The object cannot become a {}", class.name())))
+    }
 }

@@ -19,8 +19,6 @@ final class ServiceProvider extends BaseProvider
         $this->replace('db.transactions', TransactionsManager::class, fn (): object => new TransactionsManager());
         $this->replace('db.factory', ConnectionFactory::class, fn (Container $app): object
             => new ConnectionFactory($app));
-        $this->replace('db', DatabaseManager::class, fn (Container $app): object
-            => new DatabaseManager($app, $app->make('db.factory')));
         $this->replace('redis', RedisManager::class, RedisManager::fromConfiguration(...));
         // Laravel 8 has the first name.
         foreach (['command.queue.work', BaseCommand::class] as $command) {

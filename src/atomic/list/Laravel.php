@@ -5,6 +5,7 @@ declare(strict_types=1);
 namespace Phaenon\Internal;
 
 use Illuminate\Container\Container;
+use Illuminate\Database\DatabaseManager;
 use Illuminate\Foundation\Application;
 use Illuminate\Log\Context\Repository;
 use Illuminate\View\Factory;
@@ -40,6 +41,11 @@ final class Laravel
             } catch (\Exception) {
                 // It fails again for whoever really needs it.
             }
+        }
+
+        $databases = $app->resolved('db') ? $app->make('db') : null;
+        if ($databases instanceof DatabaseManager && $databases::class === DatabaseManager::class) {
+            LaravelDatabases::takeOver($databases);
         }
 
         return $app->resolved('view') ? self::joinView($app->make('view')) : null;

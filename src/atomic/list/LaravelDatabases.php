@@ -2,22 +2,26 @@
 
 declare(strict_types=1);
 
-namespace Phaenon\Laravel;
+namespace Phaenon\Internal;
 
 use Illuminate\Database\Connection;
-use Illuminate\Database\DatabaseManager as BaseManager;
-use Phaenon\Internal\Tasks;
+use Illuminate\Database\DatabaseManager;
 
-/** Tasks that give one name different settings, as those of two tenants do, have different connections. */
-final class DatabaseManager extends BaseManager
+/**
+ * Tasks that give one name different settings, as those of two tenants do, have different connections.
+ *
+ * @property array<string, array{mixed, Connection}> $offers The latest of each name, with its settings. It is not
+ *     declared, since the object has no room for another slot.
+ */
+#[\AllowDynamicProperties]
+final class LaravelDatabases extends DatabaseManager
 {
-    /** @var array<string, array{mixed, Connection}> The latest of each name, with the settings that it was made from. */
-    private array $offers = [];
-
-    public function __construct(mixed $app, mixed $factory)
+    /** In place, since the facade, the models and many services hold the manager. */
+    public static function takeOver(DatabaseManager $manager): void
     {
-        parent::__construct($app, $factory);
-        Tasks::separate($this, ['connections']);
+        Tasks::recast($manager, self::class);
+        Tasks::separate($manager, ['connections']);
+        $manager->offers = [];
     }
 
     public function connection(mixed $name = null): mixed
@@ -35,7 +39,8 @@ final class DatabaseManager extends BaseManager
     {
         $before = $this->getConnections();
         parent::purge($name);
-        $this->offers = array_diff_key($this->offers, array_diff_key($before, $this->connections));
+        $purged = array_diff_key($before, $this->connections);
+        $this->offers = array_diff_key($this->offers, $purged);
     }
 
     /** `reconnect()` begins with this too. */
