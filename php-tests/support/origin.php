@@ -51,7 +51,10 @@ function answer($client): void
 }
 
 $tls = str_starts_with($argv[1], 'tls');
-$context = stream_context_create(['ssl' => ['local_cert' => 'certificate.pem', 'local_pk' => 'key.pem']]);
+$context = stream_context_create([
+    'ssl' => ['local_cert' => 'certificate.pem', 'local_pk' => 'key.pem'],
+    'socket' => ['backlog' => 1024],
+]);
 $listener = stream_socket_server('tcp' . substr($argv[1], 3), context: $context);
 pcntl_signal(SIGCHLD, SIG_IGN);
 echo "listening\n";
