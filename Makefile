@@ -1,5 +1,6 @@
 # Every target takes PHP_CONFIG=/path/to/php-config. The PHPT targets take TESTS=<files or folders>.
 PHP_CONFIG ?= php-config
+MAGO ?= mago
 TESTS ?= php-tests
 JOBS ?= $(shell nproc)
 # `debug` builds in seconds, and checks the invariants of the unsafe code.
@@ -20,7 +21,7 @@ version = $(shell sed -n 's/^version = "\(.*\)"/\1/p' Cargo.toml)
 cargo = PHP_CONFIG=$(php_config) PHP=$(php) CARGO_TARGET_DIR=$(target) cargo
 phpt = PHP_CONFIG=$(php_config) tools/phpt $(extension) -j$(JOBS)
 
-.PHONY: build ext-path install dist demo bench bench-http bench-dashboard bench-workers stubs table test lint cargo-test phpt test-jit test-xdebug test-valgrind
+.PHONY: build ext-path install dist demo bench bench-http bench-dashboard bench-workers stubs table test lint types cargo-test phpt test-jit test-xdebug test-valgrind
 .NOTPARALLEL:
 
 build: packages-build
@@ -74,6 +75,12 @@ lint: packages-build packages-lint
 	cargo fmt --check
 	@$(cargo) clippy --all-targets -- -D warnings
 	phpcs
+
+# LIBRARIES is FOLDER/usr/share, after `tools/newest-libraries FOLDER`.
+types:
+	@test -d '$(LIBRARIES)/php/Revolt' || { echo 'Set LIBRARIES to the newest libraries: see docs/installing.md.' >&2; exit 1; }
+	@mkdir -p target && ln -sfn '$(abspath $(LIBRARIES))' target/libraries
+	MAGO_LOG=warn $(MAGO) analyze
 
 cargo-test: packages-build
 	@$(cargo) test

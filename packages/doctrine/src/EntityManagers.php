@@ -44,6 +44,7 @@ final class EntityManagers
     {
         $configuration = clone $this->model->getConfiguration();
         $configuration->setRepositoryFactory(new OwnRepositories($this->model));
+        // @mago-expect analysis:less-specific-argument (a manager can only have been given an EventManager)
         $own = new EntityManager($this->model->getConnection(), $configuration, $this->model->getEventManager());
         foreach ($this->model->getFilters()->getEnabledFilters() as $name => $filter) {
             (new Rebinder($this->model, $own))->copy($filter, $own->getFilters()->enable($name));

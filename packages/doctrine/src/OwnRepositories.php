@@ -24,6 +24,7 @@ final class OwnRepositories implements RepositoryFactory
     {
         $repository = $this->factory->getRepository($entityManager, $entityName);
 
+        // @mago-expect analysis:invalid-return-statement (the copy is for the same entity)
         // Symfony's factory gives every manager the same service, which loads into the application's.
         return $repository === $this->model->getRepository($entityName)
             ? ($this->rebinder ??= new Rebinder($this->model, $entityManager))->repository($repository)

@@ -39,8 +39,8 @@ class PooledConnection extends Connection
             // DBAL counts a transaction before the pool has found a connection for it.
             $count = new \ReflectionProperty(Connection::class, 'transactionNestingLevel');
             $this->pooling = new PoolingMiddleware(
-                static fn () => $own->get() && Tasks::share($own->get(), self::OF_TRANSACTION),
-                static fn () => $own->get() && Tasks::unshare($own->get()),
+                static fn () => ($it = $own->get()) && Tasks::share($it, self::OF_TRANSACTION),
+                static fn () => ($it = $own->get()) && Tasks::unshare($it),
                 static fn () => $own->get()?->getTransactionNestingLevel() === 1 && $count->setValue($own->get(), 0),
             );
             // The pool goes under the other middlewares, so that they still see every statement.

@@ -48,11 +48,13 @@ final class PoolingMiddleware implements Middleware
         if ($this->pooled === null) {
             $options = $params['driverOptions'] ?? [];
             $size = max(1, (int) ($options['pool_size'] ?? self::$defaultSize));
+            /** @var array<int, mixed> $options */
             $options = array_diff_key($options, ['pool_size' => 0])
                 + [\PDO::ATTR_PERSISTENT => $params['persistent'] ?? false];
             $connect = static function (array $options) use ($driver, $params): \PDO {
                 $own = ['driverOptions' => $options, 'persistent' => false];
 
+                /** @var \PDO */
                 return $driver->connect($own + $params)->getNativeConnection();
             };
             $this->pooled = PooledPdo::over($connect, $options, $size);
@@ -64,7 +66,7 @@ final class PoolingMiddleware implements Middleware
                 = !method_exists(\Doctrine\DBAL\Connection::class, 'updateTransactionStateAfterCommit');
             // A shared entity manager would show one task's uncommitted entities to the others.
             $this->pooled->router()->beginsAtomically = $params['managerPerTask'] ?? false ? null : static fn (): bool
-                => class_exists(UnitOfWork::class, autoload: false) && !EntityManagers::isInUse();
+                => class_exists(UnitOfWork::class, false) && !EntityManagers::isInUse();
         }
 
         return $this->pooled;

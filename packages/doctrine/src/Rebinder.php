@@ -29,6 +29,7 @@ final class Rebinder
             $this->copy($service, $this->repositories[$service]);
         }
 
+        /** @var EntityRepository */
         return $this->repositories[$service];
     }
 

@@ -24,6 +24,7 @@ final class ConcurrencyDriver implements Driver
     {
         $seconds = $timeout instanceof CarbonInterval ? $timeout->totalSeconds : $timeout;
 
+        // @mago-expect analysis:possibly-invalid-argument (`Arr::wrap()` gives a flat array)
         $runAll = fn (): array => Scope::map(Arr::wrap($tasks), fn (Closure $task): mixed => $task());
 
         return Scope::run($runAll, $seconds);

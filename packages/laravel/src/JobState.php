@@ -36,6 +36,7 @@ final class JobState
         // Or else each job would open the log anew.
         $app->make('log')->driver();
 
+        // @mago-expect analysis:non-existent-property (`$this` is the container)
         $isResolving = (fn (): bool => $this->with !== [])->bindTo($app, Container::class);
         $app->beforeResolving(fn () => $this->exchange($isResolving()));
         $app->resolving(fn () => $this->exchange(true));

@@ -33,6 +33,7 @@ final class RedisManager extends BaseManager
     public static function fromConfiguration(Container $app): self
     {
         $config = $app->make('config')->get('database.redis', []);
+        // @mago-expect analysis:less-specific-argument (it is the application)
         $manager = new self($app, Arr::pull($config, 'client', 'phpredis'), $config);
         $manager->seats = new \WeakMap();
 
@@ -43,6 +44,7 @@ final class RedisManager extends BaseManager
     {
         $usual = parent::connection($name);
         if ($this->isBlocking && $usual instanceof Connection) {
+            /** @var string $name */
             $name = $usual->getName();
 
             return $this->forBlocking[$name] ??= $this->configure($this->resolve($name), $name);
@@ -50,8 +52,10 @@ final class RedisManager extends BaseManager
         if (Tasks::id() === 0 || !$usual instanceof Connection || !$usual->client() instanceof \Redis) {
             return $usual;
         }
-        $seat = $this->taken[$name = $usual->getName()] ?? null;
-        if ($seat?->task !== Tasks::id() || !self::works($seat->connection)) {
+        /** @var string $name */
+        $name = $usual->getName();
+        $seat = $this->taken[$name] ?? null;
+        if ($seat === null || $seat->task !== Tasks::id() || !self::works($seat->connection)) {
             $connection = $this->follow($seat?->connection ?? $usual, $name);
             $this->seats[$seat = $this->taken[$name] = new Seat(Tasks::id(), $connection)] = true;
         }
@@ -102,7 +106,7 @@ final class RedisManager extends BaseManager
         if (!in_array(0, $users, true) && count($users) < max(1, (int) ($this->config[$name]['pool_size'] ?? 8))) {
             $chosen = $this->configure($this->resolve($name), $name);
             $this->spare[$name][] = $chosen;
-        } elseif (!self::works($chosen = $this->spare[$name][array_search(min($users), $users, true)])) {
+        } elseif (!self::works($chosen = $this->spare[$name][(int) array_search(min($users), $users, true)])) {
             $this->spare[$name] = array_values(array_filter($this->spare[$name], fn ($it): bool => $it !== $chosen));
 
             return $this->follow($spawners, $name);

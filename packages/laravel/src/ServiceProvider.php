@@ -22,6 +22,7 @@ final class ServiceProvider extends BaseProvider
         $this->replace('redis', RedisManager::class, RedisManager::fromConfiguration(...));
         // Laravel 8 has the first name.
         foreach (['command.queue.work', BaseCommand::class] as $command) {
+            // @mago-expect analysis:less-specific-argument(2) (services are asked for by name)
             $this->replace($command, WorkCommand::class, fn (Container $app): object
                 => new WorkCommand($app->make('queue.worker'), $app->make('cache.store')));
         }

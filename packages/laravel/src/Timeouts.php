@@ -50,6 +50,7 @@ final class Timeouts
         pcntl_signal(SIGALRM, $this->ring(...));
         $this->setAlarm();
 
+        // @mago-expect analysis:invalid-return-statement (Laravel has installed a closure)
         return $handler;
     }
 

@@ -11,7 +11,7 @@ use Phaenon\Internal\Tasks;
 /** Gives each outermost transaction a manager of its own, which the tasks inside it share. */
 final class TransactionsManager extends DatabaseTransactionsManager
 {
-    /** @var array<string, DatabaseTransactionsManager> By connection, the latest last. Each task has its own. */
+    /** @var array<DatabaseTransactionsManager> By connection, the latest last. Each task has its own. */
     private array $open = [];
 
     /** @var \WeakMap<parent, true> Other tasks may still have these among their open ones. */
@@ -34,6 +34,7 @@ final class TransactionsManager extends DatabaseTransactionsManager
     /** Laravel 8 gives no levels. */
     public function commit(mixed $connection, mixed $levelBeingCommitted = 1, mixed $newTransactionLevel = 0): mixed
     {
+        // @mago-expect analysis:invalid-return-statement,nullable-return-statement (Laravel ignores the result)
         return ($this->open[$connection] ?? null)?->commit($connection, $levelBeingCommitted, $newTransactionLevel);
     }
 
@@ -53,11 +54,13 @@ final class TransactionsManager extends DatabaseTransactionsManager
 
     public function addCallback(mixed $callback): mixed
     {
+        // @mago-expect analysis:invalid-return-statement (only the parent's comment says void)
         return $this->innermost()->addCallback($callback);
     }
 
     public function addCallbackForRollback(mixed $callback): mixed
     {
+        // @mago-expect analysis:invalid-return-statement (only the parent's comment says void)
         return $this->innermost()->addCallbackForRollback($callback);
     }
 
@@ -69,6 +72,7 @@ final class TransactionsManager extends DatabaseTransactionsManager
 
     public function getPendingTransactions(): Collection
     {
+        // @mago-expect analysis:less-specific-return-statement (it cannot infer through `flatMap()`)
         return Collection::make($this->open)->flatMap($this->pendingIn(...));
     }
 
@@ -79,7 +83,8 @@ final class TransactionsManager extends DatabaseTransactionsManager
 
     public function getCommittedTransactions(): Collection
     {
-        return Collection::make($this->open)->flatMap(fn (parent $it): Collection => $it->getCommittedTransactions());
+        return Collection::make($this->open)
+            ->flatMap(fn (DatabaseTransactionsManager $it): Collection => $it->getCommittedTransactions());
     }
 
     private function pendingIn(parent $manager): Collection
@@ -93,7 +98,8 @@ final class TransactionsManager extends DatabaseTransactionsManager
 
     private function innermost(): parent
     {
-        return Collection::make($this->open)->last(fn (parent $it): bool => $this->pendingIn($it)->isNotEmpty())
+        return Collection::make($this->open)
+            ->last(fn (DatabaseTransactionsManager $it): bool => $this->pendingIn($it)->isNotEmpty())
             ?? new DatabaseTransactionsManager();
     }
 }

@@ -30,6 +30,7 @@ final class WorkCommand extends BaseCommand
             throw new InvalidOptionException('--concurrency needs the stock queue worker, not ' . $stock::class . '.');
         }
         // Jobs and listeners ask the container for the worker, to make it quit.
+        // @mago-expect analysis:possibly-invalid-argument (the application is a container)
         $this->laravel->instance('queue.worker', $this->worker = new Worker($stock, $this->laravel, $concurrency));
         try {
             return parent::runWorker($connection, $queue);
@@ -40,6 +41,7 @@ final class WorkCommand extends BaseCommand
 
     private function concurrency(): ?int
     {
+        /** @var ?string $given */
         $given = $this->option('concurrency');
         $number = filter_var($given, FILTER_VALIDATE_INT, ['options' => ['min_range' => 1]]);
 

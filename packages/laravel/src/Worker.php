@@ -97,6 +97,7 @@ final class Worker extends BaseWorker
         return $this->crash ? throw $this->crash : parent::stop($status, ...$rest);
     }
 
+    // @mago-expect analysis:missing-return-statement (unlike its parent, it may return)
     public function kill(mixed $status = 0, mixed ...$rest): void
     {
         // The stock handler of a timeout ends with this, to be rid of the job.
@@ -124,6 +125,7 @@ final class Worker extends BaseWorker
 
     protected function registerTimeoutHandler(mixed ...$rest): void
     {
+        // @mago-expect analysis:too-few-arguments (they are forwarded)
         $this->onTimeout = $this->timeouts->takeHandler(fn (): mixed => parent::registerTimeoutHandler(...$rest));
     }
 
@@ -141,6 +143,7 @@ final class Worker extends BaseWorker
                 $seconds = (int) $this->timeoutForJob($job, $options);
                 $onTimeout && $this->timeouts->set($seconds, (int) ($this->settings['retry_after'] ?? 0));
                 parent::runJob($job, $connectionName, $options);
+                // @mago-expect analysis:invalid-callable (only a timeout that was set expires)
                 $this->timeouts->hasExpired() && $onTimeout();
             } catch (\Throwable $error) {
                 // This ends the stock worker too.

@@ -16,6 +16,7 @@ final class WorkerEvents extends NullDispatcher
         parent::__construct($dispatcher);
     }
 
+    // @mago-expect analysis:incompatible-return-type,invalid-return-statement (only the parent's comment says void)
     public function dispatch(mixed $event, mixed $payload = [], mixed $halt = false): mixed
     {
         return $event instanceof JobAttempted && $this->timeouts->hasExpired()

@@ -23,7 +23,7 @@ final class Callers
 
     public static function mayOverlap(): bool
     {
-        $root = \dirname((new \ReflectionClass(\wpdb::class))->getFileName(), 2);
+        $root = \dirname((string) (new \ReflectionClass(\wpdb::class))->getFileName(), 2);
         // In a task, these end at its closure.
         $frames = \debug_backtrace(\DEBUG_BACKTRACE_IGNORE_ARGS | \DEBUG_BACKTRACE_PROVIDE_OBJECT);
         [$file, $callee] = ['', ''];

@@ -113,9 +113,10 @@ final class Database extends \wpdb
     /** Leaves out the calls within the drop-in, as the parent does its own. */
     public function get_caller(): string
     {
+        /** @var list<string> $calls */
         $calls = \wp_debug_backtrace_summary(\wpdb::class, 0, false);
         $ours = '/^Phaenon.(?:WordPress.|Concurrent.(?:Pool|Semaphore)|Internal.(?:Pool|Scopes::withPermit))/';
-        return \implode(', ', \array_reverse(\preg_grep($ours, $calls, \PREG_GREP_INVERT)));
+        return \implode(', ', \array_reverse(\preg_grep($ours, $calls, \PREG_GREP_INVERT) ?: []));
     }
 
     #[Atomic]
@@ -163,20 +164,21 @@ final class Database extends \wpdb
 
     private function answerFoundRows(): ?int
     {
+        // @mago-expect analysis:invalid-destructuring-source,possibly-null-array-access (the caller has checked)
         [$row, $columns] = $this->lastRead['found'];
         if (\apply_filters('query', self::FOUND_ROWS) !== self::FOUND_ROWS) {
             return null;
         }
         $this->adopt(self::FOUND_ROWS, [(object) $row], null);
         [$this->col_info, $this->check_current_query] = [$columns, true];
-        if (\defined('SAVEQUERIES') && \SAVEQUERIES) {
+        if (\defined('SAVEQUERIES') && \constant('SAVEQUERIES')) {
             $this->log_query(self::FOUND_ROWS, 0.0, $this->get_caller(), \microtime(true), []);
         }
         return $this->num_rows;
     }
 
     /**
-     * @param list<object> $rows
+     * @param list<\stdClass> $rows
      * @param ?array{array<string, string>, list<object>} $found
      */
     private function adopt(string $sql, array $rows, ?array $found): void

@@ -55,12 +55,16 @@ final class Reader extends \wpdb
     /** Plugins filter the modes, but only once the main connection has its own. */
     public function set_sql_mode(mixed $modes = []): void
     {
-        $this->dbh->query("SET SESSION sql_mode = '$this->sqlMode'") || $this->ready = false;
+        if (!$this->dbh->query("SET SESSION sql_mode = '$this->sqlMode'")) {
+            $this->ready = false;
+        }
     }
 
     public function select(mixed $db, mixed $dbh = null): void
     {
-        $this->dbh->select_db($db) || $this->ready = false;
+        if (!$this->dbh->select_db($db)) {
+            $this->ready = false;
+        }
     }
 
     public function check_connection(mixed $allow_bail = true): bool
@@ -87,6 +91,7 @@ final class Reader extends \wpdb
     /** `query()` sends only a statement that passes this or the next. */
     protected function check_ascii(mixed $text): bool
     {
+        // @mago-expect analysis:invalid-callable (`read()` has set it)
         return ($this->accepts)($text);
     }
 

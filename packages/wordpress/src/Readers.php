@@ -18,7 +18,7 @@ final class Readers
 
     public function __construct(\wpdb $main, string $sqlMode)
     {
-        $size = \defined('PHAENON_POOL_SIZE') ? \PHAENON_POOL_SIZE : 8;
+        $size = \defined('PHAENON_POOL_SIZE') ? \constant('PHAENON_POOL_SIZE') : 8;
         if (!\is_int($size) || $size < 1) {
             throw new \ValueError('PHAENON_POOL_SIZE must be an integer greater than 0');
         }

@@ -79,7 +79,7 @@ final class Statement
         return $this->has('^(?:commit|rollback)(?:\s+work)?$');
     }
 
-    /** @return list<string> The names among which are those of the tables that it changes, or `*`. */
+    /** @return array<int, string> The names among which are those of the tables that it changes, or `*`. */
     public function changes(): array
     {
         $head = '/^(?:insert|replace|update|delete)\b(.*?)(?:\b(?:values?|set|select|where)\b|$)/s';
@@ -104,6 +104,7 @@ final class Statement
     /** @return list<string> */
     private static function namesIn(string $code): array
     {
+        // @mago-expect analysis:falsable-return-statement,invalid-return-statement (this pattern cannot fail)
         return \preg_split('/[^\w$\x80-\xff]+/', $code, flags: \PREG_SPLIT_NO_EMPTY);
     }
 }

@@ -27,6 +27,7 @@ final class Guzzle
             }
         };
         // The old one may be held elsewhere, and runs at shutdown.
+        // @mago-expect analysis:invalid-property-read(2),invalid-property-write(2) (it is bound below)
         $join = static function (TaskQueue $old, TaskQueue $new): void {
             $new->queue = &$old->queue;
             $new->enableShutdown = &$old->enableShutdown;
@@ -44,6 +45,7 @@ final class Guzzle
         if (!isset($used['id'], $used['handlers']) || \count($used['handlers']) === 1) {
             return [[$used['handlers'][0][0] ?? $used['p'] ?? $used['promise'] ?? null, $task]];
         }
+        // @mago-expect analysis:invalid-method-access (it is bound below)
         $step = static fn (array $handler): array
             => [$handler[0], static fn (): mixed => Promise::callHandler($used['id'], $used['value'], $handler)];
 

@@ -32,6 +32,7 @@ final class Laravel
             return null;
         }
         // A provider is loaded only once, and may add to the configuration. The framework's own do not.
+        /** @var string $service */
         foreach ($app->getDeferredServices() as $service => $provider) {
             str_starts_with($provider, 'Illuminate\\') || $app->loadDeferredProvider($service);
         }

@@ -21,6 +21,7 @@ final class LaravelDatabases extends DatabaseManager
     {
         Tasks::recast($manager, self::class);
         Tasks::separate($manager, ['connections']);
+        // @mago-expect analysis:non-existent-property (it has been recast)
         $manager->offers = [];
     }
 
@@ -68,6 +69,7 @@ final class LaravelDatabases extends DatabaseManager
 
     private function settings(int|string $name): mixed
     {
+        // @mago-expect analysis:invalid-array-access,invalid-array-index,never-return (the container is an ArrayAccess)
         return $this->app['config']['database.connections.' . $this->parseConnectionName((string) $name)[0]];
     }
 }

@@ -129,6 +129,7 @@ final class WordPress
     public static function onLocale(): void
     {
         // The switcher has pushed or popped already.
+        // @mago-expect analysis:non-existent-property,invalid-return-statement (`$this` is the switcher)
         self::$locales = \count((fn (): array => $this->stack ?? $this->locales)->call($GLOBALS['wp_locale_switcher']));
         self::noteSwitches();
     }

@@ -16,7 +16,7 @@ final class DeferredFuture
         $this->future = Future::pending();
     }
 
-    private function __clone()
+    private function __clone(): void
     {
     }
 

@@ -23,7 +23,7 @@ final class Future
     {
     }
 
-    private function __clone()
+    private function __clone(): void
     {
     }
 
@@ -81,6 +81,7 @@ final class Future
         }
         $this->ignore();
 
+        // @mago-expect analysis:invalid-throw (the outcome of a failure is a Throwable)
         throw $this->outcome;
     }
 
@@ -115,6 +116,7 @@ final class Future
                 $reason === null ? Runtime::park($this, false) : throw $reason;
             }
         } finally {
+            // @mago-expect analysis:possibly-null-argument (both are null or neither is)
             $cancellation?->unsubscribe($subscription);
         }
     }

@@ -19,6 +19,7 @@ final class SignalCancellation extends Token
         $signals = \array_values((array) $signals);
         foreach ($signals as $signal) {
             if (!\is_int($signal) || !Runtime::canCatch($signal)) {
+                // @mago-expect analysis:no-value (the annotation is not enforced)
                 $given = \is_int($signal) ? $signal : \get_debug_type($signal);
                 throw new \ValueError(
                     __METHOD__ . "(): Argument #1 (\$signals) must be signals that can be caught, {$given} given",
@@ -33,7 +34,7 @@ final class SignalCancellation extends Token
         Runtime::releaseSignals($this->catch);
     }
 
-    private function __clone()
+    private function __clone(): void
     {
     }
 

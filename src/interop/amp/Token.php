@@ -80,6 +80,7 @@ class Token implements Cancellation
     final public function throwIfRequested(): void
     {
         if ($this->isRequested()) {
+            // @mago-expect analysis:invalid-throw (a requested token has one)
             throw $this->exception;
         }
     }

@@ -45,7 +45,7 @@ final class RevoltLoop
     public static function alert(): void
     {
         $driver = EventLoop::getDriver();
-        if (self::$current?->driver !== $driver) {
+        if (self::$current === null || self::$current->driver !== $driver) {
             self::$current = new self($driver);
         }
         self::$current->tickSoon();

@@ -119,6 +119,7 @@ final class SapiAdapter
         }
         if (($it = $info['protocol'] ?? '') !== '1.1') {
             \is_string($it) || throw self::wrongInfo('protocol', $it);
+            // @mago-expect analysis:invalid-type-cast (anything but a number means HTTP/1.0)
             $this->protocol = (float) \ltrim($it, 'HTP/') > 1.0 ? 1001 : 1000;
         }
         if (($it = $info['content_length'] ?? 0) !== 0 && $it !== '') {
@@ -167,6 +168,7 @@ final class SapiAdapter
         try {
             return $transfer();
         } catch (\TypeError $error) {
+            // @mago-expect analysis:never-return (the stream may have been closed meanwhile)
             return \is_resource($stream) ? throw $error : false;
         } finally {
             if ($unblock && --self::$blocked[$id] === 0) {

@@ -64,6 +64,7 @@ final class PdoRouter
 
     public function user(): PdoUser
     {
+        // @mago-expect analysis:invalid-return-statement,nullable-return-statement (null has no task)
         return $this->user?->task === Tasks::id() ? $this->user : $this->user = new PdoUser(Tasks::id());
     }
 
@@ -167,6 +168,7 @@ final class PdoRouter
     /** Drops the connections that are in no other task's transaction. New ones start with no session state. */
     public function disconnect(): void
     {
+        // @mago-expect analysis:possibly-null-property-access (null has no entry)
         if ($own = $this->transaction?->entry) {
             // Dropping it rolls it back.
             new PdoTransaction($own);
@@ -207,6 +209,7 @@ final class PdoRouter
         // Atomic code queues on one connection, so that only that one's call has to finish.
         $free = \array_filter($this->entries, static fn (PoolEntry $it): bool => $it->transaction === null);
 
+        // @mago-expect analysis:falsable-return-statement,invalid-return-statement (neither is empty)
         return $found === null && $this->entries ? \current($free ?: $this->entries) : $this->open();
     }
 
@@ -214,6 +217,7 @@ final class PdoRouter
     private function vacant(?PoolEntry $preferred): PoolEntry|bool|null
     {
         $key = \array_search($preferred, $this->entries, true);
+        /** @var PoolEntry $entry */
         foreach (($key === false ? [] : [$key => $preferred]) + $this->entries as $key => $entry) {
             if ($entry->transaction === null && Pools::isVacant($entry->connection)) {
                 if (!Pools::hasHungUp($entry)) {

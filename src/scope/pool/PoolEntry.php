@@ -33,6 +33,7 @@ final class PoolEntry
         if ($persistent !== null) {
             for ($slot = 1; isset(self::$names[$this->name = "phaenon:$persistent:$slot"]); $slot++) {
             }
+            // @mago-expect analysis:possibly-null-array-index (the loop has set it)
             self::$names[$this->name] = true;
         }
         $name = $this->name;

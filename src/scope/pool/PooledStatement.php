@@ -53,6 +53,7 @@ final class PooledStatement extends \PDOStatement
             if (!$native = $entry->connection->prepare($this->queryString, $this->options)) {
                 return false;
             }
+            // @mago-expect analysis:invalid-array-access-assignment-value (the connection is a PDO)
             $this->prepared[$user] = [$entry, $native];
             \array_map(static fn (\Closure $setting): mixed => $setting($native), $this->settings);
         }
@@ -138,6 +139,7 @@ final class PooledStatement extends \PDOStatement
     /** @param array<mixed> $constructorArgs */
     public function fetchObject(?string $class = 'stdClass', array $constructorArgs = []): object|false
     {
+        // @mago-expect analysis:invalid-return-statement (Mago's stub of PDO allows null)
         return $this->native()->fetchObject($class, $constructorArgs);
     }
 

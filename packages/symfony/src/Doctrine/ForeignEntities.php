@@ -43,6 +43,7 @@ final class ForeignEntities
     {
         $own = $event->getObjectManager();
         foreach (self::above($own) as $work) {
+            // @mago-expect analysis:invalid-argument (it cannot infer through `array_values(...)`)
             foreach (array_merge(...array_map(array_values(...), array_values($work->getIdentityMap()))) as $entity) {
                 $class = $own->getClassMetadata($entity::class);
                 if (self::hasChanged($entity, $class, $work->getOriginalEntityData($entity))) {

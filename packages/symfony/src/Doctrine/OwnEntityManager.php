@@ -41,6 +41,7 @@ final class OwnEntityManager extends EntityManager
     /** A repository factory would keep every manager that it has served, with all its entities. */
     public function getRepository(mixed ...$arguments): EntityRepository
     {
+        // @mago-expect analysis:invalid-return-statement (it is for the same entity)
         return $this->service->getRepository(...$arguments);
     }
 

@@ -40,6 +40,7 @@ final class PoolingPass implements CompilerPassInterface
     /** @return array<string, Definition> */
     private static function definitions(ContainerBuilder $container, string $parameter): array
     {
+        /** @var array<string> $ids */
         $ids = $container->hasParameter($parameter) ? $container->getParameter($parameter) : [];
 
         return array_combine($ids, array_map($container->findDefinition(...), $ids));

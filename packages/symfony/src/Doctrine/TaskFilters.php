@@ -54,6 +54,7 @@ final class TaskFilters extends FilterCollection
                 $class->getProperties(),
                 static fn (\ReflectionProperty $it): bool => !$it->isStatic() && !$it->isReadOnly(),
             );
+            /** @var \ReflectionClass<SQLFilter> $class */
             $class = $class->getParentClass();
         }
     }

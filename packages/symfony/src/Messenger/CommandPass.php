@@ -16,7 +16,7 @@ final class CommandPass implements CompilerPassInterface
     public function process(ContainerBuilder $container): void
     {
         $command = $container->hasDefinition(self::ID) ? $container->getDefinition(self::ID) : null;
-        if ($command?->getClass() === ConsumeMessagesCommand::class) {
+        if ($command !== null && $command->getClass() === ConsumeMessagesCommand::class) {
             $command->setClass(ConsumeCommand::class);
             $command->addMethodCall('setServices', [$command->getArgument(2), $command->getArgument(5)]);
         }

@@ -20,6 +20,7 @@ final class RestingRedisReceiver extends RedisReceiver
     /** @param \Closure(): bool $hasHandlers */
     public function __construct(private readonly \Closure $hasHandlers, mixed ...$arguments)
     {
+        // @mago-expect analysis:too-few-arguments (they are forwarded)
         parent::__construct(...$arguments);
     }
 

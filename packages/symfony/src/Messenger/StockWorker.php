@@ -21,12 +21,14 @@ final class StockWorker
 
     public function sendEventsTo(EventDispatcherInterface $events): void
     {
+        // @mago-expect analysis:non-existent-property (`$this` is the worker)
         (fn () => $this->eventDispatcher = $events)->call($this->worker);
     }
 
     /** @return array<string, object> */
     public function receivers(): array
     {
+        // @mago-expect analysis:non-existent-property,invalid-return-statement (`$this` is the worker)
         return (fn (): array => $this->receivers)->call($this->worker);
     }
 
@@ -34,13 +36,16 @@ final class StockWorker
     public function handle(Envelope $envelope, string $transport): void
     {
         $this->shareAcks();
+        // @mago-expect analysis:non-existent-property (`$this` is the worker)
         (fn () => $this->acks = [])->call($this->worker);
+        // @mago-expect analysis:non-existent-method (`$this` is the worker)
         (fn () => $this->handleMessage($envelope, $transport))->call($this->worker);
     }
 
     /** Has the batch handlers process what they hold. */
     public function flush(): void
     {
+        // @mago-expect analysis:too-many-arguments (`$this` is the worker)
         (fn () => $this->flush(true))->call($this->worker);
     }
 

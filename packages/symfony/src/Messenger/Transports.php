@@ -42,6 +42,7 @@ final class Transports
     public function keepPolling(): void
     {
         foreach ($this->connections as $connection) {
+            // @mago-expect analysis:non-existent-property (`$this` is the connection)
             $connection instanceof PostgreSqlConnection && (fn () => $this->queueEmptiedAt = null)->call($connection);
         }
     }
@@ -54,6 +55,7 @@ final class Transports
             return $id !== null;
         }
         $connection = $this->connections[$transport] ?? null;
+        // @mago-expect analysis:non-existent-property (`$this` is the connection)
         $isNew = $connection !== null && (fn () => !($this->couldHavePendingMessages ?? true))->call($connection);
         $this->inHand[$envelope->getMessage()] = [$id, $isNew];
 
@@ -66,7 +68,9 @@ final class Transports
      */
     public function skipRepeats(Envelope $repeated, string $transport): bool
     {
+        // @mago-expect analysis:invalid-destructuring-source,possibly-null-argument (a repeated one is in hand)
         [, $isNew] = $this->find(self::id($repeated, $transport));
+        // @mago-expect analysis:non-existent-property(3),possibly-null-operand (`$this` is the connection)
         $isNew && (function (): void {
             $this->couldHavePendingMessages = false;
             // The next look for pending messages must not come before the next fetch.
