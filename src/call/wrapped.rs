@@ -152,6 +152,7 @@ impl Call<'_> {
         Stop::Fail(libc::ECANCELED)
     }
 
+    #[inline(always)]
     fn check_open(&self) -> Result<(), Stop> {
         if self.and_outer_calls().any(|call| call.held.iter().flatten().any(Held::is_closing)) {
             self.failure.set(self.failure.get().or(Some(libc::EBADF)));
@@ -161,6 +162,7 @@ impl Call<'_> {
 
     /// Waits under this call's rules for cancellation and signals. An abort is returned, not yet
     /// made, so that the caller can take a last look. **Suspends.**
+    #[inline(always)]
     pub fn try_park(&self, wait: Wait) -> Result<Result<Woken, Abort>, Stop> {
         self.check_open()?;
         // A wait on the reactor itself is that of another event loop, which runs the tasks for us.
@@ -185,6 +187,7 @@ impl Call<'_> {
     }
 
     /// **Suspends.**
+    #[inline(always)]
     fn wait_by(&self, wait: &Wait, park: Park) -> Result<Woken, Abort> {
         let park = |wait: &Wait| match park(wait) {
             Err(Abort::Cancelled) if atomic::is_shielded(&self.caller.current) => {

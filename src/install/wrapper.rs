@@ -87,6 +87,7 @@ fn open(caller: &Caller, hook: &Hook, args: &mut Args) -> PhpResult {
     outcome
 }
 
+#[inline(always)]
 fn run_on_streams(caller: &Caller, hook: &Hook, args: &mut Args) -> PhpResult {
     let (spec, mut held) = (&hook.spec, [None, None]);
     if !streams::take_locks(caller, args, &mut held)? {

@@ -20,9 +20,15 @@ pub const CLASS: PhpClass = php_class!("Phaenon\\Internal\\WordPress", "WordPres
 request_local! {
     /// How many tasks and bodies have started and not ended.
     static STARTED: Cell<usize> = 0;
+ /// The generation of classes in which WordPress was not loaded. Every spawn and wait asks.
+ static ABSENT_AT: Cell<u32> = 0;
 }
 
 fn registry() -> Option<Registry> {
+    if ABSENT_AT.get() == Class::generation() {
+        return None;
+    }
+    ABSENT_AT.set(if Class::loaded("wp_hook").is_none() { Class::generation() } else { 0 });
     Registry::find().filter(|_| flag(ATOMIC_LIBRARIES))
 }
 

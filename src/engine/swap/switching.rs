@@ -9,6 +9,7 @@ use crate::engine::{Thrown, eg, ffi};
 use crate::request_local;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 use std::cell::RefCell;
+use std::mem::ManuallyDrop;
 use std::rc::Rc;
 
 request_local! {
@@ -53,7 +54,8 @@ pub fn keeping<T>(states: impl IntoIterator<Item = Rc<dyn Swapped>>, call: impl 
 
 /// The states of a call in progress, while other code runs. Dropping this puts them back.
 pub struct SetAside {
-    states: Option<OwnState>,
+    /// `enter` drops them, which keeps that out of every wait.
+    states: ManuallyDrop<Option<OwnState>>,
     is_all: bool,
     thrown_at: *const ffi::zend_op,
 }
@@ -74,7 +76,7 @@ impl SetAside {
 
     fn new(states: Option<OwnState>, is_all: bool) -> Self {
         // SAFETY: a plain read of this thread's globals.
-        Self { states, is_all, thrown_at: unsafe { (*eg()).opline_before_exception } }
+        Self { states: ManuallyDrop::new(states), is_all, thrown_at: unsafe { (*eg()).opline_before_exception } }
     }
 
     #[inline(never)]
