@@ -76,6 +76,19 @@ show('one name for each tenant', array_map(fn ($name) => Order::on($name)->pluck
 DB::purge('north');
 $connections = fan([1, 2], fn () => DB::connection('north'));
 show('one connection for the same settings', $connections === [DB::connection('north'), DB::connection('north')]);
+
+$switch = fn ($name) => config(['database.connections.tenant' => config("database.connections.$name")]);
+$read = fn () => Order::on('tenant')->value('item');
+$switch('north');
+DB::purge('tenant');
+$read();
+foreach (['reconnect', 'disconnect', 'purge'] as $method) {
+    $seen = fan(['south', 'north'], fn ($name) => [$switch($name), DB::$method('tenant'), after(5), $read()][3]);
+    show($method, [...$seen, $read()]);
+}
+$pdo = DB::connection('tenant')->getPdo();
+fan(['south'], fn ($name) => [DB::purge('tenant'), $switch($name), $read()]);
+show('a task leaves the session of its spawner', $pdo === DB::connection('tenant')->getRawPdo());
 ?>
 --EXPECT--
 locale: ["de de en","fr fr en","en en en","en en en"]
@@ -91,3 +104,7 @@ address: ["http://north.test","http://localhost","http://localhost"]
 log: ["a {job:a}","b {job:b}","c {page:1,job:c}","outside {page:1}"]
 one name for each tenant: [["first of north","second of north"],["first of south","second of south"]]
 one connection for the same settings: true
+reconnect: ["first of south","first of north","first of north"]
+disconnect: ["first of south","first of north","first of north"]
+purge: ["first of south","first of north","first of north"]
+a task leaves the session of its spawner: true

@@ -28,9 +28,12 @@ foreach ($stores as $driver => $settings) {
         'nested' => fan([1], fn () => $locked('key', fn () => fan([1], fn () => $locked('key', fn () => 'twice')))),
     ]);
 }
+$crossed = fan(['ab', 'ba'], fn ($keys) => $locked($keys[0], fn () => after(20) ?? $locked($keys[1], fn () => true)));
+show('in opposite order, one gets both', in_array(true, $crossed, true));
 ?>
 --EXPECT--
 redis: {"different":true,"same":["a","b","c"],"failed":["Exception: a","Exception: b"],"nested":[[false]]}
 array: {"different":true,"same":["a","b","c"],"failed":["Exception: a","Exception: b"],"nested":[[false]]}
 file: {"different":true,"same":["a","b","c"],"failed":["Exception: a","Exception: b"],"nested":[[false]]}
 database: {"different":true,"same":["a","b","c"],"failed":["Exception: a","Exception: b"],"nested":[[false]]}
+in opposite order, one gets both: true

@@ -103,6 +103,13 @@ add_action('fails', fn () => throw after(2, new DomainException()));
 show('a failure', [fan([1, 2], fn () => do_action('fails')), doing_action('fails'), did_action('fails')]);
 add_filter('asks', fn () => race(fn () => [current_filter(), $GLOBALS['wp_filter']['asks']->current_priority()]), 7);
 show('a task is in the hook that has spawned it', apply_filters('asks', null));
+$toggle = function () {
+    for ($round = 0; $round < 50; $round++) {
+        [add_filter('mine', 'trim'), usleep(1), remove_filter('mine', 'trim'), usleep(1)];
+    }
+    return memory_get_usage();
+};
+show('a long task does not grow', fan([1], fn () => $toggle() * 0 + abs($toggle() - $toggle()) < 4096));
 ?>
 --EXPECT--
 filters overlap: [true,{"a":"a:fetch.","b":"b:outer>fetch."},false]
@@ -124,3 +131,4 @@ removes all: ["12","12","12"]
 freed
 a failure: [["DomainException","DomainException"],false,2]
 a task is in the hook that has spawned it: [["asks",7]]
+a long task does not grow: [true]

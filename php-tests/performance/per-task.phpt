@@ -31,7 +31,7 @@ growth('an object for each task, changed before its spawn', 500, function (int $
     return $done;
 });
 
-growth('a task that waits among all that it has made', 2000, fn (int $count) => Scope::map([1], function () use ($count) {
+growth('a task that waits among its objects', 2000, fn (int $count) => Scope::map([1], function () use ($count) {
     for ($kept = []; count($kept) < $count; Scope::sleep(0)) {
         $kept[] = $item = new Item();
         $item->log[] = 1;
@@ -64,6 +64,6 @@ Scope::map([1], function () {
 ?>
 --EXPECT--
 an object for each task, changed before its spawn: linear
-a task that waits among all that it has made: linear
+a task that waits among its objects: linear
 appending across waits: linear
 a long task: keeps nothing

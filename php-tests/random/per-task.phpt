@@ -55,7 +55,8 @@ function act(Randomizer $random, ArrayObject $boxes, array $model, int $depth): 
             11 => gc_collect_cycles(),
         };
         $expected = [$model["number $at"] ?? 0, $model["list $at"] ?? [], $at, $model['static'], $model['global']];
-        if ($value % 3 === 0 && [$box->number, $box->list, $box->given, Box::$static, $GLOBALS['global']] !== $expected) {
+        $seen = fn () => [$box->number, $box->list, $box->given, Box::$static, $GLOBALS['global']];
+        if ($value % 3 === 0 && $seen() !== $expected) {
             throw new LogicException(json_encode([$box, Box::$static, $GLOBALS['global'], $expected]));
         }
     }

@@ -22,6 +22,8 @@ struct Holding {
     object: usize,
     holder: Blocker,
     ended: Condition,
+    /// What its holder, and the tasks that that has spawned meanwhile, are waiting for.
+    wanted: RefCell<Vec<Rc<Holding>>>,
 }
 
 request_local! {
@@ -60,6 +62,11 @@ fn is_inside(object: usize) -> bool {
 impl Holding {
     fn is_current(self: &Rc<Self>) -> bool {
         HELD.with_borrow(|held| held.get(&self.key).is_some_and(|it| Rc::ptr_eq(it, self)))
+    }
+
+    /// No ring is ever closed, so this ends.
+    fn leads_to(self: &Rc<Self>, ours: &[Rc<Self>]) -> bool {
+        ours.iter().any(|it| Rc::ptr_eq(it, self)) || self.wanted.borrow().iter().any(|next| next.leads_to(ours))
     }
 
     fn end(self: &Rc<Self>) {
@@ -120,24 +127,30 @@ pub fn using_key(object: &Value, key: &Value) -> PhpResult {
     own.end_those_left();
     while let Some(held) = HELD.with_borrow(|held| held.get(key).cloned()).filter(|held| !held.holder.task.is_gone()) {
         let task: &Task = &held.holder.task;
-        let is_inherited =
-            current.task.locals.get::<Inherited>().is_some_and(|all| all.0.iter().any(|it| Rc::ptr_eq(it, &held)));
+        let mut ours = own.holdings.borrow().clone();
+        ours.extend(current.task.locals.get::<Inherited>().iter().flat_map(|all| all.0.clone()));
         let is_stuck = task.waits_only_for_tasks() && task.waited().is_some_and(|waited| waited >= PATIENCE);
-        if task.id() == current.task.id()
-            || is_inherited
-            || is_stuck
-            || !is_inside(object.identity())
-            || !current.can_wait_for_tasks()
-        {
+        if held.leads_to(&ours) || is_stuck || !is_inside(object.identity()) || !current.can_wait_for_tasks() {
             return Ok(());
         }
         let wait = Wait { condition: Some(&held.ended), deadline: Instant::after(PATIENCE), ..Wait::default() };
-        current
-            .wait_for_tasks(&wait, terms(&current, true), || vec![held.holder.clone()])
-            .map_err(|abort| abort.into_thrown(&current))?;
+        ours.iter().for_each(|it| it.wanted.borrow_mut().push(held.clone()));
+        let waited = current.wait_for_tasks(&wait, terms(&current, true), || vec![held.holder.clone()]);
+        for mut wanted in ours.iter().map(|it| it.wanted.borrow_mut()) {
+            if let Some(index) = wanted.iter().position(|it| Rc::ptr_eq(it, &held)) {
+                wanted.swap_remove(index);
+            }
+        }
+        waited.map_err(|abort| abort.into_thrown(&current))?;
     }
     let holder = Blocker::with_tasks_since(&current.task, core::get().next_serial());
-    let holding = Rc::new(Holding { key: key.into(), object: object.identity(), holder, ended: Condition::default() });
+    let holding = Rc::new(Holding {
+        key: key.into(),
+        object: object.identity(),
+        holder,
+        ended: Condition::default(),
+        wanted: RefCell::default(),
+    });
     HELD.with_borrow_mut(|held| held.insert(key.into(), holding.clone()));
     own.holdings.borrow_mut().push(holding);
     own.enter();

@@ -41,6 +41,7 @@ pub fn cooperates(found: Option<&Current>, is_plain: bool) -> bool {
 
 /// For the end of any native call that may have waited, once it has given back its locks. **Suspends.**
 pub fn after_call<T>(outcome: PhpResult<T>) -> PhpResult<T> {
+    atomic::wordpress::free_discarded();
     if core::existing().is_some_and(|scheduler| scheduler.is_excluding() || check::has_findings()) {
         check::report().and_then(|()| atomic::step_aside(false)).map_err(|late| late.superseding(&outcome))?;
     }

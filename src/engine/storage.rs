@@ -29,11 +29,12 @@ impl Class {
         unsafe { (*self.raw()).__bindgen_anon_2.create_object.is_some() }
     }
 
-    /// Whether `foreach` reads the slots of its objects without asking their handlers, as with property hooks.
-    pub fn iterates_over_slots(self) -> bool {
-        // SAFETY: a plain read of a class.
-        let has_iterator = unsafe { (*self.raw()).get_iterator.is_some() };
-        has_iterator && !self.lineage().iter().any(|it| it.is_named("Traversable"))
+    pub fn has_hooks(self) -> bool {
+        #[cfg(php84)]
+        // SAFETY: a plain read of a valid class.
+        return unsafe { (*self.raw()).num_hooked_props } > 0;
+        #[cfg(not(php84))]
+        false
     }
 
     pub fn has_statics(self) -> bool {

@@ -24,8 +24,8 @@ pub const METHODS: &[Method] = &[
 request_local! {
     /// The open scopes that follow a caller's `Cancellation`.
     static LINKED: RefCell<FxHashMap<u64, Rc<CancelScope>>>;
- /// What is to be called when a scope has ended, by its id.
- static ENDINGS: RefCell<FxHashMap<u64, Vec<Value>>>;
+    /// What is to be called when a scope has ended, by its id.
+    static ENDINGS: RefCell<FxHashMap<u64, Vec<Value>>>;
 }
 
 /// Called by the subscription to a caller's `Cancellation`.

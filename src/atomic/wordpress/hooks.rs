@@ -7,6 +7,7 @@ use super::registry::{Position, Registry, Sanitizer, discard};
 use crate::core::Current;
 use crate::engine::Value;
 use crate::engine::swap::{self, Extent, OwnState, Swapped};
+use crate::engine::without_collecting;
 use crate::request_local;
 use std::cell::{Cell, RefCell};
 use std::rc::Rc;
@@ -72,17 +73,19 @@ impl View {
 
 /// Runs no PHP code.
 fn put_in_force(next: Option<Rc<View>>) {
-    let (last, next) = (or_outside(RUNNING.replace(next.clone())), or_outside(next));
-    let Some(registry) = Registry::find().filter(|_| !Rc::ptr_eq(&last, &next)) else { return };
-    let survey = registry.survey();
-    last.changes.update(|sum| sum.wrapping_add(survey.digest));
-    next.changes.update(|sum| sum.wrapping_sub(survey.digest));
-    last.withdraw(&registry, survey.running);
-    if survey.sanitizers != *next.sanitizers.borrow() {
-        registry.set_sanitizers(&next.sanitizers.borrow());
-    }
-    last.sanitizers.replace(survey.sanitizers);
-    next.show(&registry);
+    without_collecting(|| {
+        let (last, next) = (or_outside(RUNNING.replace(next.clone())), or_outside(next));
+        let Some(registry) = Registry::find().filter(|_| !Rc::ptr_eq(&last, &next)) else { return };
+        let survey = registry.survey();
+        last.changes.update(|sum| sum.wrapping_add(survey.digest));
+        next.changes.update(|sum| sum.wrapping_sub(survey.digest));
+        last.withdraw(&registry, survey.running);
+        if survey.sanitizers != *next.sanitizers.borrow() {
+            registry.set_sanitizers(&next.sanitizers.borrow());
+        }
+        last.sanitizers.replace(survey.sanitizers);
+        next.show(&registry);
+    })
 }
 
 struct InForce(Rc<View>);

@@ -12,6 +12,7 @@ use crate::spec::ATOMIC_LIBRARIES;
 use crate::{php_class, request_local};
 use hooks::View;
 use registry::Registry;
+pub use registry::free_discarded;
 use std::cell::Cell;
 use std::rc::Rc;
 
@@ -20,8 +21,8 @@ pub const CLASS: PhpClass = php_class!("Phaenon\\Internal\\WordPress", "WordPres
 request_local! {
     /// How many tasks and bodies have started and not ended.
     static STARTED: Cell<usize> = 0;
- /// The generation of classes in which WordPress was not loaded. Every spawn and wait asks.
- static ABSENT_AT: Cell<u32> = 0;
+    /// The generation of classes in which WordPress was not loaded. Every spawn and wait asks.
+    static ABSENT_AT: Cell<u32> = 0;
 }
 
 fn registry() -> Option<Registry> {
@@ -88,7 +89,7 @@ impl TaskState for Start {
             if STARTED.replace(STARTED.get() - 1) == 1 {
                 registry::let_go();
             }
-            registry::free_discarded();
+            free_discarded();
         }
         Thrown::check()
     }

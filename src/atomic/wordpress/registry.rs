@@ -1,5 +1,6 @@
 //! Reading and changing WordPress's `$wp_filter`. A [`Registry`] neither runs PHP code nor frees an object.
 
+use crate::engine::without_collecting;
 use crate::engine::{Array, Class, Property, Value, Variable};
 use crate::request_local;
 use rustc_hash::{FxBuildHasher, FxHashMap};
@@ -106,7 +107,9 @@ pub fn discard(holder: impl Any) {
 
 /// May run destructors.
 pub fn free_discarded() {
-    drop(DISCARDED.take());
+    if !DISCARDED.with_borrow(Vec::is_empty) {
+        drop(DISCARDED.take());
+    }
 }
 
 /// For when no task is left. May run destructors.
@@ -153,7 +156,8 @@ impl Registry {
 
     fn update(&self, (all, readings): &mut (Value, Vec<Reading>)) {
         if all.identity() != all_hooks().identity() {
-            discard(std::mem::replace(all, all_hooks()));
+            // The readings hold its hooks, so dropping it frees nothing else.
+            *all = all_hooks();
             let mut known: FxHashMap<_, _> =
                 readings.drain(..).map(|it| ((hash(&it.name), it.hook.identity()), it)).collect();
             let find = |(name, hook): (Value, Value)| {
@@ -171,20 +175,22 @@ impl Registry {
     }
 
     pub fn survey(&self) -> Survey {
-        let mut survey = Survey::default();
-        LAST_READ.with_borrow_mut(|last| {
-            self.update(last);
-            for reading in &last.1 {
-                survey.digest = survey.digest.wrapping_add(reading.digest);
-                if !reading.sanitizers.is_empty() {
-                    survey.sanitizers.extend_from_slice(&reading.sanitizers);
+        without_collecting(|| {
+            let mut survey = Survey::default();
+            LAST_READ.with_borrow_mut(|last| {
+                self.update(last);
+                for reading in &last.1 {
+                    survey.digest = survey.digest.wrapping_add(reading.digest);
+                    if !reading.sanitizers.is_empty() {
+                        survey.sanitizers.extend_from_slice(&reading.sanitizers);
+                    }
+                    if self.position[2].get(&reading.hook).is_truthy() {
+                        survey.running.push(reading.hook.clone());
+                    }
                 }
-                if self.position[2].get(&reading.hook).is_truthy() {
-                    survey.running.push(reading.hook.clone());
-                }
-            }
-        });
-        survey
+            });
+            survey
+        })
     }
 
     /// Makes these the only sanitizers.

@@ -9,7 +9,7 @@ use super::values::{self, Values};
 use super::{running, statics};
 use crate::core::layers::layers;
 use crate::engine::jit::{self, Writes};
-use crate::engine::{Value, watched_objects};
+use crate::engine::{Value, watched_objects, without_collecting};
 use crate::request_local;
 use std::cell::RefCell;
 use std::rc::Rc;
@@ -84,7 +84,7 @@ pub fn settle_new(values: &Values) {
     };
     if !UNSETTLED.with_borrow(Vec::is_empty) {
         let mut all = UNSETTLED.take();
-        all.retain(is_kept);
+        without_collecting(|| all.retain(is_kept));
         UNSETTLED.set(all);
     }
 }

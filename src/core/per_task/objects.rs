@@ -9,6 +9,7 @@ use super::values::{self, Values, next_id};
 use crate::core::layers::layers;
 use crate::engine::fiber::StackId;
 use crate::engine::watched_objects::{self, Moved};
+use crate::engine::without_collecting;
 use crate::engine::{Class, Stored, Value, jit};
 use crate::request_local;
 use rustc_hash::FxHashMap;
@@ -38,27 +39,30 @@ fn find(object: &Value) -> Option<Rc<Object>> {
 
 impl Object {
     fn collect_unseen_writes(&self, values: &Values) {
-        for (name, place) in self
-            .places
-            .borrow()
-            .iter()
-            .filter(|(_, place)| place.shown.borrow().is_none() && !place.storage.holds(&Value::UNSET))
-        {
-            // Whether the constructor was still running can only be told from its code.
-            let is_first = self.is_new.get()
-                && place.maker == values.id()
-                && values.find(place).is_none()
-                && place.initial().sharing().is_none();
-            if is_first && (jit::constructor_writes(self.class, name).assignments > 0 || (layers().is_setting_up)()) {
-                values::discard(place.initial.replace(place.version(
-                    place.storage.replace(Value::UNSET).content(),
-                    None,
-                    None,
-                )));
-            } else {
-                running::withdraw(place, values);
+        without_collecting(|| {
+            for (name, place) in self
+                .places
+                .borrow()
+                .iter()
+                .filter(|(_, place)| place.shown.borrow().is_none() && !place.storage.holds(&Value::UNSET))
+            {
+                // Whether the constructor was still running can only be told from its code.
+                let is_first = self.is_new.get()
+                    && place.maker == values.id()
+                    && values.find(place).is_none()
+                    && place.initial().sharing().is_none();
+                if is_first && (jit::constructor_writes(self.class, name).assignments > 0 || (layers().is_setting_up)())
+                {
+                    values::discard(place.initial.replace(place.version(
+                        place.storage.replace(Value::UNSET).content(),
+                        None,
+                        None,
+                    )));
+                } else {
+                    running::withdraw(place, values);
+                }
             }
-        }
+        })
     }
 
     fn named(&self, name: Option<&[u8]>) -> Vec<Rc<Place>> {
@@ -72,11 +76,13 @@ pub fn are_none() -> bool {
 
 /// `act` must run no PHP code.
 pub fn each(mut act: impl FnMut(&Rc<Place>)) {
-    OBJECTS.with_borrow(|all| {
-        all.values().for_each(|object| {
-            object.places.borrow().iter().filter(|it| !it.1.is_eager.get()).for_each(|it| act(&it.1))
-        })
-    });
+    without_collecting(|| {
+        OBJECTS.with_borrow(|all| {
+            all.values().for_each(|object| {
+                object.places.borrow().iter().filter(|it| !it.1.is_eager.get()).for_each(|it| act(&it.1))
+            })
+        });
+    })
 }
 
 /// What these properties hold becomes the value of all code. Returns false if the object cannot have such.
@@ -99,7 +105,8 @@ pub fn adopt(object: &Value, properties: &[Declared], is_new: bool, values: &Val
             }
             known.is_new.set(is_new && running::is_active());
             known.places.borrow_mut().push((name, place.clone()));
-            if jit::may_read_unset(class, name, declaration) || class.iterates_over_slots() {
+            // `foreach` reads the slots of a class with hooks directly.
+            if class.has_hooks() || jit::may_read_unset(class, name, declaration) {
                 eager::add(object, name, place, known.is_new.get());
             }
             if start == Start::Joined && !known.may_overlap.replace(true) {

@@ -4,6 +4,7 @@ use super::declared::Start;
 use super::place::{Place, Shown, Version};
 use super::values::{Values, cloned, discard};
 use crate::core::layers::layers;
+use crate::engine::without_collecting;
 use crate::engine::{Stored, Value, jit};
 use crate::request_local;
 use std::cell::{Cell, RefCell};
@@ -96,17 +97,19 @@ pub fn withdraw(place: &Rc<Place>, values: &Values) {
 
 /// Makes the storage hold what `values` has for it. Runs no PHP code.
 pub fn show(place: &Rc<Place>, values: &Values) {
-    withdraw_changed(place, values);
-    let version = values.visible(place);
-    if matches!(&*place.shown.borrow(), Some(Shown::Copied(shown)) if Rc::ptr_eq(shown, &version)) {
-        return;
-    }
-    withdraw(place, values);
-    if values.may_change(&version) {
-        return lend(place, version);
-    }
-    place.storage.replace(version.content());
-    place.shown.replace(Some(Shown::Copied(version)));
+    without_collecting(|| {
+        withdraw_changed(place, values);
+        let version = values.visible(place);
+        if matches!(&*place.shown.borrow(), Some(Shown::Copied(shown)) if Rc::ptr_eq(shown, &version)) {
+            return;
+        }
+        withdraw(place, values);
+        if values.may_change(&version) {
+            return lend(place, version);
+        }
+        place.storage.replace(version.content());
+        place.shown.replace(Some(Shown::Copied(version)));
+    })
 }
 
 /// As [`withdraw`], but a value that has not changed stays, since the next task probably has the same.
@@ -130,19 +133,23 @@ pub fn note_used(place: &Rc<Place>) {
 }
 
 pub fn withdraw_used(values: &Values) {
-    let may_point = USED.with_borrow(|used| !used.is_empty()) && (layers().is_inside_engine)();
-    // Outside any task, another Fiber may be the one that points.
-    if !may_point && values.id() != 0 && !values.pinned.borrow().is_empty() {
-        values.pinned.take();
-    }
-    while let Some(used) = USED.with_borrow_mut(Vec::pop) {
-        let Some(place) = used.upgrade().filter(|place| !place.is_closed() && !place.is_eager.get()) else { continue };
-        withdraw(&place, values);
-        // The JIT would put its value in place of the reference.
-        let is_aliased = || values.find(&place).is_some_and(|own| own.value.borrow().0.is_reference());
-        let is_pinned = may_point || jit::may_write_unset_properties() && is_aliased();
-        values.pinned.borrow_mut().extend(is_pinned.then_some((place.id, used)));
-    }
+    without_collecting(|| {
+        let may_point = USED.with_borrow(|used| !used.is_empty()) && (layers().is_inside_engine)();
+        // Outside any task, another Fiber may be the one that points.
+        if !may_point && values.id() != 0 && !values.pinned.borrow().is_empty() {
+            values.pinned.take();
+        }
+        while let Some(used) = USED.with_borrow_mut(Vec::pop) {
+            let Some(place) = used.upgrade().filter(|place| !place.is_closed() && !place.is_eager.get()) else {
+                continue;
+            };
+            withdraw(&place, values);
+            // The JIT would put its value in place of the reference.
+            let is_aliased = || values.find(&place).is_some_and(|own| own.value.borrow().0.is_reference());
+            let is_pinned = may_point || jit::may_write_unset_properties() && is_aliased();
+            values.pinned.borrow_mut().extend(is_pinned.then_some((place.id, used)));
+        }
+    })
 }
 
 pub fn show_pinned(values: &Values) {

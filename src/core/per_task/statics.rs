@@ -4,6 +4,7 @@ use super::declared::{self, Start};
 use super::place::Place;
 use super::running;
 use super::values::{Values, next_id};
+use crate::engine::without_collecting;
 use crate::engine::{Class, Declaration, Storage, Value};
 use crate::request_local;
 use std::cell::{Cell, RefCell};
@@ -25,7 +26,9 @@ pub fn are_none() -> bool {
 
 /// `act` must run no PHP code.
 pub fn each(act: impl FnMut(&Rc<Place>)) {
-    PLACES.with_borrow(|places| places.iter().filter(|place| !place.is_closed()).for_each(act));
+    without_collecting(|| {
+        PLACES.with_borrow(|places| places.iter().filter(|place| !place.is_closed()).for_each(act));
+    })
 }
 
 pub fn note_class(class: Class) {

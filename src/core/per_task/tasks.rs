@@ -51,10 +51,12 @@ fn collect() {
 
 /// `None` stands for the code outside any task.
 fn put_in_force(own: Option<&Own>) {
-    running::set_values(own.map(|own| own.values.clone()));
-    let values = running::values();
-    statics::each(|place| running::show(place, &values));
-    running::show_pinned(&values);
+    without_collecting(|| {
+        running::set_values(own.map(|own| own.values.clone()));
+        let values = running::values();
+        statics::each(|place| running::show(place, &values));
+        running::show_pinned(&values);
+    })
 }
 
 impl Own {
@@ -86,7 +88,7 @@ impl Own {
 
     fn withdraw_all(&self) {
         collect();
-        without_collecting(|| statics::each(|place| running::withdraw(place, &self.values)));
+        statics::each(|place| running::withdraw(place, &self.values));
     }
 
     /// For a task that was spawned when there was nothing to inherit.
