@@ -11,7 +11,7 @@ const LAYERS = [
 
 /** The files that may import each other, and why. */
 const PAIRS = [
-    'core/cancel_scope.rs core/task.rs' => 'A task is in a scope, and a scope lists its tasks: one type needs the other.',
+    'core/cancel_scope.rs core/task.rs' => 'A task is in a scope, and a scope lists its tasks.',
 ];
 
 function faults(array $sources): array

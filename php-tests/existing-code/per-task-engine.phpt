@@ -59,7 +59,8 @@ show('one has initialised it', Scope::map([1, 2], function ($n) use ($context) {
     $n === 1 && $context->id = 1;
     return isset(unserialize(serialize($context))->id);
 }));
-show('iterated', Scope::map(['a', 'b'], fn ($name) => [$context->set($name), usleep(1), iterator_to_array($context)][2]['user']));
+$iterate = fn ($name) => [$context->set($name), usleep(1), iterator_to_array($context)][2]['user'];
+show('iterated', Scope::map(['a', 'b'], $iterate));
 
 class Magic
 {

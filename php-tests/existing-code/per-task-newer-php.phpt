@@ -40,7 +40,8 @@ $inTurns = fn ($object) => [...Scope::map(['a', 'b', null], function ($name) use
 
 $hooked = new Hooked();
 show('hooks', $inTurns($hooked));
-show('again', Scope::map([' a ', ' b '], fn ($name) => [$hooked->user = $name, $hooked->count(), usleep(1), json_encode($hooked)][3]));
+$encode = fn ($name) => [$hooked->user = $name, $hooked->count(), usleep(1), json_encode($hooked)][3];
+show('again', Scope::map([' a ', ' b '], $encode));
 show('foreach', Scope::map([1], function () use ($hooked) {
     foreach ($hooked as $name => $value) {
         $seen[$name] = [usleep(1), $value][1];
