@@ -51,10 +51,15 @@ impl Native {
     /// Runs it on a call of that same function. It may convert the arguments in place, which frees them.
     pub fn run(self, args: &mut Args) {
         match self.1 {
-            Some(around) => without_panic(|| around(args, Self(self.0, None))).unwrap_or_else(Thrown::throw),
+            Some(around) => self.run_under(around, args),
             // SAFETY: `args` is a call in progress, as the engine made it.
             None => unsafe { self.0(args.call, args.result) },
         }
+    }
+
+    #[inline(never)] // It keeps `run` to a jump.
+    fn run_under(self, around: Around, args: &mut Args) {
+        without_panic(|| around(args, Self(self.0, None))).unwrap_or_else(Thrown::throw);
     }
 }
 

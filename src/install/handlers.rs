@@ -14,16 +14,23 @@ unsafe extern "C" fn handler<const IS_TWIN: bool>(call: *mut ffi::zend_execute_d
     // SAFETY: the caller's promise.
     let mut args = unsafe { Args::new(call, result) };
     let hook = args.frame().function().and_then(Hook::of).expect("a function gets its tag before this handler");
+    if IS_TWIN || core::any_exists() || hook.spec.kind == Kind::OpensPipe {
+        run_wrapped::<IS_TWIN>(hook, args);
+    } else {
+        hook.native.run(&mut args);
+    }
+}
+
+#[inline(never)] // Scripts that open no scope would pay for its frame.
+fn run_wrapped<const IS_TWIN: bool>(hook: &'static Hook, mut args: Args) {
     if hook.spec.kind == Kind::OpensPipe {
         // `pclose()` in a task needs the child's id, which only our own `popen` knows.
         _ = shims::patch();
         hook.native.run(&mut args);
     } else if IS_TWIN {
         wrapper::run_twin(hook, &mut args);
-    } else if core::any_exists() {
-        wrapper::run_plain(hook, &mut args);
     } else {
-        hook.native.run(&mut args);
+        wrapper::run_plain(hook, &mut args);
     }
 }
 
