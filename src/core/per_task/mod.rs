@@ -8,17 +8,18 @@ mod declared;
 mod eager;
 mod makers;
 mod objects;
+mod own;
 mod place;
 mod running;
 mod sharing;
 mod statics;
 mod tasks;
 mod values;
+mod watching;
 
 pub use declared::{Names, Start, configure};
 pub use makers::remember_makers;
 pub use objects::{may_overlap, share, unshare};
-pub use tasks::{
-    PerTask, add_storage, adopt_all, apart, before_switch, begin_task, end_task, inherit, keep_filled, release,
-    rest_if_idle, run_for_maker, separate,
-};
+pub use own::{before_switch, begin_task, end_task, run_for_maker};
+pub use tasks::{PerTask, add_storage, apart, inherit, rest_if_idle, separate};
+pub use watching::{adopt_all, keep_filled, release};
