@@ -25,7 +25,9 @@ pub use claims::inherit;
 pub use deferred::lend;
 pub use driver::{BeforeWait, Driver, Features, HalfChanged, Handle, Key, Role, Sql, Status};
 pub use objects::Objects;
-pub use query_wait::{Listening, QueryWait};
+#[cfg(php_mysqlnd)]
+pub use query_wait::Listening;
+pub use query_wait::QueryWait;
 pub use record::{Connection, are_any_in_use, vacancy};
 pub use transaction::Declared;
 pub use turn::enter;

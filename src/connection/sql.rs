@@ -6,6 +6,7 @@
 #[derive(Clone, Copy, PartialEq)]
 pub enum Dialect {
     /// Each with whether a backslash escapes a quote, which the server reports.
+    #[cfg_attr(not(php_mysqlnd), allow(dead_code))]
     Mysql {
         backslashes: bool,
     },
